@@ -1,0 +1,16 @@
+version: "2"
+run:
+  build-tags: [peers]
+linters:
+  default: standard
+  enable: [errorlint, misspell, nilerr, unconvert, usestdlibvars]
+  settings:
+    misspell:
+      mode: restricted
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,81 @@
+package sqlerr
+
+// Code is a five-character SQLSTATE. The values are PostgreSQL's, so that ORMs recognise them.
+type Code string
+
+// The SQLSTATEs that the driver reports.
+const (
+	ConnectionFailure   Code = "08006"
+	ServerRejected      Code = "08004"
+	ProtocolViolation   Code = "08P01"
+	FeatureNotSupported Code = "0A000"
+	Cardinality         Code = "21000"
+
+	DataException         Code = "22000"
+	StringTooLong         Code = "22001"
+	NumericOutOfRange     Code = "22003"
+	InvalidDatetimeFormat Code = "22007"
+	DatetimeOverflow      Code = "22008"
+	DivisionByZero        Code = "22012"
+	InvalidRegexp         Code = "2201B"
+	InvalidEncoding       Code = "22021"
+	InvalidParameterValue Code = "22023"
+	InvalidEscape         Code = "22025"
+	InvalidText           Code = "22P02"
+	BadFileFormat         Code = "22P04"
+
+	NotNullViolation Code = "23502"
+	UniqueViolation  Code = "23505"
+	CheckViolation   Code = "23514"
+
+	ActiveTransaction   Code = "25001"
+	ReadOnly            Code = "25006"
+	NoActiveTransaction Code = "25P01"
+	FailedTransaction   Code = "25P02"
+
+	InvalidAuthorization Code = "28000"
+	DependentObjects     Code = "2BP01"
+	InvalidSavepoint     Code = "3B001"
+	UndefinedNamespace   Code = "3F000"
+
+	SerializationFailure Code = "40001"
+	CommitUnknown        Code = "40003"
+
+	InsufficientPrivilege  Code = "42501"
+	Syntax                 Code = "42601"
+	InvalidName            Code = "42602"
+	DuplicateColumn        Code = "42701"
+	AmbiguousColumn        Code = "42702"
+	UndefinedColumn        Code = "42703"
+	UndefinedObject        Code = "42704"
+	DuplicateObject        Code = "42710"
+	DuplicateAlias         Code = "42712"
+	Grouping               Code = "42803"
+	TypeMismatch           Code = "42804"
+	WrongObjectType        Code = "42809"
+	CannotCast             Code = "42846"
+	UndefinedFunction      Code = "42883"
+	GeneratedAlways        Code = "428C9"
+	UndefinedTable         Code = "42P01"
+	UndefinedParameter     Code = "42P02"
+	DuplicateNamespace     Code = "42P06"
+	DuplicateTable         Code = "42P07"
+	AmbiguousTable         Code = "42P09"
+	InvalidColumnReference Code = "42P10"
+	InvalidTableDefinition Code = "42P16"
+	InvalidRecursion       Code = "42P19"
+	Windowing              Code = "42P20"
+
+	DiskFull      Code = "53100"
+	OutOfMemory   Code = "53200"
+	LimitExceeded Code = "54000"
+	TooComplex    Code = "54001"
+	InvalidState  Code = "55000"
+	Canceled      Code = "57014"
+	IO            Code = "58030"
+	UndefinedFile Code = "58P01"
+	DuplicateFile Code = "58P02"
+	InvalidConfig Code = "F0000"
+	Internal      Code = "XX000"
+	DataCorrupted Code = "XX001"
+)

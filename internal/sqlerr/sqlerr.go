@@ -1,0 +1,71 @@
+// Package sqlerr defines the error that every layer reports to users: a SQLSTATE, a message that
+// names the cause and the way out, and a place in the SQL text where there is one.
+package sqlerr
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Pos is a place in SQL text. Lines and columns count characters from 1; the zero Pos is unknown.
+type Pos struct {
+	Line, Column int
+}
+
+// Error is a failure with a SQLSTATE.
+type Error struct {
+	Code    Code
+	Message string
+	Pos     Pos
+	Cause   error
+}
+
+func (e *Error) Error() string {
+	if e.Pos.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("%s (line %d, column %d)", e.Message, e.Pos.Line, e.Pos.Column)
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// New formats an error as fmt.Errorf does; %w operands become its cause.
+func New(code Code, format string, args ...any) error {
+	return At(Pos{}, code, format, args...)
+}
+
+// At is New with a place in the SQL text.
+func At(pos Pos, code Code, format string, args ...any) error {
+	formatted := fmt.Errorf(format, args...)
+	cause := errors.Unwrap(formatted)
+	if several, ok := formatted.(interface{ Unwrap() []error }); ok {
+		cause = errors.Join(several.Unwrap()...)
+	}
+	return &Error{Code: code, Message: formatted.Error(), Pos: pos, Cause: cause}
+}
+
+// Locate gives err a place in the SQL text, unless it has one or carries no SQLSTATE.
+func Locate(err error, pos Pos) error {
+	e, ok := err.(*Error) //nolint:errorlint // a wrapper's text would be lost
+	if !ok || e.Pos.Line != 0 {
+		return err
+	}
+	located := *e
+	located.Pos = pos
+	return &located
+}
+
+// CodeOf returns the outermost SQLSTATE in err's chain, or "" when there is none.
+func CodeOf(err error) Code {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return ""
+}
+
+// Recover, when deferred, turns a panic into an internal error stored in *err.
+func Recover(err *error) {
+	if r := recover(); r != nil {
+		*err = FromPanic(r)
+	}
+}

@@ -1,0 +1,44 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// Catalog resolves the names in a statement. The session implements it.
+type Catalog interface {
+	// Relation finds a table or view by the parts of its name as written. It applies the default
+	// namespace, matches case, and understands metadata tables, branches and system tables. An
+	// unknown name is sqlerr.UndefinedTable, with a suggestion.
+	Relation(ctx context.Context, name []string, at AsOf) (Relation, error)
+	// TableFunction calls iceberg_scan, read_csv or the like. An unknown name is
+	// sqlerr.UndefinedFunction.
+	TableFunction(ctx context.Context, name string, args Arguments) (Table, error)
+}
+
+// AsOf selects a version of a table. At most one field is set; none means the current version.
+type AsOf struct {
+	Version   *vector.Value // a BIGINT snapshot id, or the VARCHAR name of a branch or tag
+	Timestamp *vector.Value // a TIMESTAMPTZ
+}
+
+// Relation is a table or a view.
+type Relation struct {
+	Table Table
+	View  *View
+}
+
+// View is a stored query.
+type View struct {
+	Name      string
+	SQL       string
+	Namespace []string // where its unqualified names are looked up
+	Columns   []string
+}
+
+// Arguments are the constant arguments of a table function or procedure.
+type Arguments struct {
+	Positional []vector.Value
+	Named      map[string]vector.Value // by lower-case name
+}

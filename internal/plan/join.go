@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+)
+
+// JoinKind says which rows and columns a join outputs.
+type JoinKind uint8
+
+// The kinds of join. The binder needs only the first four.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	RightJoin
+	FullJoin
+	SemiJoin      // left rows that have a match
+	AntiJoin      // left rows that have none
+	RightSemiJoin // right rows that have a match
+	RightAntiJoin // right rows that have none
+	SingleJoin    // as LeftJoin, but a left row with two matches is an error
+	MarkJoin      // every left row once, with Mark
+)
+
+// JoinKey is an equality between an expression of each side. The two have one type, but for the
+// width of integers and the precision of decimals.
+type JoinKey struct {
+	Left, Right *expr.Expr
+	NullsEqual  bool
+}
+
+// Join pairs the rows that agree on Keys and satisfy Condition. The right side is the one that the
+// executor holds in memory.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	Keys        []JoinKey  // filled by the optimiser
+	Condition   *expr.Expr // nil is true
+
+	// Lateral says that Right may read Left's columns. The optimiser removes it.
+	Lateral bool
+
+	// Mark is the three-valued OR of Test over a left row's matches: false when it has none. A nil
+	// Test is true, which makes the mark EXISTS.
+	Mark expr.Column
+	Test *expr.Expr
+
+	// Outputs, unless nil, are the only columns wanted. The optimiser sets it.
+	Outputs []expr.Column
+}
+
+func (n *Join) Columns() []expr.Column {
+	if n.Outputs != nil {
+		return n.Outputs
+	}
+	switch n.Kind {
+	case SemiJoin, AntiJoin:
+		return n.Left.Columns()
+	case RightSemiJoin, RightAntiJoin:
+		return n.Right.Columns()
+	case MarkJoin:
+		return append(slices.Clip(n.Left.Columns()), n.Mark)
+	}
+	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+}
+func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
+func (n *Join) Exprs() []**expr.Expr {
+	places := []**expr.Expr{&n.Condition, &n.Test}
+	for i := range n.Keys {
+		places = append(places, &n.Keys[i].Left, &n.Keys[i].Right)
+	}
+	return places
+}

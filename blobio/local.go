@@ -1,0 +1,184 @@
+package blobio
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/icebergsql/icebergsql/internal/durable"
+)
+
+// localBucket is the file system. It does not use gocloud's fileblob, which never syncs and whose
+// create-if-absent is not atomic across processes.
+type localBucket struct{}
+
+var errNotRegular = fmt.Errorf("not a regular file: %w", fs.ErrInvalid)
+
+// localError reports a path that leads through a file, or is too long to exist, as missing.
+func localError(err error) error {
+	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
+		return fs.ErrNotExist
+	}
+	return err
+}
+
+func (localBucket) open(key string) (*os.File, int64, error) {
+	// Without O_NONBLOCK, opening a named pipe would wait for ever.
+	file, err := os.OpenFile(key, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, 0, localError(err)
+	}
+	stat, err := file.Stat()
+	if err == nil && !stat.Mode().IsRegular() {
+		err = errNotRegular
+	}
+	if err != nil {
+		file.Close()
+		return nil, 0, err
+	}
+	return file, stat.Size(), nil
+}
+
+func (b localBucket) Read(_ context.Context, key string, offset, length int64) (io.ReadCloser, int64, error) {
+	file, size, err := b.open(key)
+	if err != nil {
+		return nil, 0, err
+	}
+	if length < 0 {
+		length = max(0, size-offset)
+	}
+	return readCloser{io.NewSectionReader(file, offset, length), file}, size, nil
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+func (localBucket) Stat(_ context.Context, key string) (Info, error) {
+	stat, err := os.Stat(key)
+	if err != nil {
+		return Info{}, localError(err)
+	}
+	version := strconv.FormatInt(stat.ModTime().UnixNano(), 36) + "-" + strconv.FormatInt(stat.Size(), 36)
+	return Info{Size: stat.Size(), ModTime: stat.ModTime(), IsDir: stat.IsDir(), Version: version}, nil
+}
+
+func (b localBucket) List(ctx context.Context, prefix string, recursive bool, yield func(Info) bool) error {
+	_, err := b.list(ctx, prefix, recursive, yield)
+	return err
+}
+
+func (b localBucket) list(ctx context.Context, prefix string, recursive bool, yield func(Info) bool) (more bool, err error) {
+	dir, namePrefix := path.Split(prefix)
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(localError(err), fs.ErrNotExist) {
+		return false, err
+	}
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), namePrefix) {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return false, err
+		}
+		key := dir + entry.Name()
+		if recursive && entry.IsDir() {
+			if more, err := b.list(ctx, key+"/", true, yield); !more {
+				return false, err
+			}
+			continue
+		}
+		stat, err := os.Stat(key)
+		if errors.Is(err, fs.ErrNotExist) || (err == nil && recursive && stat.IsDir()) {
+			continue
+		}
+		if err != nil {
+			return false, err
+		}
+		if !yield(Info{Location: key, Size: stat.Size(), ModTime: stat.ModTime(), IsDir: stat.IsDir()}) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func (localBucket) Delete(_ context.Context, key string) error { return localError(os.Remove(key)) }
+
+func (localBucket) Write(_ context.Context, key string, mode WriteMode) (Upload, error) {
+	dir := filepath.Dir(key)
+	for attempt := 1; ; attempt++ {
+		file, err := os.OpenFile(filepath.Join(dir, "."+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err == nil {
+			const bufferSize = 16 << 10
+			return &localUpload{Writer: bufio.NewWriterSize(file, bufferSize), file: file, path: key, mode: mode}, nil
+		}
+		// Another process may be removing empty directories, so one attempt is not enough.
+		if !errors.Is(err, fs.ErrNotExist) || attempt == maxAttempts {
+			return nil, err
+		}
+		if err := durable.MkdirAll(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+}
+
+// localUpload writes a temporary file beside its target.
+type localUpload struct {
+	*bufio.Writer
+	file *os.File
+	path string
+	mode WriteMode
+}
+
+func (u *localUpload) Commit() error {
+	if err := u.publish(); err != nil {
+		u.Abort()
+		return err
+	}
+	if u.mode == Advisory {
+		return nil
+	}
+	return durable.SyncDir(filepath.Dir(u.path))
+}
+
+func (u *localUpload) publish() error {
+	if err := u.Flush(); err != nil {
+		return err
+	}
+	// The kernel's own time stamps are too coarse to tell quick successors apart in Info.Version.
+	// A file system that refuses ours is slow enough not to need it.
+	_ = os.Chtimes(u.file.Name(), time.Time{}, time.Now())
+	if u.mode != Advisory {
+		if err := u.file.Sync(); err != nil {
+			return err
+		}
+	}
+	if err := u.file.Close(); err != nil {
+		return err
+	}
+	if u.mode != Exclusive {
+		return os.Rename(u.file.Name(), u.path)
+	}
+	if err := os.Link(u.file.Name(), u.path); err != nil {
+		return err
+	}
+	_ = os.Remove(u.file.Name()) // the file is published; a leftover is only an orphan
+	return nil
+}
+
+func (u *localUpload) Abort() {
+	_ = u.file.Close()
+	_ = os.Remove(u.file.Name())
+}

@@ -1,0 +1,328 @@
+// Package constraint defines how keys, indexes, checks, identities, default expressions and declared
+// SQL types, none of which Iceberg has, are kept in table properties. DDL writes them and DML enforces
+// them. The format is permanent:
+//
+//	icebergsql.constraint.<name>                     a Constraint, as JSON
+//	icebergsql.column.<field id>                     a Column, as JSON
+//	icebergsql.identity.<field id>.<epoch>.<token>   the last identity value that a claim reserved
+//
+// Columns are named by field id, so renames by any engine change nothing. Each item has a property of
+// its own, so unrelated changes do not overwrite one another.
+//
+// DDL calls Parse, edits the Set, and commits what Changes returns.
+package constraint
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+const (
+	constraintPrefix = "icebergsql.constraint."
+	columnPrefix     = "icebergsql.column."
+	identityPrefix   = "icebergsql.identity."
+)
+
+// Kind tells what a Constraint demands.
+type Kind string
+
+// The kinds of Constraint. Index and ForeignKey are recorded and not enforced.
+const (
+	PrimaryKey Kind = "primary-key"
+	Unique     Kind = "unique"
+	Index      Kind = "index"
+	Check      Kind = "check"
+	ForeignKey Kind = "foreign-key"
+)
+
+// Constraint is a named constraint or index. They share one namespace in a table.
+type Constraint struct {
+	Name string `json:"-"`
+	Kind Kind   `json:"kind"`
+	// Fields are the ids of the top-level columns of a key or index, in order. A Check has none.
+	Fields []int `json:"fields,omitempty"`
+	// AsIndex marks a Unique that was declared by CREATE UNIQUE INDEX.
+	AsIndex bool `json:"as-index,omitempty"`
+	// NullsNotDistinct makes NULLs collide in a Unique.
+	NullsNotDistinct bool `json:"nulls-not-distinct,omitempty"`
+	// Condition is the test of a Check, or the WHERE of a partial index.
+	Condition *Expression `json:"condition,omitempty"`
+	// References is the target of a ForeignKey.
+	References *Reference `json:"references,omitempty"`
+}
+
+// IsKey reports whether the constraint forbids duplicates.
+func (c Constraint) IsKey() bool { return c.Kind == PrimaryKey || c.Kind == Unique }
+
+// Uses reports whether the constraint involves a column.
+func (c Constraint) Uses(fieldID int) bool {
+	return slices.Contains(c.FieldIDs(), fieldID)
+}
+
+// FieldIDs lists the columns of the key and of the condition.
+func (c Constraint) FieldIDs() []int {
+	ids := slices.Clone(c.Fields)
+	if c.Condition != nil {
+		ids = append(ids, slices.Sorted(maps.Values(c.Condition.Columns))...)
+	}
+	return ids
+}
+
+// Expression is SQL text, with what it needs to keep its meaning.
+type Expression struct {
+	SQL string `json:"sql"`
+	// Columns maps the name that each column had when SQL was written to its field id.
+	Columns map[string]int `json:"columns,omitempty"`
+	// MySQL tells that SQL was written under dialect=mysql.
+	MySQL bool `json:"mysql,omitempty"`
+}
+
+// Reference is the target of a foreign key, as it was named.
+type Reference struct {
+	// Table is the namespace's levels and then the table's name.
+	Table    []string `json:"table"`
+	Columns  []string `json:"columns,omitempty"`
+	OnDelete string   `json:"on-delete,omitempty"`
+	OnUpdate string   `json:"on-update,omitempty"`
+}
+
+// Column is what SQL declared about a top-level column beyond its Iceberg field.
+type Column struct {
+	// Type is the declared type, such as "varchar(20)", where the Iceberg type does not imply it.
+	Type string `json:"type,omitempty"`
+	// MaxLength is the enforced limit of a string, in characters. Zero is none.
+	MaxLength int `json:"max-length,omitempty"`
+	// Range is the enforced range of an integer that is narrower than its Iceberg type.
+	Range *Range `json:"range,omitempty"`
+	// Default is evaluated for each row, and wins over the field's write default.
+	Default  *Expression `json:"default,omitempty"`
+	Identity *Identity   `json:"identity,omitempty"`
+}
+
+// Range is an inclusive range of integers.
+type Range struct {
+	Min int64 `json:"min"`
+	Max int64 `json:"max"`
+}
+
+// Set is everything that a table declares.
+type Set struct {
+	// Constraints has the primary key first, and the others by name.
+	Constraints []Constraint
+	// Columns is by field id. It is nil when nothing is declared: use SetColumn.
+	Columns map[int]Column
+}
+
+// IsProperty reports whether a table property belongs to this package.
+func IsProperty(key string) bool {
+	return strings.HasPrefix(key, constraintPrefix) || strings.HasPrefix(key, columnPrefix) || strings.HasPrefix(key, identityPrefix)
+}
+
+// Parse reads a table's properties. The result is the caller's to edit. It refuses what it does not
+// understand, since writing without it could break a rule that a later version enforces.
+func Parse(properties map[string]string) (*Set, error) {
+	set := &Set{}
+	for key, value := range properties {
+		if err := set.parseProperty(key, value); err != nil {
+			return nil, sqlerr.New(sqlerr.InvalidTableDefinition,
+				"table property %q is not understood (%w); upgrade icebergsql, or remove the property with ALTER TABLE … UNSET TBLPROPERTIES", key, err)
+		}
+	}
+	set.sort()
+	return set, nil
+}
+
+func (s *Set) parseProperty(key, value string) error {
+	if name, ok := strings.CutPrefix(key, constraintPrefix); ok {
+		c := Constraint{Name: name}
+		if err := decodeStrictly(value, &c); err != nil {
+			return err
+		}
+		s.Constraints = append(s.Constraints, c)
+		return c.validate()
+	}
+	if suffix, ok := strings.CutPrefix(key, columnPrefix); ok {
+		id, err := strconv.Atoi(suffix)
+		if err != nil {
+			return err
+		}
+		var column Column
+		if err := decodeStrictly(value, &column); err != nil {
+			return err
+		}
+		if column.Identity != nil && column.Identity.Increment < 1 {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "an identity's increment must be positive")
+		}
+		s.SetColumn(id, column)
+	}
+	return nil
+}
+
+func decodeStrictly(text string, into any) error {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+func (c Constraint) validate() error {
+	var complete bool
+	switch c.Kind {
+	case PrimaryKey, Unique:
+		complete = len(c.Fields) > 0
+	case Index:
+		complete = true
+	case Check:
+		complete = c.Condition != nil
+	case ForeignKey:
+		complete = len(c.Fields) > 0 && c.References != nil
+	default:
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "unknown kind of constraint %q", c.Kind)
+	}
+	if !complete || c.Name == "" {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "the %s constraint %q is incomplete", c.Kind, c.Name)
+	}
+	return nil
+}
+
+func (s *Set) sort() {
+	rank := func(c Constraint) int {
+		if c.Kind == PrimaryKey {
+			return 0
+		}
+		return 1
+	}
+	slices.SortFunc(s.Constraints, func(a, b Constraint) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Find returns the constraint of that name, or nil. An exact match wins over one that ignores case.
+func (s *Set) Find(name string) *Constraint {
+	var found *Constraint
+	for i := range s.Constraints {
+		if c := &s.Constraints[i]; c.Name == name {
+			return c
+		} else if strings.EqualFold(c.Name, name) {
+			found = c
+		}
+	}
+	return found
+}
+
+// PrimaryKey returns the primary key, or nil.
+func (s *Set) PrimaryKey() *Constraint {
+	if len(s.Constraints) > 0 && s.Constraints[0].Kind == PrimaryKey {
+		return &s.Constraints[0]
+	}
+	return nil
+}
+
+// Add records a constraint. It refuses a name in use and a second primary key.
+func (s *Set) Add(c Constraint) error {
+	if err := c.validate(); err != nil {
+		return err
+	}
+	if s.Find(c.Name) != nil {
+		return sqlerr.New(sqlerr.DuplicateObject, "constraint or index %q already exists", c.Name)
+	}
+	if existing := s.PrimaryKey(); existing != nil && c.Kind == PrimaryKey {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "the table already has the primary key %q", existing.Name)
+	}
+	s.Constraints = append(s.Constraints, c)
+	s.sort()
+	return nil
+}
+
+// Remove drops a constraint, and reports whether it existed.
+func (s *Set) Remove(name string) bool {
+	found := s.Find(name)
+	if found == nil {
+		return false
+	}
+	exact := found.Name
+	s.Constraints = slices.DeleteFunc(s.Constraints, func(c Constraint) bool { return c.Name == exact })
+	return true
+}
+
+// SetColumn records what is declared about a column. The zero Column removes the record.
+func (s *Set) SetColumn(fieldID int, column Column) {
+	if column == (Column{}) {
+		delete(s.Columns, fieldID)
+		return
+	}
+	if s.Columns == nil {
+		s.Columns = map[int]Column{}
+	}
+	s.Columns[fieldID] = column
+}
+
+// DropColumn forgets a column and, as PostgreSQL does, every constraint that involves it.
+func (s *Set) DropColumn(fieldID int) {
+	delete(s.Columns, fieldID)
+	s.Constraints = slices.DeleteFunc(s.Constraints, func(c Constraint) bool { return c.Uses(fieldID) })
+}
+
+// Retain drops the columns that no longer exist, as when another engine has removed them.
+func (s *Set) Retain(exists func(fieldID int) bool) {
+	ids := slices.Collect(maps.Keys(s.Columns))
+	for _, c := range s.Constraints {
+		ids = append(ids, c.FieldIDs()...)
+	}
+	for _, id := range ids {
+		if !exists(id) {
+			s.DropColumn(id)
+		}
+	}
+}
+
+// Properties renders the set.
+func (s *Set) Properties() map[string]string {
+	properties := make(map[string]string, len(s.Constraints)+len(s.Columns))
+	for _, c := range s.Constraints {
+		properties[constraintPrefix+c.Name] = encode(c)
+	}
+	for id, column := range s.Columns {
+		properties[columnPrefix+strconv.Itoa(id)] = encode(column)
+	}
+	return properties
+}
+
+func encode(item any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(item) // plain structs always encode
+	return strings.TrimSpace(text.String())
+}
+
+// Changes returns the properties to set and to remove so that a table with the current properties
+// declares exactly s. Claims of identities that were dropped or restarted are removed too.
+func (s *Set) Changes(current map[string]string) (set map[string]string, remove []string) {
+	set = s.Properties()
+	for key, value := range current {
+		if wanted, ok := set[key]; ok {
+			if wanted == value {
+				delete(set, key)
+			}
+		} else if IsProperty(key) && !s.ownsClaim(key) {
+			remove = append(remove, key)
+		}
+	}
+	slices.Sort(remove)
+	return set, remove
+}
+
+func (s *Set) ownsClaim(key string) bool {
+	for id, column := range s.Columns {
+		if column.Identity != nil && strings.HasPrefix(key, column.Identity.claimPrefix(id)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Installs the engines and servers that the tests with the build tag "peers" run against.
+#
+#   conformance/install-peers.sh [peer...]
+#
+# Without arguments it installs them all. They go into $ICEBERG_PEERS, by default
+# conformance/.peers. A peer that is already there at its pinned version is left alone.
+# Needs python3, Java 17, mvn, micromamba, npm and go, each only for the peers that use it.
+set -euo pipefail
+
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+mkdir -p "${ICEBERG_PEERS:=$here/.peers}"
+peers=$(cd "$ICEBERG_PEERS" && pwd)
+all=(pyiceberg duckdb spark pytools seaweedfs javarest nessie postgres gcs azurite)
+
+pip_install() {
+  [ -x "$peers/venv/bin/pip" ] || python3 -m venv "$peers/venv"
+  "$peers/venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+maven() {
+  MAVEN_OPTS="${MAVEN_OPTS:-} -XX:TieredStopAtLevel=1" mvn --quiet --batch-mode "$@"
+}
+
+# maven_jar COORDINATES FILE
+maven_jar() {
+  local download
+  download=$(mktemp -d "$peers/download.XXXXXX")
+  (cd "$download" && maven dependency:copy -Dartifact="$1" -DoutputDirectory="$download")
+  mkdir -p "$peers/jars"
+  mv "$download"/*.jar "$peers/jars/$2"
+  rm -r "$download"
+}
+
+# conda_install DIRECTORY PACKAGE
+conda_install() {
+  rm -rf "${peers:?}/$1"
+  micromamba create --quiet --yes --prefix "$peers/$1" --channel conda-forge "$2"
+}
+
+install_pyiceberg() {
+  pip_install pyiceberg==0.11.1 pyiceberg-core==0.8.0 pyarrow==27.0.0 SQLAlchemy==2.1.10 \
+    'psycopg2-binary>=2.9,<3' 'boto3>=1.35,<2'
+}
+
+install_duckdb() {
+  pip_install duckdb==1.5.5 duckdb-extension-{iceberg,avro,httpfs,tpch,tpcds}==1.5.5
+}
+
+install_spark() {
+  pip_install pyspark==4.1.4
+  maven_jar org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0 iceberg-spark-runtime.jar
+}
+
+install_pytools() {
+  pip_install ruff==0.17.8 mypy==2.5.0
+}
+
+install_seaweedfs() {
+  conda_install seaweedfs seaweedfs=4.18
+}
+
+install_javarest() {
+  rm -rf "${peers:?}/javarest"
+  maven --file "$here/servers/javarest/pom.xml" dependency:copy-dependencies -DoutputDirectory="$peers/javarest"
+  javac -proc:none -cp "$peers/javarest/*" -d "$peers/javarest" "$here/servers/javarest/LoopbackServer.java"
+}
+
+install_nessie() {
+  maven_jar org.projectnessie.nessie:nessie-quarkus:0.99.0:jar:runner nessie.jar
+}
+
+install_postgres() {
+  conda_install postgres postgresql=17
+}
+
+install_gcs() {
+  GOBIN="$peers/bin" GOFLAGS='' go install github.com/fsouza/fake-gcs-server@v1.56.1
+}
+
+install_azurite() {
+  mkdir -p "$peers/azurite"
+  npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$peers/azurite" azurite@3.37.0
+}
+
+# recipe PEER prints a checksum of what decides the peer's contents.
+recipe() {
+  {
+    declare -f "install_$1"
+    [ "$1" != javarest ] || cat "$here"/servers/javarest/{pom.xml,LoopbackServer.java}
+  } | cksum
+}
+
+[ $# -gt 0 ] || set -- "${all[@]}"
+mkdir -p "$peers/installed"
+for peer in "$@"; do
+  if ! declare -F "install_$peer" >/dev/null; then
+    echo "unknown peer $peer; choose from: ${all[*]}" >&2
+    exit 2
+  fi
+  stamp=$peers/installed/$peer
+  if [ ! -f "$stamp" ] || [ "$(cat "$stamp")" != "$(recipe "$peer")" ]; then
+    echo "installing $peer"
+    rm -f "$stamp"
+    "install_$peer"
+    recipe "$peer" >"$stamp"
+  fi
+done

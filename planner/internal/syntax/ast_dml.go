@@ -1,0 +1,150 @@
+package syntax
+
+// Insert is INSERT INTO or INSERT OVERWRITE.
+type Insert struct {
+	At
+	With      *With
+	Table     *Table
+	Overwrite bool
+	// Partition is Spark's PARTITION (a = 1, b); an entry without a value has a nil Value.
+	Partition []NamedArg
+	Columns   []Ident
+	// ByName matches the source's columns to the table's by their names.
+	ByName bool
+	// OverridingSystemValue allows values for GENERATED ALWAYS columns.
+	OverridingSystemValue bool
+	// Source is nil for DEFAULT VALUES and MySQL's () VALUES (). MySQL's INSERT … SET is Columns and Values.
+	Source     *Query
+	OnConflict *OnConflict
+	Returning  []SelectItem
+}
+
+// OnConflict is ON CONFLICT, MySQL's ON DUPLICATE KEY UPDATE, or INSERT IGNORE (DO NOTHING).
+type OnConflict struct {
+	At
+	// Columns or Constraint name the target. TargetWhere is the predicate of a partial index.
+	Columns     []Ident
+	Constraint  Ident
+	TargetWhere Expr
+	// Set is empty for DO NOTHING.
+	Set   []Assignment
+	Where Expr
+	// DuplicateKey marks MySQL's form, where VALUES(c) or RowAlias.c names the proposed row.
+	DuplicateKey bool
+	RowAlias     Ident
+}
+
+// Assignment is column = value. The column may be qualified, or a struct's field. The value may be
+// *Default. SET (a, b) = (x, y) is two assignments, and SET (a, b) = (SELECT x, y …) gives each
+// column a *Subquery that picks its own output.
+type Assignment struct {
+	Column Name
+	Value  Expr
+}
+
+// Update is an UPDATE statement. OrderBy and Limit are MySQL's.
+type Update struct {
+	At
+	With      *With
+	Table     *Table
+	Set       []Assignment
+	From      []TableRef
+	Where     Expr
+	OrderBy   []OrderItem
+	Limit     Expr
+	Returning []SelectItem
+}
+
+// Delete is a DELETE statement. OrderBy and Limit are MySQL's.
+type Delete struct {
+	At
+	With      *With
+	Table     *Table
+	Using     []TableRef
+	Where     Expr
+	OrderBy   []OrderItem
+	Limit     Expr
+	Returning []SelectItem
+}
+
+// Merge is a MERGE statement.
+type Merge struct {
+	At
+	With      *With
+	Table     *Table
+	Source    TableRef
+	On        Expr
+	Clauses   []MergeClause
+	Returning []SelectItem
+}
+
+// MergeMatch tells which rows a MergeClause applies to.
+type MergeMatch uint8
+
+// The kinds of WHEN clause.
+const (
+	Matched MergeMatch = iota
+	NotMatched
+	NotMatchedBySource
+)
+
+// MergeAction is what a MergeClause does.
+type MergeAction uint8
+
+// The actions of a WHEN clause.
+const (
+	MergeUpdate MergeAction = iota
+	MergeDelete
+	MergeInsert
+	MergeNothing
+)
+
+// MergeClause is a WHEN clause of MERGE. The parser has checked that its action fits its match.
+type MergeClause struct {
+	At
+	Match     MergeMatch
+	Condition Expr
+	Action    MergeAction
+	// Star is UPDATE SET * or INSERT *: every column from the source's column of the same name.
+	Star bool
+	Set  []Assignment
+	// Columns and Values belong to INSERT. Values is nil for DEFAULT VALUES.
+	Columns []Ident
+	Values  []Expr
+}
+
+// Truncate is TRUNCATE [TABLE] t, ….
+type Truncate struct {
+	At
+	Tables          []*Table
+	RestartIdentity bool
+}
+
+// Copy is COPY t [(columns)] FROM path, or COPY t [(columns)] TO path, or COPY (query) TO path.
+type Copy struct {
+	At
+	Table   *Table
+	Columns []Ident
+	Query   *Query
+	To      bool
+	// Path is a string or a parameter.
+	Path Expr
+	// Options are (name value, …). A bare word as a value is a string, a list in parentheses is an
+	// *Array, and a name without a value is true.
+	Options []NamedArg
+}
+
+// Analyze is ANALYZE [TABLE] t [(columns)].
+type Analyze struct {
+	At
+	Table   *Table
+	Columns []Ident
+}
+
+func (*Insert) statement()   {}
+func (*Update) statement()   {}
+func (*Delete) statement()   {}
+func (*Merge) statement()    {}
+func (*Truncate) statement() {}
+func (*Copy) statement()     {}
+func (*Analyze) statement()  {}

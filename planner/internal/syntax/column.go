@@ -1,0 +1,216 @@
+package syntax
+
+import "strings"
+
+// constraintWords begin a constraint where a column's name could stand.
+var constraintWords = wordSet("constraint primary unique check foreign index key")
+
+// columnDef parses what follows the name of a column.
+func (p *parser) columnDef(path Name) (column ColumnDef, constraints []Constraint) {
+	column = ColumnDef{Path: path, Type: p.typeName()}
+	for {
+		constraint := Constraint{At: p.at(), Columns: []Ident{path.Last()}}
+		if p.accept("constraint") {
+			constraint.Name = p.ident()
+		}
+		switch {
+		case p.accept("primary", "key"):
+			constraint.Kind = PrimaryKey
+		case p.accept("unique"):
+			p.accept("key")
+			constraint.Kind = Unique
+		case p.is("check"):
+			p.check(&constraint)
+		case p.is("references"):
+			p.references(&constraint)
+		case p.columnOption(&column):
+			continue
+		case constraint.Name.Name != "":
+			p.expected("a constraint")
+		default:
+			return column, constraints
+		}
+		if len(path) > 1 {
+			unsupported(constraint.Pos, "a constraint on a nested field")
+		}
+		p.constraintTiming(&constraint)
+		constraints = append(constraints, constraint)
+	}
+}
+
+func (p *parser) columnOption(column *ColumnDef) bool {
+	switch {
+	case p.accept("not", "null"):
+		column.NotNull = true
+	case !column.NotNull && p.accept("null"):
+	case column.Default == nil && p.accept("default"):
+		column.Default = p.stored(otherLevel)
+	case p.acceptAny("auto_increment", "autoincrement"):
+		column.Identity = &Identity{Start: 1, Increment: 1}
+	case p.is("generated"):
+		column.Identity = p.identity()
+	case p.accept("comment"):
+		column.Comment = p.stringValue()
+	case p.is("on", "update"):
+		unsupported(p.pos(), "ON UPDATE on a column")
+	case p.is("as", "("):
+		unsupported(p.pos(), "a generated column")
+	default:
+		return p.characterSet()
+	}
+	return true
+}
+
+func (p *parser) stored(lowest level) *Stored {
+	from := p.index
+	e := p.exprFrom(lowest)
+	return &Stored{Expr: e, Text: p.storedText(from)}
+}
+
+func (p *parser) identity() *Identity {
+	p.expect("generated")
+	identity := &Identity{Always: p.accept("always"), Start: 1, Increment: 1}
+	if !identity.Always {
+		p.expect("by", "default")
+	}
+	p.refuse("a generated column", "as", "(")
+	if p.expect("as", "identity"); !p.accept("(") {
+		return identity
+	}
+	for !p.accept(")") {
+		if p.expectAny("start", "increment") == "start" {
+			p.accept("with")
+			identity.Start = p.integer()
+		} else {
+			p.accept("by")
+			identity.Increment = p.integer()
+		}
+		p.accept(",")
+	}
+	return identity
+}
+
+func (p *parser) place() *Place {
+	switch {
+	case p.accept("first"):
+		return &Place{First: true}
+	case p.accept("after"):
+		return &Place{After: p.ident()}
+	}
+	return nil
+}
+
+// startsConstraint tells a constraint from a column that is named like one, such as key varchar(9).
+func (p *parser) startsConstraint() bool {
+	switch next := p.peek(1).key; p.key() {
+	case "constraint":
+		return constraintWords[p.peek(2).key] || constraintWords[next]
+	case "primary", "foreign":
+		return next == "key"
+	case "check":
+		return next == "("
+	case "unique", "index", "key":
+		if next == "(" || next == "key" || next == "index" || next == "nulls" {
+			return true
+		}
+		return p.peek(2).key == "(" && isName(p.peek(3)) && !parameterisedTypes[next]
+	}
+	return false
+}
+
+// parameterisedTypes take names in parentheses, as an index does.
+var parameterisedTypes = wordSet("struct row list array map geometry geography varchar")
+
+func (p *parser) tableConstraint() Constraint {
+	constraint := Constraint{At: p.at()}
+	if p.accept("constraint") && !p.startsConstraint() {
+		constraint.Name = p.ident()
+	}
+	if p.is("check") {
+		p.check(&constraint)
+		p.constraintTiming(&constraint)
+		return constraint
+	}
+	switch p.expectAny("primary", "unique", "foreign", "check", "index", "key") {
+	case "primary":
+		p.expect("key")
+	case "unique":
+		if constraint.Kind = Unique; p.acceptAny("index", "key") && constraint.Name.Name == "" {
+			constraint.Kind = UniqueIndex
+		}
+	case "foreign":
+		p.expect("key")
+		constraint.Kind = ForeignKey
+	default:
+		constraint.Kind = Index
+	}
+	p.refuse("NULLS NOT DISTINCT", "nulls", "not")
+	if constraint.Name.Name == "" && isName(p.peek(0)) {
+		constraint.Name = p.ident()
+	}
+	if constraint.Columns = p.keyColumns(); constraint.Kind == ForeignKey {
+		p.references(&constraint)
+	}
+	p.constraintTiming(&constraint)
+	return constraint
+}
+
+// keyColumns parses the columns of a key or an index. An index has no order and no method of its
+// own here, so directions and the methods that serve equality change nothing.
+func (p *parser) keyColumns() []Ident {
+	p.indexMethod()
+	columns := parenList(p, func() Ident {
+		if p.is("(") || p.peek(1).key == "(" {
+			unsupported(p.pos(), "an index on an expression or a prefix")
+		}
+		column := p.ident()
+		p.direction(nil)
+		return column
+	})
+	p.indexMethod()
+	p.refuse("NULLS NOT DISTINCT", "nulls", "not")
+	return columns
+}
+
+func (p *parser) indexMethod() {
+	if p.accept("using") && !p.acceptAny("btree", "hash", "bloom") {
+		unsupported(p.pos(), "the index method "+p.describe(p.peek(0)))
+	}
+}
+
+func (p *parser) check(constraint *Constraint) {
+	p.expect("check")
+	constraint.Kind = Check
+	constraint.Check = parenthesised(p, func() *Stored { return p.stored(orLevel) })
+}
+
+func (p *parser) references(constraint *Constraint) {
+	p.expect("references")
+	constraint.Kind, constraint.References, constraint.ReferencedColumns = ForeignKey, p.name(), p.optionalColumns()
+	p.accept("match", "simple")
+	for p.accept("on") {
+		target := &constraint.OnUpdate
+		if p.expectAny("delete", "update") == "delete" {
+			target = &constraint.OnDelete
+		}
+		action := p.expectAny("cascade", "restrict", "set", "no")
+		switch action {
+		case "set":
+			action += " " + p.expectAny("null", "default")
+		case "no":
+			action += " " + p.expectAny("action")
+		}
+		*target = strings.ToUpper(action)
+	}
+}
+
+// constraintTiming accepts any timing for a foreign key, which is never checked, and only the
+// immediate one for the others.
+func (p *parser) constraintTiming(constraint *Constraint) {
+	for p.accept("not", "deferrable") || p.accept("initially", "immediate") ||
+		constraint.Kind == ForeignKey && (p.accept("deferrable") || p.accept("initially", "deferred") || p.accept("not", "valid") || p.accept("not", "enforced")) {
+	}
+	p.refuse("a deferred constraint", "deferrable")
+	p.refuse("NOT VALID", "not", "valid")
+	p.refuse("NOT ENFORCED", "not", "enforced")
+}

@@ -1,0 +1,223 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// usingClause travels through the library as the condition of its join.
+type usingClause struct {
+	At
+	columns []Ident
+}
+
+func (*usingClause) expr() {}
+
+var outerJoins = map[string]JoinKind{"left": LeftJoin, "right": RightJoin, "full": FullJoin}
+
+// foreignJoins are kinds of join in other dialects. Read as aliases, they would give other rows.
+var foreignJoins = wordSet("semi anti asof positional")
+
+// fromList parses tables and joins outside a SELECT block.
+func (p *parser) fromList() []TableRef { return p.popTables(p.writeFromList) }
+
+func (p *parser) popTables(write func()) []TableRef {
+	m := p.mark()
+	p.writeOperand(&Star{})
+	write()
+	block := Select{Items: make([]SelectItem, 1)}
+	p.popSelect(m, "select ", &block, true)
+	return block.From
+}
+
+func (p *parser) joinedTable() TableRef {
+	return p.popTables(func() {
+		p.write("from")
+		p.writeJoins()
+	})[0]
+}
+
+func (p *parser) writeFromList() {
+	p.write("from")
+	p.writeList(p.writeJoins)
+}
+
+// writeJoins transcribes a table and its joins. Those that take a condition travel as LEFT JOIN,
+// and the others as NATURAL JOIN, because the library nests these two as PostgreSQL nests joins.
+func (p *parser) writeJoins() {
+	var open []*Join
+	p.writeTable()
+	for {
+		t := p.peek(0)
+		switch join := p.joinOperator(); {
+		case join != nil:
+			carrier := "natural join"
+			if !join.Natural && join.Kind != CrossJoin {
+				carrier, open = "left join", append(open, join)
+			}
+			p.writeNote(carrier, note{kind: joinNote, token: t, node: join})
+			p.writeTable()
+		case len(open) == 0:
+			return
+		case p.accept("using"):
+			p.write("on")
+			p.writeOperand(&usingClause{At: At{t.pos()}, columns: parenList(p, p.ident)})
+			open = open[:len(open)-1]
+		case p.writeKeyword("on"):
+			open = open[:len(open)-1]
+		default:
+			fail(open[len(open)-1].Pos, sqlerr.Syntax, "syntax error at %s: this JOIN needs ON or USING; for every pair of rows, write CROSS JOIN", p.describe(t))
+		}
+	}
+}
+
+func (p *parser) joinOperator() *Join {
+	from := p.index
+	join := Join{At: p.at(), Natural: p.accept("natural")}
+	if kind, ok := outerJoins[p.key()]; ok {
+		p.take()
+		p.accept("outer")
+		join.Kind = kind
+	} else if !join.Natural && p.accept("cross") {
+		join.Kind = CrossJoin
+	} else {
+		p.accept("inner")
+	}
+	if foreignJoins[p.key()] {
+		unsupported(p.pos(), strings.ToUpper(p.key())+" JOIN")
+	}
+	if from == p.index && !p.is("join") {
+		return nil
+	}
+	p.expect("join")
+	return new(join)
+}
+
+func (p *parser) writeTable() {
+	t := p.peek(0)
+	p.writeNote("t", note{kind: tableNote, token: t, node: p.tableFactor()})
+}
+
+func (p *parser) tableFactor() TableRef {
+	p.descend()
+	defer p.ascend()
+	at := p.at()
+	lateral := p.is("lateral") && (p.peek(1).key == "(" || p.peek(2).key == "(" || p.peek(2).key == ".") && p.accept("lateral")
+	switch {
+	case p.startsQuery(p.index):
+		return &DerivedTable{At: at, Lateral: lateral, Query: parenthesised(p, p.query), Alias: p.alias()}
+	case p.is("values", "("):
+		return &DerivedTable{At: at, Lateral: lateral, Query: &Query{At: at, Body: p.values()}, Alias: p.alias()}
+	case p.is("(") && !lateral:
+		joined := parenthesised(p, p.joinedTable)
+		if alias := p.alias(); alias.Name.Name != "" {
+			return &DerivedTable{At: at, Query: &Query{At: at, Body: selectAll(at, joined)}, Alias: alias}
+		}
+		return joined
+	case p.accept("table", "("):
+		call := p.routineCall(p.name())
+		p.expect(")")
+		return &TableFunction{At: at, Lateral: lateral, Call: call, Alias: p.alias()}
+	}
+	name := p.tableName()
+	if p.is("(") || lateral {
+		return &TableFunction{At: at, Lateral: lateral, Call: p.routineCall(name), Ordinality: p.accept("with", "ordinality"), Alias: p.alias()}
+	}
+	table := &Table{At: at, Name: name, AsOf: p.asOf(), Alias: p.alias()}
+	if table.AsOf == nil {
+		table.AsOf = p.asOf()
+	}
+	p.refuse("TABLESAMPLE", "tablesample")
+	p.refuse("LATERAL VIEW (use CROSS JOIN unnest(…))", "lateral", "view")
+	return table
+}
+
+func (p *parser) tableName() Name {
+	if p.peek(0).isString() {
+		p.expected("a table; to read a path, write iceberg_scan('…'), read_parquet('…') or read_csv('…')")
+	}
+	if p.is("only") && isName(p.peek(1)) && !clauseWords[p.peek(1).key] {
+		p.take() // No table inherits from another, so ONLY changes nothing.
+	}
+	return p.withReference(p.name())
+}
+
+// withReference adds the @branch and #hash of a versioned catalog to the last part of name.
+func (p *parser) withReference(name Name) Name {
+	for _, separator := range []string{"@", "#"} {
+		if p.is(separator) && p.touchesPrevious() {
+			p.take()
+			name[len(name)-1].Name += separator + p.referenceName()
+		}
+	}
+	return name
+}
+
+func (p *parser) touchesPrevious() bool { return p.peek(0).start == p.tokens[p.index-1].end }
+
+// referenceName parses a string, or a name that may hold slashes, hyphens and dots, as fix/a-1 does.
+func (p *parser) referenceName() string {
+	from := p.index
+	if name := p.identOrString(); name.Quoted {
+		return name.Name
+	}
+	for p.touchesPrevious() && (p.isAny("/", "-", ".") || p.peek(0).kind == wordToken || isNumber(p.peek(0))) {
+		p.take()
+	}
+	return p.source(from)
+}
+
+func (p *parser) startsAsOf() bool {
+	ahead := 0
+	if p.is("for") {
+		ahead++
+	}
+	switch p.peek(ahead).key {
+	case "version", "system_version", "timestamp", "system_time":
+		return p.peek(ahead+1).key == "as" && p.peek(ahead+2).key == "of"
+	}
+	return p.is("at", "(") && p.peek(3).key == "=>"
+}
+
+func (p *parser) asOf() *AsOf {
+	if !p.startsAsOf() {
+		return nil
+	}
+	asOf := &AsOf{At: p.at()}
+	if p.accept("at", "(") {
+		asOf.Timestamp = p.expectAny("version", "timestamp") == "timestamp"
+		p.expect("=>")
+		asOf.Value = p.expr()
+		p.expect(")")
+		return asOf
+	}
+	p.accept("for")
+	asOf.Timestamp = p.isAny("timestamp", "system_time")
+	p.take()
+	p.expect("as", "of")
+	asOf.Value = p.exprFrom(otherLevel)
+	return asOf
+}
+
+func (p *parser) alias() Alias {
+	if p.is("pivot", "(") || p.is("unpivot", "(") {
+		unsupported(p.pos(), strings.ToUpper(p.key()))
+	}
+	name := p.tableAlias()
+	if name.Name == "" {
+		return Alias{}
+	}
+	return Alias{Name: name, Columns: p.optionalColumns()}
+}
+
+func (p *parser) tableAlias() Ident {
+	_, outer := outerJoins[p.peek(1).key]
+	if foreignJoins[p.key()] && (outer || p.peek(1).key == "join") {
+		return Ident{}
+	}
+	if p.accept("as") || p.startsBareAlias() {
+		return p.ident()
+	}
+	return Ident{}
+}

@@ -1,0 +1,266 @@
+package syntax
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// niladic functions are called without parentheses.
+var niladic = wordSet("current_date current_time current_timestamp localtime localtimestamp")
+
+// literalTypes may stand before a string.
+var literalTypes = wordSet(`date time timetz timestamp timestamptz timestamp_ns timestamptz_ns timestamp_ntz datetime
+	uuid json jsonb variant decimal numeric real float double int integer bigint smallint bool boolean text varchar char
+	bytea blob binary`)
+
+var intervalUnits = wordSet(`millennium century decade year quarter month week day hour minute second
+	millisecond microsecond nanosecond`)
+
+// writePrimary transcribes an operand without the operators around it.
+func (p *parser) writePrimary() {
+	switch t := p.peek(0); {
+	case t.kind == literalToken:
+		p.take()
+		p.writeOperand(&Literal{At: At{t.pos()}, Kind: t.literal, Value: t.value})
+	case t.kind == paramToken:
+		p.writeOperand(p.param())
+	case t.key == "(" && !p.startsQuery(p.index):
+		p.writeNote("(", note{kind: bracketNote, token: p.take()})
+		p.writeList(p.writeExpr)
+		p.expect(")")
+		p.write(")")
+	case t.key == "case":
+		p.writeCase()
+	default:
+		if e := p.keywordForm(); e != nil {
+			p.writeOperand(e)
+		} else {
+			p.writeNamed()
+		}
+	}
+}
+
+func (p *parser) writeList(item func()) {
+	for item(); p.accept(","); item() {
+		p.write(",")
+	}
+}
+
+// writeKeyword copies the next keyword to the transcript, if it is the given one, and the
+// expression that follows it.
+func (p *parser) writeKeyword(keyword string) bool {
+	if !p.accept(keyword) {
+		return false
+	}
+	p.write(keyword)
+	p.writeExpr()
+	return true
+}
+
+func (p *parser) writeCase() {
+	p.writeNote("case", note{kind: bracketNote, token: p.take()})
+	if !p.is("when") {
+		p.writeExpr()
+	}
+	if !p.is("when") {
+		p.expected("WHEN")
+	}
+	for p.writeKeyword("when") {
+		if !p.writeKeyword("then") {
+			p.expected("THEN")
+		}
+	}
+	p.writeKeyword("else")
+	p.expect("end")
+	p.write("end")
+}
+
+func (p *parser) writeNamed() {
+	if !isName(p.peek(0)) {
+		p.expected("an expression")
+	}
+	t := p.peek(0)
+	name := p.name()
+	if p.is("(") {
+		p.writeCall(t, name)
+	} else {
+		p.writeOperand(&ColumnRef{At: At{t.pos()}, Name: name})
+	}
+}
+
+func (p *parser) param() *Param {
+	t := p.take()
+	param := &Param{At: At{t.pos()}}
+	switch t.value[0] {
+	case '?':
+		p.questionMarks++
+		param.Ordinal = p.questionMarks
+	case '$':
+		p.numbered = true
+		if param.Ordinal, _ = strconv.Atoi(t.value[1:]); param.Ordinal < 1 {
+			fail(param.Pos, sqlerr.Syntax, "invalid parameter %s: they are numbered from $1", p.describe(t))
+		}
+	default:
+		param.Name = t.value[1:]
+	}
+	if p.numbered && p.questionMarks > 0 {
+		fail(param.Pos, sqlerr.Syntax, "parameters are written both as ? and as $n; use one style")
+	}
+	if param.Ordinal > maxParams {
+		fail(param.Pos, sqlerr.LimitExceeded, "there are more than %d parameters", maxParams)
+	}
+	p.params = append(p.params, param)
+	return param
+}
+
+func stringLiteral(at At, value string) *Literal {
+	return &Literal{At: at, Kind: StringLiteral, Value: value}
+}
+
+// keywordForm parses an operand that has a syntax of its own, or returns nil.
+func (p *parser) keywordForm() Expr {
+	at, key, next := p.at(), p.key(), p.peek(1)
+	switch {
+	case p.accept("null"):
+		return &Literal{At: at, Kind: NullLiteral}
+	case p.acceptAny("true", "false"):
+		return &Literal{At: at, Kind: BoolLiteral, Value: key}
+	case p.startsNegativeNumber():
+		p.index += 2
+		return &Literal{At: at, Kind: next.literal, Value: "-" + next.value}
+	case key == "(":
+		return &Subquery{At: at, Query: parenthesised(p, p.query)}
+	case key == "[", p.is("array", "["):
+		p.accept("array")
+		return &Array{At: at, Items: p.enclosedExprs("[", "]")}
+	case key == "{":
+		return p.structLiteral()
+	case p.accept("map", "{"):
+		return p.mapLiteral(at)
+	case p.accept("@@"):
+		return &Call{At: at, Name: "current_setting", Args: []Expr{stringLiteral(at, p.settingName())}}
+	case key == "interval":
+		return p.interval()
+	case niladic[key] && next.key != "(":
+		p.take()
+		return &Call{At: at, Name: key}
+	case literalTypes[key] && p.startsTypedLiteral():
+		to := p.typeName()
+		return &Cast{At: at, Type: to, Operand: stringLiteral(p.at(), p.stringValue())}
+	case next.key == "(":
+		return p.keywordCall()
+	}
+	return nil
+}
+
+func (p *parser) startsTypedLiteral() bool {
+	ahead := 1
+	if p.peek(1).key == "(" && p.isAny("time", "timestamp", "timestamptz") && p.peek(3).key == ")" {
+		ahead = 4
+	}
+	switch p.peek(ahead).key {
+	case "with", "without":
+		return p.peek(ahead+1).key == "time" || p.peek(ahead+1).key == "local"
+	case "precision":
+		ahead++
+	}
+	return p.peek(ahead).isString()
+}
+
+func (p *parser) enclosedExprs(open, closer string) []Expr {
+	if p.expect(open); p.accept(closer) {
+		return nil
+	}
+	items := commaList(p, p.expr)
+	p.expect(closer)
+	return items
+}
+
+func (p *parser) structLiteral() Expr {
+	node := &Struct{At: At{p.take().pos()}}
+	node.Fields = commaList(p, func() NamedArg {
+		name := p.identOrString()
+		p.expect(":")
+		return NamedArg{Name: name, Value: p.expr()}
+	})
+	p.expect("}")
+	return node
+}
+
+func (p *parser) identOrString() Ident {
+	if t := p.peek(0); t.isString() {
+		checkName(t.pos(), p.take().value)
+		return Ident{At: At{t.pos()}, Name: t.value, Quoted: true}
+	}
+	return p.anyIdent()
+}
+
+func (p *parser) mapLiteral(at At) Expr {
+	node := &Map{At: at}
+	for more := !p.is("}"); more; more = p.accept(",") {
+		node.Keys = append(node.Keys, p.expr())
+		p.expect(":")
+		node.Values = append(node.Values, p.expr())
+	}
+	p.expect("}")
+	return node
+}
+
+func intervalUnit(t *token) string {
+	if unit := strings.TrimSuffix(t.key, "s"); intervalUnits[unit] {
+		return unit
+	}
+	return ""
+}
+
+// interval returns nil where the word is a column's name.
+func (p *parser) interval() Expr {
+	node := &Interval{At: p.at()}
+	value := p.peek(1)
+	if value.isString() {
+		p.index += 2
+		node.Value = stringLiteral(At{value.pos()}, value.value)
+	} else {
+		if !p.unitFollowsOperand() {
+			return nil
+		}
+		p.take()
+		node.Value = p.exprFrom(powerLevel + 1)
+	}
+	if node.Unit = intervalUnit(p.peek(0)); node.Unit == "" {
+		return node
+	}
+	if p.take(); p.is("(") && isNumber(p.peek(1)) {
+		// The precision of the leading field only bounds the digits that may be written.
+		parenthesised(p, p.integer)
+	}
+	if p.accept("to") {
+		if node.ToUnit = intervalUnit(p.peek(0)); node.ToUnit == "" {
+			p.expected("a unit such as MONTH or SECOND")
+		}
+		p.take()
+	}
+	return node
+}
+
+// unitFollowsOperand looks past INTERVAL and a signed number, parameter, name, call or parenthesis.
+func (p *parser) unitFollowsOperand() bool {
+	ahead := 1
+	if key := p.peek(ahead).key; key == "-" || key == "+" {
+		ahead++
+	}
+	if t := p.peek(ahead); t.key != "(" {
+		if t.kind == symbolToken || reserved[t.key] {
+			return false
+		}
+		for ahead++; p.peek(ahead).key == "."; {
+			ahead += 2
+		}
+	}
+	if t := p.peek(ahead); t.key == "(" && t.closer > 0 {
+		ahead = int(t.closer) - p.index + 1
+	}
+	return intervalUnit(p.peek(ahead)) != ""
+}

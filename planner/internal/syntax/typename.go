@@ -1,0 +1,117 @@
+package syntax
+
+import "strings"
+
+var integerTypes = wordSet("tinyint smallint mediumint int integer bigint")
+
+func (p *parser) typeName() *TypeName {
+	p.descend()
+	defer p.ascend()
+	p.accept("pg_catalog", ".")
+	if !isName(p.peek(0)) {
+		p.expected("a type")
+	}
+	t := &TypeName{At: p.at(), Name: strings.ToLower(p.take().value)}
+	switch t.Name {
+	case "struct", "row":
+		t.Name = "struct"
+		t.Fields = p.typeFields(p.structField)
+	case "list", "array":
+		t.Name = "list"
+		t.Fields = p.typeMembers(1)
+	case "map":
+		t.Fields = p.typeMembers(2)
+	default:
+		p.scalarType(t)
+	}
+	for dimensions := 1; p.listSuffix(); dimensions++ {
+		if dimensions > maxNesting {
+			tooDeep(p.pos())
+		}
+		t = &TypeName{At: t.At, Name: "list", Fields: []TypeField{{Type: t}}}
+	}
+	return t
+}
+
+func (p *parser) listSuffix() bool {
+	return p.accept("array", "[", "]") || p.accept("array") || p.accept("[", "]")
+}
+
+func (p *parser) scalarType(t *TypeName) {
+	switch t.Name {
+	case "double":
+		p.accept("precision")
+	case "character", "char", "nchar":
+		if p.accept("varying") {
+			t.Name = "varchar"
+		}
+	case "binary":
+		if p.accept("varying") {
+			t.Name = "varbinary"
+		}
+	case "signed", "unsigned":
+		p.acceptAny("int", "integer")
+	}
+	if p.is("(") {
+		t.Args = parenList(p, p.typeArgument)
+	} else if t.Name == "fixed" && p.accept("[") {
+		t.Args = []string{p.typeArgument()}
+		p.expect("]")
+	}
+	switch {
+	case t.Name == "time" || t.Name == "timestamp":
+		if p.accept("with", "time", "zone") || p.accept("with", "local", "time", "zone") {
+			t.Name += "tz"
+		} else {
+			p.accept("without", "time", "zone")
+		}
+	case integerTypes[t.Name]:
+		t.Unsigned = !p.accept("signed") && p.accept("unsigned")
+	}
+}
+
+func (p *parser) typeArgument() string {
+	if kind := p.peek(0).kind; kind != literalToken && kind != wordToken {
+		p.expected("a length or precision")
+	}
+	return p.take().value
+}
+
+func (p *parser) typeMembers(count int) []TypeField {
+	seen := 0
+	return p.typeFields(func() TypeField {
+		field := TypeField{Type: p.typeName(), NotNull: p.accept("not", "null")}
+		if seen++; seen < count && !p.is(",") {
+			p.expect(",")
+		} else if seen == count && p.is(",") {
+			p.expect(">")
+		}
+		return field
+	})
+}
+
+func (p *parser) structField() TypeField {
+	field := TypeField{Name: p.anyIdent()}
+	p.accept(":")
+	field.Type, field.NotNull = p.typeName(), p.accept("not", "null")
+	if p.accept("comment") {
+		field.Comment = p.stringValue()
+	}
+	return field
+}
+
+func (p *parser) typeFields(field func() TypeField) []TypeField {
+	if p.is("(") {
+		return parenList(p, field)
+	}
+	p.expect("<")
+	fields := commaList(p, field)
+	// The bracket may have been read as the start of a longer operator, whose rest stays to be read.
+	if t := p.peek(0); t.key == ">>" || t.key == ">=" {
+		t.key = t.key[1:]
+		t.column++
+	} else {
+		p.expect(">")
+	}
+	return fields
+}

@@ -119,7 +119,9 @@ type Constraint struct {
 	Kind    ConstraintKind
 	Name    Ident
 	Columns []Ident
-	Check   *Stored
+	// Check is the test of a CHECK, or the WHERE of a partial index.
+	Check            *Stored
+	NullsNotDistinct bool
 	// The rest belongs to a foreign key. Its actions are in upper case, such as "SET NULL".
 	References         Name
 	ReferencedColumns  []Ident

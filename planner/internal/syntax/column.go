@@ -19,6 +19,7 @@ func (p *parser) columnDef(path Name) (column ColumnDef, constraints []Constrain
 		case p.accept("unique"):
 			p.accept("key")
 			constraint.Kind = Unique
+			p.nullsDistinct(&constraint)
 		case p.is("check"):
 			p.check(&constraint)
 		case p.is("references"):
@@ -144,8 +145,7 @@ func (p *parser) tableConstraint() Constraint {
 	default:
 		constraint.Kind = Index
 	}
-	p.refuse("NULLS NOT DISTINCT", "nulls", "not")
-	if constraint.Name.Name == "" && isName(p.peek(0)) {
+	if p.nullsDistinct(&constraint); constraint.Name.Name == "" && isName(p.peek(0)) {
 		constraint.Name = p.ident()
 	}
 	if constraint.Columns = p.keyColumns(); constraint.Kind == ForeignKey {
@@ -168,8 +168,13 @@ func (p *parser) keyColumns() []Ident {
 		return column
 	})
 	p.indexMethod()
-	p.refuse("NULLS NOT DISTINCT", "nulls", "not")
 	return columns
+}
+
+func (p *parser) nullsDistinct(constraint *Constraint) {
+	if constraint.Kind == Unique || constraint.Kind == UniqueIndex {
+		constraint.NullsNotDistinct = !p.accept("nulls", "distinct") && p.accept("nulls", "not", "distinct")
+	}
 }
 
 func (p *parser) indexMethod() {

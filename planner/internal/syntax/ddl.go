@@ -212,8 +212,10 @@ func (p *parser) createIndex(at At) *AlterTable {
 	p.expect("on")
 	alter := &AlterTable{At: at, Name: p.tableName(), Actions: []AlterAction{add}}
 	add.Columns = p.keyColumns()
-	p.refuse("a partial index (WHERE)", "where")
 	p.refuse("INCLUDE in an index", "include")
+	if p.nullsDistinct(&add.Constraint); p.accept("where") {
+		add.Check = p.stored(orLevel)
+	}
 	return alter
 }
 

@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"github.com/icebergsql/icebergsql/internal/constraint"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// Command is a statement that defines, describes or maintains what a catalog holds. Its names are
+// as written: they are resolved when it runs.
+type Command interface {
+	Statement
+	// Writes reports whether the command may change anything.
+	Writes() bool
+}
+
+// Change is embedded in commands that write and hold no tree.
+type Change struct{ NoQueries }
+
+// Writes returns true.
+func (Change) Writes() bool { return true }
+
+// CreateNamespace creates a namespace.
+type CreateNamespace struct {
+	Change
+	Name        []string
+	IfNotExists bool
+	Properties  map[string]string
+}
+
+// AlterNamespace changes a namespace's properties.
+type AlterNamespace struct {
+	Change
+	Name []string
+	SetProperties
+}
+
+// ObjectKind is the kind of thing that a command names.
+type ObjectKind string
+
+// The kinds of object.
+const (
+	NamespaceObject ObjectKind = "namespace"
+	TableObject     ObjectKind = "table"
+	ViewObject      ObjectKind = "view"
+	IndexObject     ObjectKind = "index"
+)
+
+// Drop drops objects of one kind.
+type Drop struct {
+	Change
+	Kind                     ObjectKind
+	Names                    [][]string
+	IfExists, Cascade, Purge bool
+}
+
+// CreateTable creates a table, from Columns or Like another.
+type CreateTable struct {
+	Name                   []string
+	OrReplace, IfNotExists bool
+	Like                   []string
+	Columns                []ColumnDef
+	Constraints            []ConstraintDef
+	PartitionBy            []PartitionField
+	SortBy                 []SortField
+	// Properties may hold "location" and "format-version".
+	Properties map[string]string
+	// Source, unless nil, gives the first rows, with the types of Columns.
+	Source Node
+}
+
+// Queries returns the source, if there is one.
+func (s *CreateTable) Queries() []*Node {
+	if s.Source == nil {
+		return nil
+	}
+	return []*Node{&s.Source}
+}
+
+// Writes returns true.
+func (*CreateTable) Writes() bool { return true }
+
+// CreateView creates or replaces a view.
+type CreateView struct {
+	Change
+	Name                   []string
+	OrReplace, IfNotExists bool
+	Columns                []ColumnDef
+	SQL                    string
+	Properties             map[string]string
+}
+
+// ColumnType is a type with all that a table records about it.
+type ColumnType struct {
+	Type *vector.Type
+	// Members describe Type.Fields.
+	Members []ColumnDef
+	// CRS and Algorithm belong to the spatial types.
+	CRS, Algorithm string
+	// Declared is PostgreSQL's short name for a type that Type does not imply, such as "varchar(20)".
+	Declared string
+	// MaxLength limits a string's characters, unless it is zero.
+	MaxLength int
+	// Min and Max limit an integer, unless both are zero.
+	Min, Max int64
+}
+
+// ColumnDef defines a column or a member of a nested type.
+type ColumnDef struct {
+	Name string
+	ColumnType
+	NotNull  bool
+	Comment  string
+	Default  *ColumnDefault
+	Identity *Identity
+}
+
+// ColumnDefault is the value of a column that a row omits.
+type ColumnDefault struct {
+	SQL string
+	// Value is what SQL gives now, and is nil when it differs from row to row.
+	Value *vector.Value
+	// Constant tells that SQL always gives Value.
+	Constant bool
+}
+
+// Identity makes a column's values generated.
+type Identity struct {
+	Always           bool
+	Start, Increment int64
+}
+
+// ConstraintDef defines a constraint or an index.
+type ConstraintDef struct {
+	// Constraint lacks its field ids, and its name if none was given.
+	Constraint constraint.Constraint
+	// Columns are those of the key. ConditionColumns are those that the condition reads.
+	Columns, ConditionColumns []string
+}
+
+// Transform is a transform of a column. Name is Iceberg's, such as "identity" or "bucket[16]".
+type Transform struct {
+	Name   string
+	Source []string
+}
+
+// PartitionField is a field of a partition spec. Name may be empty.
+type PartitionField struct {
+	Transform Transform
+	Name      string
+}
+
+// SortField is a key of a sort order.
+type SortField struct {
+	Transform              Transform
+	Descending, NullsFirst bool
+}
+
+// CallProcedure runs a maintenance procedure.
+type CallProcedure struct {
+	Change
+	Name      string
+	Arguments Arguments
+}

@@ -1,0 +1,14 @@
+package plan
+
+// UseReference moves the session to a revision of a versioned catalog.
+type UseReference struct {
+	NoQueries
+	Revision Revision
+}
+
+// SetTransaction changes the mode of the open transaction.
+type SetTransaction struct {
+	NoQueries
+	Isolation string // as in Begin
+	ReadOnly  bool
+}

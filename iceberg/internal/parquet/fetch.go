@@ -1,0 +1,258 @@
+package parquet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+	"sync"
+	"sync/atomic"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+const (
+	// A local read takes at least this much, and a little more than is needed, for the next header.
+	smallestRead, headerGuess = 16 << 10, 256
+
+	// Remote ranges this close share a request.
+	largestGap                  = 64 << 10
+	smallestBlock, largestBlock = 256 << 10, 2 << 20
+)
+
+// File is an open file. It is safe for concurrent use.
+type File struct {
+	*Footer
+	input     *blobio.File
+	bytesRead *atomic.Int64
+}
+
+// NewFile returns a file that adds the bytes it reads to a counter.
+func NewFile(footer *Footer, input *blobio.File, bytesRead *atomic.Int64) *File {
+	return &File{Footer: footer, input: input, bytesRead: bytesRead}
+}
+
+func (f *File) readAt(ctx context.Context, buf []byte, offset int64) error {
+	f.bytesRead.Add(int64(len(buf)))
+	return f.input.ReadAt(ctx, buf, offset)
+}
+
+// Sizes returns the bytes that some columns take in a row group, as stored and decompressed.
+func (f *File) Sizes(group int, columns []*Projection) (stored, decompressed int64) {
+	for _, leaf := range leavesOf(columns) {
+		c := &f.Groups[group].chunks[leaf.column]
+		stored, decompressed = stored+c.size, decompressed+max(c.uncompressed, c.size)
+	}
+	return stored, decompressed
+}
+
+// Rows is a range of a row group's rows.
+type Rows struct {
+	From, To int64
+}
+
+// Fetch supplies the bytes of some columns of a row group to the Readers of one goroutine. A local
+// file is read a page at a time, as the Readers ask. A remote one is read in blocks, ahead of them.
+type Fetch struct {
+	// PagesSkipped counts the pages outside the wanted rows, as far as offset indexes tell.
+	PagesSkipped int64
+
+	file    *File
+	group   *Group
+	ctx     context.Context
+	cancel  context.CancelFunc
+	blocks  []block // in the file's order; none for a local file
+	readers map[*chunk]int
+	running sync.WaitGroup
+}
+
+// block is one request to a remote store.
+type block struct {
+	extent
+	done   chan struct{} // nil until the request starts
+	memory buffer
+	data   []byte
+	err    error
+}
+
+// Fetch plans to read columns in the ascending ranges of rows. From a remote file it starts to,
+// and keeps about allowance bytes in memory at a time. The context must last until Close.
+func (f *File) Fetch(ctx context.Context, group int, columns []*Projection, rows []Rows, allowance int64) *Fetch {
+	fetch := &Fetch{file: f, group: &f.Groups[group], ctx: ctx, cancel: func() {}}
+	leaves := leavesOf(columns)
+	var wanted []extent
+	for _, leaf := range leaves {
+		wanted = fetch.appendWanted(wanted, &fetch.group.chunks[leaf.column], rows)
+	}
+	if !f.input.Remote() || len(wanted) == 0 {
+		return fetch
+	}
+	fetch.ctx, fetch.cancel = context.WithCancel(ctx)
+	fetch.readers = make(map[*chunk]int, len(leaves))
+	for _, column := range columns {
+		for _, leaf := range column.appendLeaves(nil) {
+			fetch.readers[&fetch.group.chunks[leaf.column]]++
+		}
+	}
+	total := fetch.planBlocks(wanted, min(max(allowance/int64(3*len(leaves)), smallestBlock), largestBlock))
+	if total <= allowance {
+		for i := range fetch.blocks {
+			fetch.start(&fetch.blocks[i])
+		}
+		return fetch
+	}
+	for _, leaf := range leaves {
+		c := &fetch.group.chunks[leaf.column]
+		fetch.startFrom(fetch.find(c.offset), c, 2)
+	}
+	return fetch
+}
+
+// appendWanted appends the parts of a chunk that hold the rows.
+func (f *Fetch) appendWanted(wanted []extent, c *chunk, rows []Rows) []extent {
+	locations := c.locations.Load()
+	if locations == nil {
+		return append(wanted, c.extent)
+	}
+	pages := *locations
+	wanted = append(wanted, extent{c.offset, pages[0].offset - c.offset})
+	for i, page := range pages {
+		for len(rows) > 0 && rows[0].To <= page.first {
+			rows = rows[1:]
+		}
+		if len(rows) > 0 && (i+1 == len(pages) || rows[0].From < pages[i+1].first) {
+			wanted = append(wanted, page.extent)
+		} else {
+			f.PagesSkipped++
+		}
+	}
+	return wanted
+}
+
+// planBlocks joins ranges that lie close together, cuts them into blocks, and returns their total size.
+func (f *Fetch) planBlocks(wanted []extent, blockSize int64) (total int64) {
+	slices.SortFunc(wanted, func(a, b extent) int { return cmp.Compare(a.offset, b.offset) })
+	var joined []extent
+	for _, next := range wanted {
+		if last := len(joined) - 1; last >= 0 && next.offset <= joined[last].end()+largestGap && next.size > 0 {
+			joined[last].size = max(joined[last].size, next.end()-joined[last].offset)
+		} else if next.size > 0 {
+			joined = append(joined, next)
+		}
+	}
+	for _, whole := range joined {
+		total += whole.size
+		for offset := whole.offset; offset < whole.end(); offset += blockSize - slack {
+			f.blocks = append(f.blocks, block{extent: extent{offset, min(blockSize-slack, whole.end()-offset)}})
+		}
+	}
+	return total
+}
+
+// find returns the first block that ends after an offset.
+func (f *Fetch) find(offset int64) int {
+	return sort.Search(len(f.blocks), func(i int) bool { return f.blocks[i].end() > offset })
+}
+
+func (f *Fetch) startFrom(first int, c *chunk, count int) {
+	for i := first; i < min(first+count, len(f.blocks)) && f.blocks[i].offset < c.end(); i++ {
+		f.start(&f.blocks[i])
+	}
+}
+
+func (f *Fetch) start(b *block) {
+	if b.done != nil {
+		return
+	}
+	b.done, b.data = make(chan struct{}), b.memory.sized(int(b.size))
+	f.running.Go(func() {
+		defer close(b.done)
+		defer sqlerr.Recover(&b.err)
+		b.err = f.file.readAt(f.ctx, b.data, b.offset)
+	})
+}
+
+// Close stops the requests in flight and frees the blocks. The Readers' vectors end with them.
+func (f *Fetch) Close() {
+	f.cancel()
+	f.running.Wait()
+	for i := range f.blocks {
+		f.blocks[i].memory.release()
+	}
+	f.blocks = nil
+}
+
+// stream reads one chunk of a Fetch.
+type stream struct {
+	fetch  *Fetch
+	chunk  *chunk
+	window buffer
+	held   extent // what window holds
+	data   []byte
+	passed int // the blocks before this one have been given up
+}
+
+func (s *stream) reset(fetch *Fetch, c *chunk) {
+	s.fetch, s.chunk, s.held, s.data, s.passed = fetch, c, extent{}, nil, fetch.find(c.offset)
+}
+
+// peek returns at least need bytes of the chunk from an offset on, borrowed until the next call.
+func (s *stream) peek(offset, need int64) ([]byte, error) {
+	wanted := extent{offset, need}
+	switch {
+	case !wanted.within(s.chunk.extent):
+		return nil, errFewerRows
+	case need == 0:
+		return nil, nil
+	case wanted.within(s.held):
+		return s.data[offset-s.held.offset:], nil
+	case len(s.fetch.blocks) > 0:
+		return s.peekBlocks(wanted)
+	}
+	wanted.size = min(max(need+headerGuess, smallestRead), s.chunk.end()-offset)
+	kept := 0
+	if offset >= s.held.offset && offset < s.held.end() && s.window.holds(int(wanted.size)) {
+		kept = copy(s.data, s.data[offset-s.held.offset:])
+	}
+	s.held, s.data = wanted, s.window.sized(int(wanted.size))
+	return s.data, s.fetch.file.readAt(s.fetch.ctx, s.data[kept:], offset+int64(kept))
+}
+
+func (s *stream) peekBlocks(wanted extent) ([]byte, error) {
+	f := s.fetch
+	first := f.find(wanted.offset)
+	s.giveUpBefore(first)
+	f.startFrom(first, s.chunk, f.find(wanted.end())-first+3)
+	if first < len(f.blocks) && wanted.within(f.blocks[first].extent) {
+		b := &f.blocks[first]
+		<-b.done
+		return b.data[wanted.offset-b.offset : min(b.end(), s.chunk.end())-b.offset], b.err
+	}
+	s.held, s.data = wanted, s.window.sized(int(wanted.size))
+	for at, i := wanted.offset, first; at < wanted.end(); i++ {
+		rest := s.data[at-wanted.offset:]
+		if i == len(f.blocks) || f.blocks[i].offset > at { // outside the plan
+			return s.data, f.file.readAt(f.ctx, rest, at)
+		}
+		b := &f.blocks[i]
+		if <-b.done; b.err != nil {
+			return nil, b.err
+		}
+		at += int64(copy(rest, b.data[at-b.offset:]))
+	}
+	return s.data, nil
+}
+
+// giveUpBefore frees the blocks that hold only data pages which the stream has passed, unless
+// another stream reads the same chunk.
+func (s *stream) giveUpBefore(current int) {
+	pages := extent{s.chunk.firstPage, s.chunk.end() - s.chunk.firstPage}
+	for ; s.passed < current && s.fetch.readers[s.chunk] == 1; s.passed++ {
+		if b := &s.fetch.blocks[s.passed]; b.done != nil && b.within(pages) && b.within(s.chunk.extent) {
+			<-b.done
+			b.memory.release()
+			b.done, b.data = nil, nil
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package parquet
+
+import "encoding/binary"
+
+// bitsAt returns the 57 or more bits from a bit offset on. Those past the end of data are zero.
+func bitsAt(data []byte, bit uint) uint64 {
+	if at := bit / 8; at+8 <= uint(len(data)) {
+		return binary.LittleEndian.Uint64(data[at:]) >> (bit % 8)
+	}
+	return bitsNearEnd(data, bit)
+}
+
+func bitsNearEnd(data []byte, bit uint) uint64 {
+	var last [8]byte
+	copy(last[:], data[min(bit/8, uint(len(data))):])
+	return binary.LittleEndian.Uint64(last[:]) >> (bit % 8)
+}
+
+// unpackPortable fills out with the packed values from number first on. The width is at most 32.
+func unpackPortable(out []int32, data []byte, first int, width uint) {
+	bit, mask := uint(first)*width, uint64(1)<<(width&63)-1
+	if width <= 14 {
+		for ; len(out) >= 4; out = out[4:] {
+			word := bitsAt(data, bit)
+			out[0] = int32(word & mask)
+			out[1] = int32(word >> (width & 63) & mask)
+			out[2] = int32(word >> (2 * width & 63) & mask)
+			out[3] = int32(word >> (3 * width & 63) & mask)
+			bit += 4 * width
+		}
+	}
+	for i := range out {
+		out[i] = int32(bitsAt(data, bit) & mask)
+		bit += width
+	}
+}
+
+// largestPortable returns the greatest of the codes, taken as unsigned.
+func largestPortable(codes []int32) uint32 {
+	var most uint32
+	for _, code := range codes {
+		most = max(most, uint32(code))
+	}
+	return most
+}
+
+func fillPortable(out []int32, value int32) {
+	for i := range out {
+		out[i] = value
+	}
+}

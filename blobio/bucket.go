@@ -57,7 +57,7 @@ type Info struct {
 	Location string
 	Size     int64
 	ModTime  time.Time
-	// Version, like an ETag, differs between two files written under one name. Only Stat sets it.
+	// Version, like an ETag, differs between two files written under one name.
 	Version string
 	IsDir   bool
 }

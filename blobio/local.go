@@ -71,8 +71,12 @@ func (localBucket) Stat(_ context.Context, key string) (Info, error) {
 	if err != nil {
 		return Info{}, localError(err)
 	}
+	return localInfo(key, stat), nil
+}
+
+func localInfo(key string, stat fs.FileInfo) Info {
 	version := strconv.FormatInt(stat.ModTime().UnixNano(), 36) + "-" + strconv.FormatInt(stat.Size(), 36)
-	return Info{Size: stat.Size(), ModTime: stat.ModTime(), IsDir: stat.IsDir(), Version: version}, nil
+	return Info{Location: key, Size: stat.Size(), ModTime: stat.ModTime(), IsDir: stat.IsDir(), Version: version}
 }
 
 func (b localBucket) List(ctx context.Context, prefix string, recursive bool, yield func(Info) bool) error {
@@ -107,7 +111,7 @@ func (b localBucket) list(ctx context.Context, prefix string, recursive bool, yi
 		if err != nil {
 			return false, err
 		}
-		if !yield(Info{Location: key, Size: stat.Size(), ModTime: stat.ModTime(), IsDir: stat.IsDir()}) {
+		if !yield(localInfo(key, stat)) {
 			return false, nil
 		}
 	}

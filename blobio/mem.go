@@ -58,7 +58,11 @@ func (b *memBucket) Read(_ context.Context, key string, offset, length int64) (i
 
 func (b *memBucket) Stat(_ context.Context, key string) (Info, error) {
 	file, err := b.file(key)
-	return Info{Size: int64(len(file.data)), ModTime: file.modTime, Version: strconv.FormatInt(file.version, 10)}, err
+	return file.info(key), err
+}
+
+func (f memFile) info(key string) Info {
+	return Info{Location: key, Size: int64(len(f.data)), ModTime: f.modTime, Version: strconv.FormatInt(f.version, 10)}
 }
 
 func (b *memBucket) List(_ context.Context, prefix string, recursive bool, yield func(Info) bool) error {
@@ -87,7 +91,7 @@ func (b *memBucket) matching(prefix string, recursive bool) map[string]Info {
 		}
 		for name, file := range files {
 			if deeper || strings.HasPrefix(name, prefix[len(listed):]) {
-				found[dir+name] = Info{Location: dir + name, Size: int64(len(file.data)), ModTime: file.modTime}
+				found[dir+name] = file.info(dir + name)
 			}
 		}
 	}

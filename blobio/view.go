@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/internal/secret"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -30,7 +31,9 @@ func (r remap) apply(location string) (string, bool) {
 			return location, false
 		}
 	}
-	rest = strings.TrimLeft(rest, "/")
+	if rest = strings.TrimLeft(rest, "/"); rest == "" {
+		return r.to, true
+	}
 	if isWebURL(r.to) && !isWebURL(r.from) {
 		rest = (&url.URL{Path: "/" + rest}).EscapedPath()[1:]
 	}
@@ -57,7 +60,7 @@ func (s *Store) Confine(origin string, owned ...string) *Store {
 	view.confined = &confinement{}
 	view.confined.origin, _ = parse(origin) // an invalid origin is trusted with nothing
 	for _, location := range owned {
-		if addr, err := parse(location); err == nil {
+		if addr, err := parse(s.remapped(location)); err == nil {
 			view.confined.owned = append(view.confined.owned, addr)
 		}
 	}
@@ -102,15 +105,33 @@ func (s *Store) WithAccess(access Access) *Store {
 	return &view
 }
 
-// resolve applies the view to a location.
-func (s *Store) resolve(location string) (address, error) {
+// IsReadOnly reports whether the view refuses to write.
+func (s *Store) IsReadOnly() bool { return s.readOnly }
+
+// Config returns a copy of the view's properties, with secrets masked.
+func (s *Store) Config() map[string]string { return secret.MaskAll(s.buckets.access.Properties) }
+
+// Check returns the error that any use of a location would, if it is malformed or the view refuses it.
+func (s *Store) Check(location string) error {
+	_, err := s.resolve(location)
+	return err
+}
+
+// Canonical is the function of that name, applied to where the view looks for the location.
+func (s *Store) Canonical(location string) string { return Canonical(s.remapped(location)) }
+
+func (s *Store) remapped(location string) string {
 	for _, r := range slices.Backward(s.remaps) {
 		if moved, ok := r.apply(location); ok {
-			location = moved
-			break
+			return moved
 		}
 	}
-	addr, err := parse(location)
+	return location
+}
+
+// resolve applies the view to a location.
+func (s *Store) resolve(location string) (address, error) {
+	addr, err := parse(s.remapped(location))
 	if err == nil && !s.confined.allows(addr) {
 		return address{}, sqlerr.New(sqlerr.InsufficientPrivilege,
 			"refusing to open %s: a table at %s may not refer to it; if the table was moved, use iceberg_scan with allow_moved_paths => true",

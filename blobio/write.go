@@ -123,6 +123,7 @@ const readBackTimeout = 10 * time.Second
 // CreateExclusive writes a whole file unless the name is taken: of several callers, in any
 // processes, one succeeds and the others get an error that matches fs.ErrExist. The code
 // CommitUnknown means that the file may exist or may yet appear; after any other error it was not written.
+// A file that holds the same data counts as the caller's own.
 func (s *Store) CreateExclusive(ctx context.Context, location string, data []byte) error {
 	obj, err := s.writable(ctx, location)
 	if err != nil {

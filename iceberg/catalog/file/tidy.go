@@ -1,0 +1,89 @@
+package file
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+)
+
+// tidy follows a commit to one name. The commit has happened, so nothing here can fail it, and
+// whatever is left undone is harmless.
+func (cm *commit) tidy(ctx context.Context, slot *draft.Slot, s step, published version) {
+	c := cm.catalog
+	vs, number := c.versionsIn(c.dir(slot.Ident)), versionNumber(s.File)
+	cm.bases[slot.Ident.Key()].file().Forget(c.store)
+	if !slot.After.Exists() {
+		vs.remove(ctx, hintName)
+		vs.removeUpTo(ctx, number)
+		c.removeEmptyDirs(c.dir(slot.Ident))
+		return
+	}
+
+	if published.number == 0 {
+		published.Info, _ = c.store.Stat(ctx, c.target(s))
+		published.Location = c.target(s)
+	}
+	slot.After = published.file().Written(c.store, slot.After, s.data)
+	hint := blobio.Join(vs.dir, hintName)
+	vs.removeChecksum(hintName)
+	if c.store.WriteAdvisory(ctx, hint, strconv.AppendInt(nil, number, 10)) != nil {
+		return // a stale hint must find every version above it
+	}
+
+	if replaced := slot.After.Table != nil && len(slot.After.Table.MetadataLog) == 0; replaced && number > 1 {
+		vs.removeUpTo(ctx, number-1)
+	}
+	for _, expired := range stored.Expired(slot.Before.Table, slot.After.Table) {
+		if n := versionNumber(expired); n > 0 && n < number-1 && !vs.remove(ctx, path.Base(expired)) {
+			return
+		}
+	}
+}
+
+// removeUpTo deletes versions oldest first, and stops at a failure so as to leave no gap.
+func (vs versions) removeUpTo(ctx context.Context, last int64) {
+	all, err := vs.list(ctx)
+	for _, v := range all {
+		if err != nil || v.number > last || !vs.remove(ctx, path.Base(v.Location)) {
+			return
+		}
+	}
+}
+
+func (vs versions) remove(ctx context.Context, name string) (ok bool) {
+	vs.removeChecksum(name)
+	return vs.store.Delete(ctx, blobio.Join(vs.dir, name)) == nil
+}
+
+// removeChecksum deletes the file that Hadoop keeps beside a local file, and would hold against its successor.
+func (vs versions) removeChecksum(name string) {
+	if dir, ok := blobio.LocalPath(vs.dir); ok {
+		_ = os.Remove(filepath.Join(dir, "."+name+".crc"))
+	}
+}
+
+// removeEmptyDirs deletes the directories without files at and below a location in a local warehouse.
+func (c *fileCatalog) removeEmptyDirs(location string) {
+	dir, ok := blobio.LocalPath(location)
+	if !ok || !blobio.Within(location, c.warehouse) {
+		return
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			c.removeEmptyDirs(filepath.Join(dir, entry.Name()))
+		}
+	}
+	if stat, err := os.Lstat(dir); err == nil && stat.IsDir() {
+		_ = os.Remove(dir) // fails, as it should, unless the directory is empty
+	}
+}

@@ -1,0 +1,138 @@
+// Package stored reads and writes the metadata files of tables and views, for the catalogs that
+// keep only a pointer to them.
+package stored
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+)
+
+// File identifies the contents of a metadata file.
+type File struct {
+	Location string
+	// Version is the blobio.Info.Version of a file whose name may have been used before.
+	Version string
+	IsView  bool
+}
+
+// decodedSize estimates the memory that metadata takes from the size of its file.
+func decodedSize(data []byte) int64 {
+	const growth, gzipRatio = 3, 10
+	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		return growth * gzipRatio * int64(len(data))
+	}
+	return growth * int64(len(data))
+}
+
+// Read returns the table or view in the file, from the cache if it can.
+func (f File) Read(ctx context.Context, store *blobio.Store) (draft.Entry, error) {
+	return blobio.Cached(ctx, store, f.Location, f, func() (entry draft.Entry, size int64, err error) {
+		data, err := store.ReadAll(ctx, f.Location)
+		if err != nil {
+			return entry, 0, err
+		}
+		if f.IsView {
+			entry.View, err = iceberg.ParseViewMetadata(data, f.Location)
+		} else {
+			entry.Table, err = iceberg.ParseMetadata(data, f.Location)
+		}
+		return entry, decodedSize(data), err
+	})
+}
+
+// Written returns the entry as stored in the file, and caches it so that the next commit need not parse it.
+func (f File) Written(store *blobio.Store, entry draft.Entry, data []byte) draft.Entry {
+	if entry.Table != nil {
+		entry.Table = entry.Table.WithFile(f.Location)
+	} else {
+		view := *entry.View
+		view.File = f.Location
+		entry.View = &view
+	}
+	store.Remember(f.Location, f, entry, decodedSize(data))
+	return entry
+}
+
+// Forget drops a superseded file from the cache.
+func (f File) Forget(store *blobio.Store) { store.Forget(f.Location, f) }
+
+// The endings of the names of metadata files.
+const (
+	PlainSuffix = ".metadata.json"
+	GzipSuffix  = ".gz.metadata.json"
+)
+
+// SignatureSize is the number of bytes that Sign adds.
+const SignatureSize = 64
+
+// Sign appends random white space to JSON. A writer whose reply was lost reads the file back to
+// learn whether it won, and two writers can make the same change in the same millisecond.
+func Sign(data []byte) []byte {
+	bits := rand.Uint64()
+	for i := range SignatureSize {
+		data = append(data, " \t"[bits>>i&1])
+	}
+	return data
+}
+
+// Encode returns the contents of an entry's file and the ending of its name.
+func Encode(entry draft.Entry) (data []byte, suffix string, err error) {
+	if entry.View != nil {
+		data, err = json.Marshal(entry.View)
+		return Sign(data), PlainSuffix, err
+	}
+	data, err = entry.Table.MarshalJSON()
+	data = Sign(data)
+	if err != nil || !strings.EqualFold(entry.Table.Properties["write.metadata.compression-codec"], "gzip") {
+		return data, PlainSuffix, err
+	}
+	var compressed bytes.Buffer
+	w := gzip.NewWriter(&compressed)
+	if _, err := w.Write(data); err != nil {
+		return nil, "", err
+	}
+	err = w.Close()
+	return compressed.Bytes(), GzipSuffix, err
+}
+
+// Expired returns the metadata files, oldest first, that the commit from before to after has
+// dropped from the log, if the table asks for them to be deleted.
+func Expired(before, after *iceberg.Metadata) []string {
+	if before == nil || after == nil || before.UUID != after.UUID || len(after.MetadataLog) == 0 ||
+		!after.BoolProperty("write.metadata.delete-after-commit.enabled", false) || !after.BoolProperty("gc.enabled", true) {
+		return nil
+	}
+	var expired []string
+	for _, logged := range before.MetadataLog {
+		if logged == after.MetadataLog[0] {
+			break
+		}
+		expired = append(expired, logged.File)
+	}
+	return expired
+}
+
+// Locations returns the directories that a table's files are in.
+func Locations(table *iceberg.Metadata) []string {
+	return append(FormerLocations(table), table.Location, table.DataLocation(), table.MetadataLocation())
+}
+
+// FormerLocationsProperty lists, as a JSON array, where a table's older files lie after a rename in a file catalog.
+const FormerLocationsProperty = "icebergsql.former-locations"
+
+// FormerLocations reads FormerLocationsProperty.
+func FormerLocations(table *iceberg.Metadata) []string {
+	var locations []string
+	if text, ok := table.Properties[FormerLocationsProperty]; !ok || json.Unmarshal([]byte(text), &locations) != nil {
+		return nil
+	}
+	return locations
+}

@@ -48,6 +48,11 @@ type (
 	AssertDefaultSortOrder struct {
 		ID int `json:"default-sort-order-id"`
 	}
+	// AssertUnchanged requires that all properties and references are as in
+	// Base. The REST protocol cannot say that, so it is left out of the JSON.
+	AssertUnchanged struct {
+		Base *Metadata
+	}
 )
 
 var requirementTypes = map[string]Requirement{
@@ -59,7 +64,10 @@ var requirementTypes = map[string]Requirement{
 
 // MarshalJSON returns the "requirements" of a REST commit.
 func (r Requirements) MarshalJSON() ([]byte, error) {
-	return marshalTagged(r, "type", requirementTypes)
+	return marshalTagged(without(r, func(req Requirement) bool {
+		_, local := req.(AssertUnchanged)
+		return local
+	}), "type", requirementTypes)
 }
 
 // UnmarshalJSON reads the "requirements" of a REST commit.
@@ -186,4 +194,11 @@ func (r AssertDefaultSpec) check(m *Metadata) error {
 
 func (r AssertDefaultSortOrder) check(m *Metadata) error {
 	return unchanged("default sort order id", r.ID, m.DefaultSortOrderID)
+}
+
+func (r AssertUnchanged) check(m *Metadata) error {
+	if !maps.Equal(r.Base.Properties, m.Properties) || !maps.Equal(r.Base.Refs, m.Refs) {
+		return stale("a property or reference has changed")
+	}
+	return nil
 }

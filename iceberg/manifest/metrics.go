@@ -67,6 +67,14 @@ func NewMetrics(columns []ColumnMetrics) Metrics {
 	return m
 }
 
+// EncodedSize returns the bytes that the statistics take in a manifest, before compression.
+func (m *Metrics) EncodedSize() (size int) {
+	for _, encoded := range m.maps {
+		size += len(encoded)
+	}
+	return size
+}
+
 type metricValue struct {
 	count int64
 	bound []byte

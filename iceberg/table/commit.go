@@ -1,0 +1,330 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/manifest"
+	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+const (
+	defaultRetryTimeout = 5 * time.Minute
+	// statusChecks is how often a table is reloaded to settle an unknown outcome.
+	statusChecks = 3
+)
+
+// Commit ends transactions on different tables with one atomic commit of the
+// first one's catalog. Those that changed nothing take no part.
+//
+// SQLSTATE 40001 means a conflict, and 40003 that the commit may or may not
+// have happened. After any error but 40003 the tables are unchanged and the
+// transactions' files are deleted; after 40003 nothing is deleted.
+//
+// Lost races are retried for commit.retry.total-timeout-ms (five minutes), and
+// at most commit.retry.num-retries times if a table sets that.
+func Commit(ctx context.Context, txs ...*Transaction) error {
+	if slices.ContainsFunc(txs, func(tx *Transaction) bool { return tx.finished }) {
+		return errFinished
+	}
+	changed := slices.DeleteFunc(slices.Clone(txs), func(tx *Transaction) bool { return !tx.Changed() })
+	var err error
+	if len(changed) > 0 {
+		err = commitInTurn(ctx, changed)
+	}
+	for _, tx := range txs {
+		if slices.Contains(changed, tx) && (err == nil || sqlerr.CodeOf(err) == sqlerr.CommitUnknown) {
+			tx.releaseStagedFiles()
+		}
+		tx.finish(ctx)
+	}
+	return err
+}
+
+// releaseStagedFiles gives up the files that the table now has, or may have.
+func (tx *Transaction) releaseStagedFiles() {
+	for _, b := range tx.branches {
+		for _, e := range b.added {
+			delete(tx.owned, e.Path)
+		}
+	}
+}
+
+// commitLoop commits the transactions, and deletes the metadata files that it wrote in vain.
+func commitLoop(ctx context.Context, txs []*Transaction) (err error) {
+	commits := make([]*tableCommit, len(txs))
+	for i, tx := range txs {
+		commits[i] = &tableCommit{tx: tx, snapshots: map[string]*snapshotWriter{}}
+	}
+	defer func() {
+		for _, c := range commits {
+			c.cleanUp(ctx, err)
+		}
+	}()
+	settings, start := txs[0].metadata, time.Now()
+	timeout := settings.IntProperty("commit.retry.total-timeout-ms", defaultRetryTimeout.Milliseconds())
+	for retries := 0; ; retries++ {
+		attemptStart := time.Now()
+		lostRace, err := attempt(ctx, commits)
+		if errors.Is(err, errSentTwice) {
+			// Which attempt's files the table has is not known, so all of them stay.
+			commits = nil
+			return nil
+		}
+		if !lostRace || int64(retries) == settings.IntProperty("commit.retry.num-retries", -1) || time.Since(start).Milliseconds() > timeout {
+			return err
+		}
+		for _, tx := range txs {
+			tx.retries++
+		}
+		if err := sleep(ctx, backoff(retries, time.Since(attemptStart))); err != nil {
+			return err
+		}
+	}
+}
+
+// backoff spreads rivals over a few times the length of an attempt. It does not
+// grow without bound, since a writer that waits ever longer loses to every newcomer.
+func backoff(retries int, attempt time.Duration) time.Duration {
+	return rand.N(time.Duration(min(retries+1, 4)) * min(max(attempt, time.Millisecond), time.Second))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+var errSentTwice = errors.New("an attempt that was refused has succeeded")
+
+// attempt is one round of refresh, validate, replay and swap.
+func attempt(ctx context.Context, commits []*tableCommit) (lostRace bool, err error) {
+	for _, c := range commits {
+		if err := c.refresh(ctx); err != nil {
+			return false, err
+		}
+		// A request that was resent can be refused because its first copy succeeded.
+		if c.hasOwnSnapshot(c.current.Metadata) {
+			c.tx.committed = c.current
+			return false, errSentTwice
+		}
+	}
+	var changes []catalog.Change
+	var senders []*tableCommit
+	for _, c := range commits {
+		change, err := c.prepare(ctx)
+		if err != nil {
+			return false, err
+		}
+		if c.tx.committed = c.current; len(change.Updates) > 0 {
+			changes, senders = append(changes, change), append(senders, c)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return false, err
+	}
+	// An empty list is sent too: a catalog that wraps another may have changes of its own to add.
+	tables, err := send(ctx, commits[0].tx.catalog, changes)
+	for i, c := range senders {
+		if c.tx.committed = nil; err == nil && i < len(tables) {
+			c.tx.committed = tables[i]
+		}
+	}
+	if sqlerr.CodeOf(err) == sqlerr.CommitUnknown && len(senders) > 0 && senders[0].settle(ctx) {
+		return false, nil
+	}
+	return sqlerr.CodeOf(err) == sqlerr.SerializationFailure, err
+}
+
+// send treats a panic in the catalog as an unknown outcome, so that no file is deleted after one.
+func send(ctx context.Context, cat catalog.Catalog, changes []catalog.Change) (tables []*catalog.Table, err error) {
+	defer func() {
+		if recovered := recover(); recovered != nil {
+			err = sqlerr.New(sqlerr.CommitUnknown, "the commit may or may not have happened: %w", sqlerr.FromPanic(recovered))
+		}
+	}()
+	return cat.Commit(ctx, changes...)
+}
+
+// tableCommit is one table's part in a commit, across its attempts.
+type tableCommit struct {
+	tx        *Transaction
+	current   *catalog.Table
+	snapshots map[string]*snapshotWriter
+	// statistics has the files that the hook wrote for the latest attempt, and abandoned those of earlier ones.
+	statistics, abandoned []string
+}
+
+func (c *tableCommit) refresh(ctx context.Context) (err error) {
+	base := c.tx.base
+	if c.tx.creates {
+		c.current = base
+		return nil
+	}
+	c.current, err = c.tx.catalog.LoadTable(ctx, base.Ident)
+	switch code := sqlerr.CodeOf(err); {
+	case code == sqlerr.UndefinedTable || code == sqlerr.UndefinedNamespace:
+		return conflict(base.Ident, "dropped or renamed the table")
+	case err == nil && base.Metadata.UUID != "" && !strings.EqualFold(c.current.Metadata.UUID, base.Metadata.UUID):
+		return conflict(base.Ident, "replaced the table")
+	}
+	return err
+}
+
+// prepare replays the transaction on the current metadata, and writes its snapshots.
+func (c *tableCommit) prepare(ctx context.Context) (change catalog.Change, err error) {
+	tx, current := c.tx, c.current.Metadata
+	c.abandoned, c.statistics = append(c.abandoned, c.statistics...), nil
+	updates, md, err := tx.replay(current)
+	if err == nil && current != tx.base.Metadata && tx.writesFiles() {
+		err = tx.filesStillFit(current, md)
+	}
+	if err != nil {
+		return change, err
+	}
+	var guards iceberg.Requirements
+	for _, name := range slices.Sorted(maps.Keys(tx.branches)) {
+		b := tx.branches[name]
+		if name != iceberg.MainBranch && md.Refs[name].Type != iceberg.Branch && b.needsSnapshot() {
+			return change, conflict(tx.base.Ident, "dropped branch "+name)
+		}
+		table := &scan.Table{Metadata: md, Store: c.current.Store}
+		if err := b.validate(ctx, &Concurrent{Ident: tx.base.Ident, Branch: name, Table: table, From: tx.metadata.Head(name), To: md.Head(name)}); err != nil {
+			return change, err
+		}
+		if !b.needsSnapshot() {
+			guards = append(guards, iceberg.Updates{iceberg.SetRef{Name: name}}.Requirements(current)...)
+			continue
+		}
+		var more iceberg.Updates
+		if more, md, err = c.addSnapshot(ctx, b, table); err != nil {
+			return change, err
+		}
+		updates = append(updates, more...)
+	}
+	change = catalog.Change{Ident: tx.base.Ident, Updates: updates}
+	if tx.creates {
+		change.Requirements, change.Updates = updates.Requirements(nil), append(current.CreateUpdates(), updates...)
+	} else {
+		change.Requirements = slices.Concat(updates.Requirements(current), guards, iceberg.Requirements{iceberg.AssertUnchanged{Base: current}})
+	}
+	return change, nil
+}
+
+// replay applies the transaction's alterations to newer metadata.
+func (tx *Transaction) replay(md *iceberg.Metadata) (all iceberg.Updates, _ *iceberg.Metadata, err error) {
+	unchanged := md == tx.base.Metadata
+	for _, op := range tx.log {
+		if op.alter == nil {
+			continue
+		}
+		updates := op.updates
+		if unchanged {
+			md = op.metadata
+		} else if updates, err = op.alter(md); err == nil {
+			md, err = updates.Apply(md)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, updates...)
+	}
+	return all, md, nil
+}
+
+// addSnapshot writes a branch's snapshot, and returns its updates and the metadata that they lead to.
+func (c *tableCommit) addSnapshot(ctx context.Context, b *branchChanges, table *scan.Table) (iceberg.Updates, *iceberg.Metadata, error) {
+	w := c.snapshots[b.name]
+	if w == nil {
+		w = newSnapshotWriter(b)
+		c.snapshots[b.name] = w
+	}
+	md := table.Metadata
+	snapshot, err := w.write(ctx, table)
+	if err != nil {
+		return nil, nil, err
+	}
+	ref := md.Refs[b.name]
+	ref.SnapshotID, ref.Type = snapshot.ID, iceberg.Branch
+	updates := iceberg.Updates{iceberg.AddSnapshot{Snapshot: snapshot}, iceberg.SetRef{Name: b.name, Ref: ref}}
+	if len(c.tx.branches) == 1 && c.tx.hook == nil {
+		// Nothing more will look at the metadata, and applying copies its whole history.
+		return updates, md, nil
+	}
+	if md, err = updates.Apply(md); err != nil || c.tx.hook == nil {
+		return updates, md, err
+	}
+	more, err := c.tx.hook(ctx, &scan.Table{Metadata: md, Store: table.Store}, snapshot)
+	for _, update := range more {
+		set, ok := update.(iceberg.SetStatistics)
+		if ok && !slices.ContainsFunc(md.Statistics, func(f iceberg.StatisticsFile) bool { return f.Path == set.File.Path }) {
+			c.statistics = append(c.statistics, set.File.Path)
+		}
+	}
+	return append(updates, more...), md, err
+}
+
+func (c *tableCommit) hasOwnSnapshot(md *iceberg.Metadata) bool {
+	for _, w := range c.snapshots {
+		if md.Snapshot(w.id) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// settle looks for a commit whose reply was lost. Not finding it proves nothing: it may still be on its way.
+func (c *tableCommit) settle(ctx context.Context) bool {
+	for check := range statusChecks {
+		if check > 0 && sleep(ctx, time.Duration(check)*100*time.Millisecond) != nil {
+			break
+		}
+		table, err := c.tx.catalog.LoadTable(ctx, c.tx.base.Ident)
+		if err != nil {
+			continue
+		}
+		if c.tx.creates && table.Metadata.UUID == c.tx.base.Metadata.UUID || c.hasOwnSnapshot(table.Metadata) || c.hasOwnFiles(ctx, table) {
+			c.tx.committed = table
+			return true
+		}
+	}
+	return false
+}
+
+// hasOwnFiles finds a commit whose snapshot a later one has already displaced.
+func (c *tableCommit) hasOwnFiles(ctx context.Context, table *catalog.Table) bool {
+	for name, w := range c.snapshots {
+		now := scan.Table{Metadata: table.Metadata, Store: table.Store}
+		added, _, err := now.Diff(ctx, c.current.Metadata.Head(name), table.Metadata.Head(name), nil)
+		if err == nil && slices.ContainsFunc(added, func(e *manifest.Entry) bool { return e.SnapshotID == w.id }) {
+			return true
+		}
+	}
+	return false
+}
+
+// cleanUp deletes the metadata files that the outcome proves to be unused.
+func (c *tableCommit) cleanUp(ctx context.Context, outcome error) {
+	failed := outcome != nil && sqlerr.CodeOf(outcome) != sqlerr.CommitUnknown
+	unused := slices.DeleteFunc(c.abandoned, func(path string) bool { return slices.Contains(c.statistics, path) })
+	if failed {
+		unused = append(unused, c.statistics...)
+	}
+	for _, w := range c.snapshots {
+		unused = append(unused, w.unusedFiles(failed)...)
+	}
+	if len(unused) > 0 && sqlerr.CodeOf(outcome) != sqlerr.CommitUnknown {
+		deleteAll(ctx, c.tx.base.Store, unused)
+	}
+}

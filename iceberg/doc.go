@@ -8,6 +8,9 @@
 // catalog commits in their terms: it checks the requirements against the
 // newest metadata, applies the updates, and swaps the result in.
 //
+// The methods of Metadata that return Updates are the safe ways to evolve a
+// table. They return none when there is nothing to change.
+//
 // JSON fields that this package does not know survive a round trip when they
 // belong to the metadata itself or to a schema, spec, sort order or snapshot.
 package iceberg

@@ -177,8 +177,8 @@ func NewMetadata(def TableDefinition) (*Metadata, error) {
 	properties := maps.Clone(def.Properties)
 	if text, ok := properties["format-version"]; ok {
 		var err error
-		if version, err = strconv.Atoi(text); err != nil {
-			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "format-version must be 1, 2 or 3, not %q", text)
+		if version, err = parseFormatVersion(text); err != nil {
+			return nil, err
 		}
 		delete(properties, "format-version")
 	}

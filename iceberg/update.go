@@ -351,7 +351,7 @@ func (u SetRef) apply(b *builder) error {
 	snapshot := b.Snapshot(u.SnapshotID)
 	switch {
 	case snapshot == nil:
-		return sqlerr.New(sqlerr.UndefinedObject, "the table has no snapshot %d", u.SnapshotID)
+		return errNoSnapshot(u.SnapshotID)
 	case u.Name == "" || u.Type != Branch && u.Type != Tag:
 		return invalidUpdate("a reference needs a name, and is a branch or a tag")
 	case u.Type == Tag && u.Name == MainBranch:

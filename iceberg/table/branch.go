@@ -11,7 +11,8 @@ import (
 
 // branchChanges is the net effect of a transaction's changes to one branch.
 type branchChanges struct {
-	name string
+	name  string
+	isNew bool
 	// added is shared with views, so it is only appended to or replaced.
 	added []*manifest.Entry
 	// removed has committed files only: removing a staged file takes it out of added.
@@ -42,7 +43,7 @@ func newBranchChanges(name string) *branchChanges {
 }
 
 func (b *branchChanges) needsSnapshot() bool {
-	return len(b.added) > 0 || len(b.removed) > 0 || b.rewriteManifests
+	return len(b.added) > 0 || len(b.removed) > 0 || b.rewriteManifests || b.isNew
 }
 
 func (b *branchChanges) staged() *scan.Staged {
@@ -51,6 +52,7 @@ func (b *branchChanges) staged() *scan.Staged {
 
 func (b *branchChanges) add(change *Change, md *iceberg.Metadata) {
 	b.checks = append(b.checks, change.Checks...)
+	b.isNew = b.isNew || change.NewBranch
 	b.rewriteManifests = b.rewriteManifests || change.RewriteManifests
 	if len(change.Added) == 0 && len(change.Removed) == 0 {
 		return
@@ -132,7 +134,7 @@ func (b *branchChanges) has(content manifest.Content) bool {
 func (b *branchChanges) operation() string {
 	addsData := b.has(manifest.Data)
 	switch {
-	case addsData && len(b.removed) == 0 && !b.has(manifest.PositionDeletes) && !b.has(manifest.EqualityDeletes):
+	case (addsData || b.isNew) && len(b.removed) == 0 && !b.has(manifest.PositionDeletes) && !b.has(manifest.EqualityDeletes):
 		return "append"
 	case !b.changesRows:
 		return "replace"

@@ -196,8 +196,8 @@ func (c *tableCommit) prepare(ctx context.Context) (change catalog.Change, err e
 	var guards iceberg.Requirements
 	for _, name := range slices.Sorted(maps.Keys(tx.branches)) {
 		b := tx.branches[name]
-		if name != iceberg.MainBranch && md.Refs[name].Type != iceberg.Branch && b.needsSnapshot() {
-			return change, conflict(tx.base.Ident, "dropped branch "+name)
+		if md.Refs[name].Type != tx.metadata.Refs[name].Type && (name != iceberg.MainBranch || b.isNew) {
+			return change, conflict(tx.base.Ident, "created or dropped branch "+name)
 		}
 		table := &scan.Table{Metadata: md, Store: c.current.Store}
 		if err := b.validate(ctx, &Concurrent{Ident: tx.base.Ident, Branch: name, Table: table, From: tx.metadata.Head(name), To: md.Head(name)}); err != nil {

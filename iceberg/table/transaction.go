@@ -39,6 +39,8 @@ import (
 type Change struct {
 	// Branch must exist, unless it is main. Empty means main.
 	Branch string
+	// NewBranch creates Branch, with a snapshot that has no parent. It serves a table that has no snapshot to branch from.
+	NewBranch bool
 	// Added are new data files, delete files and deletion vectors. The
 	// transaction owns them from now on, even if Write fails, and deletes them
 	// unless they are committed. Equality deletes apply to the rows of earlier
@@ -192,12 +194,8 @@ func (tx *Transaction) Write(change Change) error {
 
 func (tx *Transaction) checkChange(change *Change) error {
 	md := tx.metadata
-	if change.Branch != iceberg.MainBranch {
-		if ref, err := md.FindRef(change.Branch); err != nil {
-			return err
-		} else if ref.Type != iceberg.Branch {
-			return sqlerr.New(sqlerr.WrongObjectType, "%q is a tag, and only branches can be written", change.Branch)
-		}
+	if err := tx.checkBranch(change); err != nil {
+		return err
 	}
 	if _, encrypted := md.Properties["encryption.key-id"]; encrypted {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "encrypted tables are not supported")
@@ -218,6 +216,23 @@ func (tx *Transaction) checkChange(change *Change) error {
 	return nil
 }
 
+func (tx *Transaction) checkBranch(change *Change) error {
+	ref, exists := tx.metadata.Refs[change.Branch]
+	_, staged := tx.branches[change.Branch]
+	switch {
+	case change.NewBranch && (exists || staged):
+		return sqlerr.New(sqlerr.DuplicateObject, "branch %q already exists", change.Branch)
+	case change.NewBranch:
+		return tx.checkUpdate(iceberg.SetRef{})
+	case exists && ref.Type != iceberg.Branch:
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is a tag, and only branches can be written", change.Branch)
+	case exists || staged || change.Branch == iceberg.MainBranch:
+		return nil
+	}
+	_, err := tx.metadata.FindRef(change.Branch)
+	return err
+}
+
 // Alter stages a change of metadata. On an error, the staged state is as before.
 func (tx *Transaction) Alter(alter Alteration) error {
 	if tx.finished {
@@ -233,6 +248,9 @@ func (tx *Transaction) Alter(alter Alteration) error {
 		}
 	}
 	metadata, err := updates.Apply(tx.metadata)
+	if err == nil {
+		err = tx.checkNewColumns(metadata.Schema())
+	}
 	if err != nil {
 		return err
 	}
@@ -260,6 +278,20 @@ func (tx *Transaction) checkUpdate(update iceberg.Update) error {
 	// The staged files get their snapshot last, when the transaction commits.
 	if tx.writesFiles() {
 		return sqlerr.New(sqlerr.ActiveTransaction, "cannot %s of %s in a transaction that has written to it: commit first", what, tx.base.Ident)
+	}
+	return nil
+}
+
+// checkNewColumns refuses a new NOT NULL column for which the staged rows have no value.
+func (tx *Transaction) checkNewColumns(schema *iceberg.Schema) error {
+	before := tx.metadata.Schema()
+	if schema == before || !tx.writesFiles() {
+		return nil
+	}
+	for f := range schema.All() {
+		if f.Required && before.Field(f.ID) == nil && mayLack(before, schema, f) {
+			return sqlerr.New(sqlerr.NotNullViolation, "cannot add the NOT NULL column %q to a table that has rows: give it a DEFAULT, or allow NULL", f.Name)
+		}
 	}
 	return nil
 }

@@ -1,9 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
 
-// constraintWords begin a constraint where a column's name could stand.
-var constraintWords = wordSet("constraint primary unique check foreign index key")
+	"github.com/icebergsql/icebergsql/internal/sqltext"
+)
 
 // columnDef parses what follows the name of a column.
 func (p *parser) columnDef(path Name) (column ColumnDef, constraints []Constraint) {
@@ -120,7 +121,7 @@ func (p *parser) startsConstraint() bool {
 }
 
 // parameterisedTypes take names in parentheses, as an index does.
-var parameterisedTypes = wordSet("struct row list array map geometry geography varchar")
+var parameterisedTypes = sqltext.WordsOf("struct row list array map geometry geography varchar")
 
 func (p *parser) tableConstraint() Constraint {
 	constraint := Constraint{At: p.at()}

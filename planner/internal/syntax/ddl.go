@@ -4,12 +4,13 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/sqltext"
 )
 
 var namespaceWords = []string{"namespace", "schema", "database"}
 
 // foreignObjects are what other databases create, alter and drop.
-var foreignObjects = wordSet(`temporary temp global local unlogged materialized sequence function procedure trigger type domain
+var foreignObjects = sqltext.WordsOf(`temporary temp global local unlogged materialized sequence function procedure trigger type domain
 	extension role user policy rule macro catalog secret event fulltext spatial`)
 
 func (p *parser) unknownObject(verb string, known ...string) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqltext"
 )
 
 // dump writes a tree without its positions and unset fields, with operators in parentheses.
@@ -14,7 +16,7 @@ func dump(n any) string {
 		case NullLiteral:
 			return "null"
 		case StringLiteral:
-			return strings.ReplaceAll(QuoteString(n.Value), "\t", "<tab>")
+			return strings.ReplaceAll(sqltext.String(n.Value), "\t", "<tab>")
 		case BinaryLiteral:
 			return fmt.Sprintf("x'%x'", n.Value)
 		}
@@ -22,7 +24,7 @@ func dump(n any) string {
 	case *ColumnRef:
 		return dump(n.Name)
 	case Ident:
-		return QuoteName(n.Name)
+		return sqltext.Name(n.Name)
 	case Name:
 		return dumpAll(n, ".")
 	case *Unary:

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/sqltext"
 )
 
 // usingClause travels through the library as the condition of its join.
@@ -17,7 +18,7 @@ func (*usingClause) expr() {}
 var outerJoins = map[string]JoinKind{"left": LeftJoin, "right": RightJoin, "full": FullJoin}
 
 // foreignJoins are kinds of join in other dialects. Read as aliases, they would give other rows.
-var foreignJoins = wordSet("semi anti asof positional")
+var foreignJoins = sqltext.WordsOf("semi anti asof positional")
 
 // fromList parses tables and joins outside a SELECT block.
 func (p *parser) fromList() []TableRef { return p.popTables(p.writeFromList) }

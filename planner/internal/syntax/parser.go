@@ -7,23 +7,15 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/sqltext"
 )
 
-// reserved words are names only when quoted, after a dot, or after AS in a select list.
-var reserved = wordSet(`all and as between case create distinct else except false for from group having
-	in intersect into is join like limit not null on or order select table then true union using when where with`)
-
-// clauseWords are ordinary names, but begin a clause where an alias without AS could stand.
-var clauseWords = wordSet(`asc collate cross desc end fetch full ilike inner isnull lateral left natural notnull
-	offset outer over qualify returning right set straight_join tablesample values window`)
-
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
+var (
+	reserved        = sqltext.Reserved
+	clauseWords     = sqltext.Clauses
+	niladic         = sqltext.Niladic
+	constraintWords = sqltext.Constraints
+)
 
 // parser is a cursor over the tokens of one statement at a time. Its methods report errors by fail.
 type parser struct {
@@ -262,9 +254,9 @@ func (p *parser) storedText(from int) string {
 		case t.kind == paramToken:
 			fail(t.pos(), sqlerr.FeatureNotSupported, "a parameter cannot be stored in a default, a CHECK or a view; write the value")
 		case t.kind == quotedToken:
-			text.WriteString(quoteIdent(t.value))
+			text.WriteString(sqltext.Quoted(t.value))
 		case t.isString():
-			text.WriteString(QuoteString(t.value))
+			text.WriteString(sqltext.String(t.value))
 		case t.kind == literalToken && t.literal == BinaryLiteral:
 			text.WriteString("x'" + hex.EncodeToString([]byte(t.value)) + "'")
 		default:
@@ -272,19 +264,4 @@ func (p *parser) storedText(from int) string {
 		}
 	}
 	return text.String()
-}
-
-// QuoteString writes s as a string literal of the standard dialect.
-func QuoteString(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
-
-func quoteIdent(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-// QuoteName writes an identifier, in quotes where it needs them.
-func QuoteName(name string) string {
-	l := lexer{text: name}
-	key := lowerASCII(name)
-	if l.startsWord(0) && l.word() == name && !reserved[key] && !clauseWords[key] && !niladic[key] && !constraintWords[key] {
-		return name
-	}
-	return quoteIdent(name)
 }

@@ -5,17 +5,15 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/sqltext"
 )
 
-// niladic functions are called without parentheses.
-var niladic = wordSet("current_date current_time current_timestamp localtime localtimestamp")
-
 // literalTypes may stand before a string.
-var literalTypes = wordSet(`date time timetz timestamp timestamptz timestamp_ns timestamptz_ns timestamp_ntz datetime
+var literalTypes = sqltext.WordsOf(`date time timetz timestamp timestamptz timestamp_ns timestamptz_ns timestamp_ntz datetime
 	uuid json jsonb variant decimal numeric real float double int integer bigint smallint bool boolean text varchar char
 	bytea blob binary`)
 
-var intervalUnits = wordSet(`millennium century decade year quarter month week day hour minute second
+var intervalUnits = sqltext.WordsOf(`millennium century decade year quarter month week day hour minute second
 	millisecond microsecond nanosecond`)
 
 // writePrimary transcribes an operand without the operators around it.

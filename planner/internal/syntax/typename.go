@@ -1,8 +1,12 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
 
-var integerTypes = wordSet("tinyint smallint mediumint int integer bigint")
+	"github.com/icebergsql/icebergsql/internal/sqltext"
+)
+
+var integerTypes = sqltext.WordsOf("tinyint smallint mediumint int integer bigint")
 
 func (p *parser) typeName() *TypeName {
 	p.descend()

@@ -1,9 +1,17 @@
 // Package function is the registry of SQL functions, operators, casts and aggregates.
+//
+// A function is one entry in a table: its names, one line of documentation, and for each signature
+// its traits and implementation. Most implementations are a rowFunc, which sees one row whose
+// arguments are not null. Hot ones add a loop over whole vectors, which ignores nulls and gives up
+// when it meets anything unusual; the rowFunc then computes the batch exactly and raises the errors.
+//
+// Wherever an *Env is asked for, nil means UTC.
 package function
 
 import (
 	"time"
 
+	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -14,6 +22,37 @@ type Env struct {
 	Catalog   string
 	Namespace string
 	MySQL     bool // dialect=mysql
+}
+
+func (env *Env) zone() calendar.Zone {
+	if env == nil {
+		return calendar.Zone{}
+	}
+	return calendar.NewZone(env.Location)
+}
+
+// Arg is what is known of an argument before the statement runs.
+type Arg struct {
+	Type    *vector.Type
+	Value   *vector.Value // nil unless it is constant
+	Untyped bool          // a string literal or parameter, which takes the type that its place asks for
+}
+
+// ArgsOf describes arguments of which only the types are known.
+func ArgsOf(types ...*vector.Type) []Arg {
+	args := make([]Arg, len(types))
+	for i, t := range types {
+		args[i].Type = t
+	}
+	return args
+}
+
+// constant returns the argument's value if that is known and not null.
+func (a Arg) constant() (vector.Value, bool) {
+	if a.Value == nil || a.Value.Null {
+		return vector.Value{}, false
+	}
+	return *a.Value, true
 }
 
 // Kernel computes n rows into out, which it resizes. Arguments may have any form.
@@ -31,9 +70,19 @@ type Scalar struct {
 	// Increasing promises that, while the other arguments stay the same, a greater last argument
 	// never gives a smaller result.
 	Increasing bool
+	// Injective promises that a cast gives different results for different values.
+	Injective bool
+
+	increasingAtFixedOffset bool // Increasing, unless the session's clocks are ever set back
 
 	// NewKernel returns a kernel for one goroutine.
 	NewKernel func(env *Env) Kernel
+}
+
+// IsIncreasing is Increasing, with what the session's time zone adds to it.
+func (f *Scalar) IsIncreasing(env *Env) bool {
+	zone := env.zone()
+	return f.Increasing || f.increasingAtFixedOffset && zone.IsFixed()
 }
 
 // Aggregate is an aggregate function resolved for some argument types.

@@ -1,0 +1,194 @@
+package expr
+
+import (
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// Evaluator computes one expression over batches, on one goroutine. What it returns is read-only,
+// may share the batch's memory, and is borrowed until its next call.
+//
+// Values under nulls, and rows that CASE, COALESCE, AND or OR have decided, never raise an error.
+// A dictionary in a result may hold equal entries.
+type Evaluator struct {
+	compiler *compiler
+	expr     *Expr
+	value    node     // compiled on first use
+	filter   selector // likewise
+	frame    frame
+}
+
+// Compile prepares e for batches whose columns are layout.
+func Compile(e *Expr, layout []Column, env *function.Env) (*Evaluator, error) {
+	c := newCompiler(layout, env)
+	return &Evaluator{compiler: c, expr: e}, c.check(e)
+}
+
+// Eval returns the expression's value for every row, in any form.
+func (ev *Evaluator) Eval(batch *vector.Batch) (*vector.Vector, error) {
+	if ev.value == nil {
+		ev.value = ev.compiler.newScope().node(ev.expr)
+	}
+	ev.frame.start(batch)
+	return ev.value.eval(&ev.frame)
+}
+
+// Select returns the rows, in ascending order, for which a boolean expression is true.
+func (ev *Evaluator) Select(batch *vector.Batch) ([]int32, error) {
+	return ev.SelectFrom(batch, vector.Identity(batch.Len))
+}
+
+// SelectFrom is Select among some rows, given in ascending order. They must not be an earlier
+// result of the same Evaluator.
+func (ev *Evaluator) SelectFrom(batch *vector.Batch, rows []int32) ([]int32, error) {
+	if ev.filter == nil {
+		ev.filter = ev.compiler.newScope().selector(ev.expr, false)
+	}
+	if len(rows) == 0 {
+		return []int32{}, nil
+	}
+	ev.frame.narrow(batch, rows)
+	return ev.filter.choose(&ev.frame)
+}
+
+// Projection is an Evaluator of several expressions, which computes what they share once.
+type Projection struct {
+	nodes []node
+	frame frame
+	out   vector.Batch
+}
+
+// CompileAll prepares exprs for batches whose columns are layout.
+func CompileAll(exprs []*Expr, layout []Column, env *function.Env) (*Projection, error) {
+	c := newCompiler(layout, env)
+	s := c.newScope()
+	p := &Projection{out: vector.Batch{Columns: make([]*vector.Vector, len(exprs))}}
+	for _, e := range exprs {
+		if err := c.check(e); err != nil {
+			return nil, err
+		}
+		p.nodes = append(p.nodes, s.node(e))
+	}
+	return p, nil
+}
+
+// Eval returns a column per expression. Equal expressions may share one vector.
+func (p *Projection) Eval(batch *vector.Batch) (_ *vector.Batch, err error) {
+	p.frame.start(batch)
+	p.out.Len = batch.Len
+	for i, n := range p.nodes {
+		if p.out.Columns[i], err = n.eval(&p.frame); err != nil {
+			return nil, err
+		}
+	}
+	return &p.out, nil
+}
+
+// Fold computes an expression that reads no column.
+func Fold(e *Expr, env *function.Env) (vector.Value, error) {
+	switch {
+	case e.Op == OpLiteral:
+		return *e.Value, nil
+	case e.Op == OpCast && e.Args[0].Op == OpLiteral:
+		value, err := function.CastValue(*e.Args[0].Value, e.Type, env)
+		return value, sqlerr.Locate(err, e.Pos)
+	}
+	ev, err := Compile(e, nil, env)
+	if err != nil {
+		return vector.Value{}, err
+	}
+	v, err := ev.Eval(&vector.Batch{Len: 1})
+	if err != nil {
+		return vector.Value{}, err
+	}
+	value := v.Value(0)
+	value.Type = e.Type
+	return value, nil
+}
+
+// CanFail reports whether some row could make e raise an error.
+func (e *Expr) CanFail() bool {
+	return e.Contains(func(node *Expr) bool {
+		switch node.Op {
+		case OpCall:
+			return !node.Func.Total
+		case OpCast:
+			cast, err := function.ResolveCast(node.Args[0].Type, node.Type)
+			return err != nil || !cast.Total
+		}
+		return node.Subquery != nil
+	})
+}
+
+// frame is the rows of a batch that an expression is computed for. Results have one entry per row
+// of the frame, while selections name rows of the batch.
+type frame struct {
+	batch *vector.Batch
+	rows  []int32 // ascending
+	epoch uint64  // changes whenever the rows do
+}
+
+func (f *frame) start(batch *vector.Batch) { f.narrow(batch, vector.Identity(batch.Len)) }
+
+func (f *frame) narrow(batch *vector.Batch, rows []int32) {
+	f.batch, f.rows = batch, rows
+	f.epoch++
+}
+
+func (f *frame) whole() bool { return len(f.rows) == f.batch.Len }
+
+// positionsOf finds some of the frame's rows in it.
+func (f *frame) positionsOf(rows []int32, buffer *[]int32) []int32 {
+	if f.whole() {
+		return rows
+	}
+	positions, at := vector.Sized(*buffer, len(rows)), 0
+	for i, row := range rows {
+		for f.rows[at] != row {
+			at++
+		}
+		positions[i] = int32(at)
+	}
+	*buffer = positions
+	return positions
+}
+
+// rowsAt undoes positionsOf.
+func (f *frame) rowsAt(positions []int32, buffer *[]int32) []int32 {
+	if f.whole() {
+		return positions
+	}
+	rows := vector.Sized(*buffer, len(positions))
+	for i, position := range positions {
+		rows[i] = f.rows[position]
+	}
+	*buffer = rows
+	return rows
+}
+
+// without returns the rows that are not in removed, which is a subset of them. They may be in *buffer.
+func without(rows, removed []int32, buffer *[]int32) []int32 {
+	if len(removed) == 0 {
+		return rows
+	}
+	rest, kept, next := vector.Sized(*buffer, len(rows)), 0, 0
+	for i, row := range rows {
+		if next == len(removed) {
+			kept += copy(rest[kept:], rows[i:])
+			break
+		}
+		hit := oneIf(row == removed[next])
+		rest[kept] = row
+		kept, next = kept+1-hit, next+hit
+	}
+	*buffer = rest
+	return rest[:kept]
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,274 @@
+package calendar
+
+import (
+	"errors"
+	"strings"
+	"time"
+)
+
+// The ways in which reading a date, a time or an interval fails.
+var (
+	ErrSyntax = errors.New("invalid syntax")
+	ErrRange  = errors.New("a field is out of range")
+)
+
+// scanner consumes text from the left.
+type scanner struct {
+	rest string
+}
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
+
+func (s *scanner) peek() byte {
+	if s.rest == "" {
+		return 0
+	}
+	return s.rest[0]
+}
+
+// accept consumes prefix, in either case.
+func (s *scanner) accept(prefix string) bool {
+	if len(s.rest) < len(prefix) || !strings.EqualFold(s.rest[:len(prefix)], prefix) {
+		return false
+	}
+	s.rest = s.rest[len(prefix):]
+	return true
+}
+
+func (s *scanner) skip(characters string) { s.rest = strings.TrimLeft(s.rest, characters) }
+
+func (s *scanner) skipSpace() { s.skip(" \t\r\n") }
+
+// digits consumes at most limit digits, and returns their value and count.
+func (s *scanner) digits(limit int) (value int64, count int) {
+	for count < min(limit, len(s.rest)) && isDigit(s.rest[count]) {
+		value = value*10 + int64(s.rest[count]-'0')
+		count++
+	}
+	s.rest = s.rest[count:]
+	return value, count
+}
+
+// sign consumes an optional sign.
+func (s *scanner) sign() int64 {
+	if s.accept("-") {
+		return -1
+	}
+	s.accept("+")
+	return 1
+}
+
+// fraction consumes the digits after a decimal point, as billionths.
+func (s *scanner) fraction() int64 {
+	nanos, count := s.digits(9)
+	s.skip("0123456789")
+	return nanos * pow10(9-count)
+}
+
+func pow10(n int) int64 {
+	return [...]int64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}[n]
+}
+
+func (s *scanner) word() string {
+	n := 0
+	for n < len(s.rest) && isLetter(s.rest[n]) {
+		n++
+	}
+	word := s.rest[:n]
+	s.rest = s.rest[n:]
+	return word
+}
+
+// monthName consumes the English name of a month, or its first three letters. It returns 0 for none.
+func (s *scanner) monthName() int64 {
+	for month := time.January; month <= time.December; month++ {
+		if s.accept(month.String()) || s.accept(month.String()[:3]) {
+			return int64(month)
+		}
+	}
+	return 0
+}
+
+func (s *scanner) weekdayName() (int64, bool) {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if s.accept(day.String()) || s.accept(day.String()[:3]) {
+			return int64(day), true
+		}
+	}
+	return 0, false
+}
+
+// offset consumes ±hh, ±hhmm, ±hh:mm or ±hh:mm:ss, as seconds.
+func (s *scanner) offset() (int64, bool) {
+	if s.peek() != '+' && s.peek() != '-' {
+		return 0, false
+	}
+	sign := s.sign()
+	hours, count := s.digits(2)
+	s.accept(":")
+	minutes, _ := s.digits(2)
+	s.accept(":")
+	seconds, _ := s.digits(2)
+	return sign * (hours*3600 + minutes*60 + seconds), count > 0 && hours <= 18 && minutes < 60 && seconds < 60
+}
+
+// date consumes 2024-01-31, 2024/01/31, 20240131, 01/31/2024, 31 Jan 2024 or January 31, 2024.
+func (s *scanner) date() (year, month, day int64, ok bool) {
+	const separators = " -/.,"
+	if isLetter(s.peek()) {
+		s.weekdayName()
+		s.skip(separators)
+	}
+	if isLetter(s.peek()) {
+		month = s.monthName()
+		s.skip(separators)
+		day, _ = s.digits(2)
+		s.skip(separators)
+		year, count := s.digits(7)
+		return year, month, day, month != 0 && count >= 3
+	}
+	sign := s.sign()
+	first, firstLen := s.digits(8)
+	if firstLen == 8 {
+		return first / 10000, first / 100 % 100, first % 100, sign > 0
+	}
+	if firstLen == 0 || !strings.ContainsRune(separators, rune(s.peek())) {
+		return 0, 0, 0, false
+	}
+	s.rest = s.rest[1:]
+	month, monthLen := s.digits(2)
+	if monthLen == 0 {
+		month = s.monthName()
+	}
+	if month+int64(monthLen) == 0 || !strings.ContainsRune(separators, rune(s.peek())) {
+		return 0, 0, 0, false
+	}
+	s.rest = s.rest[1:]
+	last, lastLen := s.digits(4)
+	switch {
+	case firstLen > 2:
+		return sign * first, month, last, lastLen == 1 || lastLen == 2
+	case monthLen == 0:
+		return last, month, first, lastLen == 4 && sign > 0
+	}
+	return last, first, month, lastLen == 4 && sign > 0
+}
+
+// clock consumes 15:04, 15:04:05, 15:04:05.999999999 or 150405, with an optional AM or PM.
+func (s *scanner) clock() (int64, error) {
+	var minute, second, nanos int64
+	hour, count := s.digits(6)
+	if count == 6 {
+		hour, minute, second = hour/10000, hour/100%100, hour%100
+	} else if count == 0 || count > 2 || !s.accept(":") {
+		return 0, ErrSyntax
+	} else if minute, count = s.digits(2); count > 0 && s.accept(":") {
+		second, count = s.digits(2)
+	}
+	if count == 0 {
+		return 0, ErrSyntax
+	}
+	if s.accept(".") {
+		nanos = s.fraction()
+	}
+	s.skipSpace()
+	ahead := *s
+	if word := ahead.word(); strings.EqualFold(word, "am") || strings.EqualFold(word, "pm") {
+		if hour > 12 {
+			return 0, ErrRange
+		}
+		*s, hour = ahead, hour%12
+		if word[0]|0x20 == 'p' {
+			hour += 12
+		}
+	}
+	nanos += (hour*3600 + minute*60 + second) * NanosPerSec
+	if minute > 59 || second > 60 || nanos > NanosPerDay {
+		return 0, ErrRange
+	}
+	return nanos, nil
+}
+
+// Reading is a date and time as written, with the offset from UTC if it named one or a zone.
+type Reading struct {
+	Wall      Moment
+	Offset    int64 // seconds east
+	HasOffset bool
+}
+
+// Instant returns the instant that was meant, on the clocks of zone unless the text said otherwise.
+func (r Reading) Instant(zone *Zone) Moment {
+	if r.HasOffset {
+		return r.Wall.AddNanos(-r.Offset * NanosPerSec)
+	}
+	return zone.Instant(r.Wall)
+}
+
+// zone consumes an offset or the name of a zone, which r's wall clock is then read in.
+func (s *scanner) zone(r *Reading) bool {
+	r.HasOffset = true
+	if !isLetter(s.peek()) {
+		offset, ok := s.offset()
+		r.Offset = offset
+		s.skipSpace()
+		s.word() // Go writes an abbreviation after the offset
+		return ok
+	}
+	var name string
+	name, s.rest, _ = strings.Cut(s.rest, " ")
+	location, ok := LoadLocation(name)
+	if ok {
+		zone := NewZone(location)
+		r.Offset = r.Wall.Seconds() - zone.Instant(r.Wall).Seconds()
+	}
+	return ok
+}
+
+// ParseTimestamp reads a date with an optional time, zone and era.
+func ParseTimestamp(text string) (Reading, error) {
+	text = strings.TrimSpace(text)
+	if strings.EqualFold(text, "epoch") {
+		return Reading{HasOffset: true}, nil
+	}
+	text, beforeChrist := strings.CutSuffix(text, " BC")
+	s := scanner{strings.TrimSuffix(text, " AD")}
+	year, month, day, ok := s.date()
+	if !ok {
+		return Reading{}, ErrSyntax
+	}
+	if s.accept(" (BC)") || beforeChrist {
+		year = 1 - year
+	}
+	var r Reading
+	if r.Wall.Days, ok = ValidDays(year, month, day); !ok {
+		return Reading{}, ErrRange
+	}
+	s.skipSpace()
+	if s.accept("T") || isDigit(s.peek()) {
+		nanos, err := s.clock()
+		if err != nil {
+			return Reading{}, err
+		}
+		r.Wall = r.Wall.AddNanos(nanos)
+		s.skipSpace()
+	}
+	if s.rest != "" && (!s.zone(&r) || s.rest != "") {
+		return Reading{}, ErrSyntax
+	}
+	return r, nil
+}
+
+// ParseTime reads a time of day as nanoseconds, ignoring any date before it and zone after it.
+func ParseTime(text string) (int64, error) {
+	s := scanner{strings.TrimSpace(text)}
+	nanos, err := s.clock()
+	if errors.Is(err, ErrSyntax) && strings.Contains(text, ":") {
+		r, err := ParseTimestamp(text)
+		return r.Wall.Nanos, err
+	}
+	if s.skipSpace(); err == nil && s.rest != "" && (!s.zone(new(Reading)) || s.rest != "") {
+		return 0, ErrSyntax
+	}
+	return nanos, err
+}

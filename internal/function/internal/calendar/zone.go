@@ -1,0 +1,139 @@
+package calendar
+
+import (
+	"math"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // containers and Windows often have no zone database
+)
+
+const secondsPerDay = MicrosPerDay / MicrosPerSec
+
+// Zone converts between instants and a wall clock. It remembers the last offset that it looked up,
+// so each goroutine needs its own. The zero Zone is UTC.
+type Zone struct {
+	location    *time.Location
+	from, until int64 // the seconds for which offset holds
+	offset      int64
+}
+
+// NewZone returns the zone of location, where nil is UTC.
+func NewZone(location *time.Location) Zone {
+	if location == time.UTC {
+		return Zone{}
+	}
+	return Zone{location: location}
+}
+
+// IsUTC reports whether wall clocks and instants are known to be the same.
+func (z *Zone) IsUTC() bool { return z.location == nil }
+
+// IsFixed reports whether the zone's offset never changes.
+func (z *Zone) IsFixed() bool {
+	if z.IsUTC() {
+		return true
+	}
+	start, end := time.Unix(0, 0).In(z.location).ZoneBounds()
+	return start.IsZero() && end.IsZero()
+}
+
+// Offset returns the seconds east of UTC at an instant.
+func (z *Zone) Offset(instant Moment) int64 { return z.offsetAt(instant.Seconds()) }
+
+func (z *Zone) offsetAt(seconds int64) int64 {
+	if z.IsUTC() || seconds >= z.from && seconds < z.until {
+		return z.offset
+	}
+	t := time.Unix(seconds, 0).In(z.location)
+	_, offset := t.Zone()
+	z.offset, z.from, z.until = int64(offset), math.MinInt64, math.MaxInt64
+	start, end := t.ZoneBounds()
+	if !start.IsZero() {
+		z.from = start.Unix()
+	}
+	if !end.IsZero() {
+		z.until = end.Unix()
+	}
+	return z.offset
+}
+
+// Abbreviation returns the zone's short name at an instant.
+func (z *Zone) Abbreviation(instant Moment) string {
+	if z.IsUTC() {
+		return "UTC"
+	}
+	name, _ := time.Unix(instant.Seconds(), 0).In(z.location).Zone()
+	return name
+}
+
+// Wall returns what the zone's clocks show at an instant.
+func (z *Zone) Wall(instant Moment) Moment {
+	if z.IsUTC() {
+		return instant
+	}
+	return instant.AddNanos(z.Offset(instant) * NanosPerSec)
+}
+
+// Instant returns when the zone's clocks show wall. As in PostgreSQL, a time that they show twice
+// is the later one, and a time that they skip has the offset from before the change.
+func (z *Zone) Instant(wall Moment) Moment {
+	if z.IsUTC() {
+		return wall
+	}
+	seconds := wall.Seconds()
+	before, offset := z.offsetAt(seconds-secondsPerDay), z.offsetAt(seconds+secondsPerDay)
+	if offset != before && z.offsetAt(seconds-offset) != offset {
+		offset = before
+	}
+	return wall.AddNanos(-offset * NanosPerSec)
+}
+
+// abbreviations are hours east of UTC.
+var abbreviations = map[string]int{
+	"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10,
+	"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
+	"AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+}
+
+var loadedLocations sync.Map // by lower-case name, so it is bounded by the zone database
+
+// LoadLocation finds a zone by its IANA name, an abbreviation, or an offset east of UTC such as +05:30.
+func LoadLocation(name string) (*time.Location, bool) {
+	upper := strings.ToUpper(name)
+	offset := strings.TrimPrefix(strings.TrimPrefix(upper, "UTC"), "GMT")
+	if name != "" && offset == "" || upper == "Z" || upper == "ETC/UTC" {
+		return time.UTC, true
+	}
+	s := scanner{offset}
+	if seconds, ok := s.offset(); ok && s.rest == "" {
+		return time.FixedZone(string(AppendOffset(nil, seconds, true)), int(seconds)), true
+	}
+	if hours, ok := abbreviations[upper]; ok {
+		return time.FixedZone(strings.Clone(upper), hours*3600), true
+	}
+	if name == "" || upper == "LOCAL" || strings.Contains(name, ".") || strings.Contains(name, "//") {
+		return nil, false
+	}
+	key := strings.Clone(strings.ToLower(name))
+	if location, ok := loadedLocations.Load(key); ok {
+		return location.(*time.Location), true
+	}
+	for _, spelling := range []string{strings.Clone(name), capitalised(key), strings.Clone(upper)} {
+		if location, err := time.LoadLocation(spelling); err == nil {
+			loadedLocations.Store(key, location)
+			return location, true
+		}
+	}
+	return nil, false
+}
+
+func capitalised(lower string) string {
+	name := []byte(lower)
+	for i, c := range name {
+		if isLetter(c) && (i == 0 || !isLetter(name[i-1])) {
+			name[i] = c &^ 0x20
+		}
+	}
+	return string(name)
+}

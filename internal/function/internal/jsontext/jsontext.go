@@ -1,0 +1,185 @@
+// Package jsontext walks JSON text in place. All but Parse and AppendString expect valid JSON.
+package jsontext
+
+import (
+	"encoding/json"
+	"iter"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// Value is the text of one valid JSON value, without space around it.
+type Value string
+
+// Kind is the sort of a JSON value, named as PostgreSQL names it.
+type Kind string
+
+// The kinds.
+const (
+	Null    Kind = "null"
+	Boolean Kind = "boolean"
+	Number  Kind = "number"
+	String  Kind = "string"
+	Array   Kind = "array"
+	Object  Kind = "object"
+)
+
+// maxDepth bounds the cost of walks, which scan a nested value once per level.
+const maxDepth = 500
+
+// Parse checks that text is JSON, nested at most 500 deep.
+func Parse(text string) (Value, bool) {
+	if !json.Valid(unsafe.Slice(unsafe.StringData(text), len(text))) {
+		return "", false
+	}
+	text = strings.TrimSpace(text)
+	if len(text) > 2*maxDepth {
+		if _, deepest := measure(text); deepest > maxDepth {
+			return "", false
+		}
+	}
+	return Value(text), true
+}
+
+// Kind returns the sort of v.
+func (v Value) Kind() Kind {
+	switch v[0] {
+	case '{':
+		return Object
+	case '[':
+		return Array
+	case '"':
+		return String
+	case 't', 'f':
+		return Boolean
+	case 'n':
+		return Null
+	}
+	return Number
+}
+
+// measure returns the length of the value that s starts with, and how deeply it nests.
+func measure(s string) (length, deepest int) {
+	depth := 0
+	for i := 0; i < len(s); i++ {
+		switch s[i] {
+		case '"':
+			for i++; s[i] != '"'; i++ {
+				if s[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			depth++
+			deepest = max(deepest, depth)
+		case '}', ']':
+			if depth--; depth < 0 {
+				return i, deepest
+			}
+		case ',', ':', ' ', '\t', '\r', '\n':
+			if depth == 0 {
+				return i, deepest
+			}
+		}
+	}
+	return len(s), deepest
+}
+
+// next cuts the next value from the inside of an array or object. It is empty at the end.
+func next(s string) (Value, string) {
+	for s[0] <= ' ' || s[0] == ',' || s[0] == ':' {
+		s = s[1:]
+	}
+	length, _ := measure(s)
+	return Value(s[:length]), s[length:]
+}
+
+// Elements yields the elements of an array, and nothing for other values.
+func (v Value) Elements() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.Kind() != Array {
+			return
+		}
+		for element, rest := next(string(v[1:])); element != "" && yield(element); {
+			element, rest = next(rest)
+		}
+	}
+}
+
+// Members yields the keys and values of an object, and nothing for other values.
+func (v Value) Members() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		if v.Kind() != Object {
+			return
+		}
+		for key, rest := next(string(v[1:])); key != ""; key, rest = next(rest) {
+			var value Value
+			if value, rest = next(rest); !yield(key.Text(), value) {
+				return
+			}
+		}
+	}
+}
+
+// Len returns the number of an array's elements, and 0 for other values.
+func (v Value) Len() int {
+	n := 0
+	for range v.Elements() {
+		n++
+	}
+	return n
+}
+
+// Member returns the last value under key.
+func (v Value) Member(key string) (found Value, ok bool) {
+	for name, value := range v.Members() {
+		if name == key {
+			found, ok = value, true
+		}
+	}
+	return found, ok
+}
+
+// Element returns element i, counting from 0, or from the end when i is negative.
+func (v Value) Element(i int64) (Value, bool) {
+	if i < 0 {
+		i += int64(v.Len())
+	}
+	for element := range v.Elements() {
+		if i == 0 {
+			return element, true
+		}
+		i--
+	}
+	return "", false
+}
+
+// Text returns the contents of a string, and the JSON of any other value.
+func (v Value) Text() string {
+	switch {
+	case v.Kind() != String:
+		return string(v)
+	case strings.IndexByte(string(v), '\\') < 0:
+		return string(v[1 : len(v)-1])
+	}
+	var text string
+	_ = json.Unmarshal([]byte(v), &text) // v is a valid string
+	return text
+}
+
+// AppendString writes s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func AppendString(dst []byte, s string) []byte {
+	const hexDigits = "0123456789abcdef"
+	dst = append(dst, '"')
+	for _, c := range s {
+		if c >= ' ' && c != '"' && c != '\\' {
+			dst = utf8.AppendRune(dst, c)
+		} else if i := strings.IndexRune("\"\\\b\f\n\r\t", c); i >= 0 {
+			dst = append(dst, '\\', `"\bfnrt`[i])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
+		}
+	}
+	return append(dst, '"')
+}

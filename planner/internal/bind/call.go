@@ -1,0 +1,128 @@
+package bind
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+// unitFirst are the functions whose first of three arguments may be a bare unit, as in date_diff(day, a, b).
+var unitFirst = []string{"date_add", "dateadd", "date_diff", "datediff", "timestampadd", "timestampdiff"}
+
+// function binds a call of any kind.
+func (b *binder) function(call *syntax.Call, s *scope) *expr.Expr {
+	if qualifier := strings.ToLower(call.Qualifier.String()); !slices.Contains([]string{"", "pg_catalog", "system"}, qualifier) {
+		fail(call.Pos, sqlerr.UndefinedFunction, "function %s.%s does not exist: functions have no namespace", call.Qualifier, call.Name)
+	}
+	_, windowOnly := windowFunctions[call.Name]
+	_, returnsSet := setFunctions[call.Name]
+	_, isConditional := conditionals[call.Name]
+	switch {
+	case call.Over != nil:
+		return b.windowFunction(call, s)
+	case windowOnly:
+		fail(call.Pos, sqlerr.WrongObjectType, "window function %s needs an OVER clause", call.Name)
+	case call.Name == "grouping" || call.Name == "grouping_id":
+		return b.groupingFunction(call, s)
+	case returnsSet:
+		return b.selectedSet(call, s)
+	case function.IsAggregate(call.Name):
+		return b.aggregateFunction(call, s)
+	case !isConditional && !function.IsScalar(call.Name):
+		b.unknownFunction(call)
+	}
+	refuseModifiers(call, call.Name)
+	refuseNamed(call)
+	if isConditional {
+		return b.conditional(call, s)
+	}
+	if len(call.Args) == 3 && slices.Contains(unitFirst, call.Name) {
+		if unit, ok := call.Args[0].(*syntax.ColumnRef); ok && len(unit.Name) == 1 && !unit.Name[0].Quoted {
+			return b.call(call.Name, call.Pos, textLiteral(unit.Name[0].Name), b.expr(call.Args[1], s), b.expr(call.Args[2], s))
+		}
+	}
+	return b.call(call.Name, call.Pos, b.exprs(call.Args, s)...)
+}
+
+// unknownFunction fails with the registry's error, unless a name that only the binder knows is nearer.
+func (b *binder) unknownFunction(call *syntax.Call) {
+	_, err := function.ResolveScalar(call.Name, nil)
+	own := slices.Concat(slices.Collect(maps.Keys(windowFunctions)), slices.Collect(maps.Keys(conditionals)), slices.Collect(maps.Keys(setFunctions)))
+	slices.Sort(own)
+	if hint := sqlerr.Suggest(call.Name, own); hint != "" && (call.Over != nil || !strings.Contains(err.Error(), "did you mean")) {
+		fail(call.Pos, sqlerr.UndefinedFunction, "function %s does not exist%s", call.Name, hint)
+	}
+	check(err, call.Pos)
+}
+
+// refuseModifiers fails if a call has a part that only aggregates take.
+func refuseModifiers(call *syntax.Call, what string) {
+	var modifier string
+	switch {
+	case call.Star:
+		modifier = "*"
+	case call.Distinct:
+		modifier = "DISTINCT"
+	case call.OrderBy != nil:
+		modifier = "ORDER BY"
+	case call.WithinGroup != nil:
+		modifier = "WITHIN GROUP"
+	case call.Filter != nil:
+		modifier = "FILTER"
+	case call.IgnoreNulls:
+		modifier = "IGNORE NULLS"
+	default:
+		return
+	}
+	fail(call.Pos, sqlerr.WrongObjectType, "%s is not an aggregate, so it cannot have %s", what, modifier)
+}
+
+func refuseNamed(call *syntax.Call) {
+	if call.Named != nil {
+		fail(call.Named[0].Name.Pos, sqlerr.FeatureNotSupported, "%s takes no named arguments; pass them in order", call.Name)
+	}
+}
+
+func requireArgs(call *syntax.Call, least, most int) {
+	if n := len(call.Args); n < least || n > most {
+		wanted := fmt.Sprintf("from %d to %d", least, most)
+		if least == most {
+			wanted = fmt.Sprint(least)
+		} else if most == anyNumber {
+			wanted = fmt.Sprintf("at least %d", least)
+		}
+		fail(call.Pos, sqlerr.UndefinedFunction, "%s takes %s arguments, not %d", call.Name, wanted, n)
+	}
+}
+
+// call resolves a scalar function or an operator, and casts its arguments.
+func (b *binder) call(name string, pos sqlerr.Pos, args ...*expr.Expr) *expr.Expr {
+	f, err := function.ResolveScalar(name, b.describe(args))
+	check(err, pos)
+	return &expr.Expr{Op: expr.OpCall, Type: f.Result, Func: f, Args: b.convertAll(args, f.Args, pos), Pos: b.place(pos)}
+}
+
+// describe tells function resolution the type of each argument, and the value of each constant one.
+func (b *binder) describe(args []*expr.Expr) []function.Arg {
+	described := make([]function.Arg, len(args))
+	for i, arg := range args {
+		described[i] = function.Arg{Type: arg.Type, Value: arg.Value, Untyped: isUntyped(arg)}
+		if arg.Op != expr.OpLiteral && isSmall(arg) {
+			described[i].Value, _ = b.folded(arg)
+		}
+	}
+	return described
+}
+
+// isSmall reports whether e is cheap to fold at each level of the calls around it.
+func isSmall(e *expr.Expr) bool {
+	const mostNodes = 16
+	nodes := 0
+	return !e.Contains(func(*expr.Expr) bool { nodes++; return nodes > mostNodes })
+}

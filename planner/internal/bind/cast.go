@@ -1,0 +1,159 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+// convert returns e as type t, to which it is known to cast. Literals that depend on their place are
+// read at once, so that their errors have a position.
+func (b *binder) convert(e *expr.Expr, t *vector.Type, pos sqlerr.Pos) *expr.Expr {
+	if e.Type.Equal(t) {
+		return e
+	}
+	if e.IsNullLiteral() {
+		return expr.Null(t)
+	}
+	if e.Op == expr.OpLiteral {
+		e = b.reading(e, t, pos)
+		value, err := function.CastValue(*e.Value, t, b.env)
+		if err == nil {
+			return expr.Literal(value)
+		}
+		if isUntyped(e) {
+			check(err, pos)
+		}
+	}
+	return &expr.Expr{Op: expr.OpCast, Type: t, Args: []*expr.Expr{e}, Pos: b.place(pos)}
+}
+
+func (b *binder) assignable(e *expr.Expr, t *vector.Type) bool {
+	return isUntyped(e) || isBytes(e) || e.IsNullLiteral() || function.CoercionOf(e.Type, t) >= function.Assignment ||
+		b.env.MySQL && e.Type.Kind == vector.Boolean && t.Kind.IsInteger()
+}
+
+// assign returns e as a value to store in a column of type t.
+func (b *binder) assign(e *expr.Expr, t *vector.Type, column string, pos sqlerr.Pos) *expr.Expr {
+	if !b.assignable(e, t) {
+		fail(pos, sqlerr.TypeMismatch, "column %q is of type %s but the value is of type %s; cast it", column, t, e.Type)
+	}
+	return b.convert(e, t, pos)
+}
+
+func (b *binder) typesOf(values []*expr.Expr) []function.Arg {
+	args := make([]function.Arg, len(values))
+	for i, value := range values {
+		args[i] = function.Arg{Type: value.Type, Value: value.Value, Untyped: isUntyped(value)}
+	}
+	return args
+}
+
+// commonType returns the type that all values convert to. what names the construct, for errors.
+func (b *binder) commonType(what string, pos sqlerr.Pos, values ...*expr.Expr) *vector.Type {
+	t, err := function.CommonType(b.typesOf(values)...)
+	if err != nil {
+		fail(pos, sqlerr.TypeMismatch, "in %s: %w", what, err)
+	}
+	return t
+}
+
+// unify converts values to their common type.
+func (b *binder) unify(what string, pos sqlerr.Pos, values ...*expr.Expr) []*expr.Expr {
+	t := b.commonType(what, pos, values...)
+	converted := make([]*expr.Expr, len(values))
+	for i, value := range values {
+		converted[i] = b.convert(value, t, pos)
+	}
+	return converted
+}
+
+// cast is convert for a cast that the user wrote.
+func (b *binder) cast(e *expr.Expr, t *vector.Type, pos sqlerr.Pos) *expr.Expr {
+	b.requireCast(e, t, pos)
+	converted := b.convert(e, t, pos)
+	if isUntyped(converted) {
+		// The cast stays, to show that the string has found its type.
+		return &expr.Expr{Op: expr.OpCast, Type: t, Args: []*expr.Expr{converted}}
+	}
+	return converted
+}
+
+func (b *binder) requireCast(e *expr.Expr, t *vector.Type, pos sqlerr.Pos) {
+	if !isUntyped(e) && !isBytes(e) && function.CoercionOf(e.Type, t) == function.NoCast {
+		fail(pos, sqlerr.CannotCast, "cannot cast type %s to %s", e.Type, t)
+	}
+}
+
+func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
+	value, t := b.expr(e.Operand, s), b.dataType(e.Type)
+	if t.Kind == vector.Decimal && e.Type.Args == nil && !e.Type.Unsigned {
+		t = decimalFor(value, t)
+	}
+	if t.Kind == vector.List && t.Element().Kind == vector.Decimal && e.Type.Fields[0].Type.Args == nil &&
+		value.Type.Kind == vector.List && value.Type.Element().Kind == vector.Decimal {
+		t = value.Type
+	}
+	if e.Try {
+		if function.CoercionOf(value.Type, t) == function.NoCast {
+			fail(e.Pos, sqlerr.CannotCast, "cannot cast type %s to %s", value.Type, t)
+		}
+		value = &expr.Expr{Op: expr.OpTryCast, Type: t, Args: []*expr.Expr{value}}
+	} else {
+		value = b.cast(value, t, e.Pos)
+	}
+	if e.Type.Name == "json" || e.Type.Name == "jsonb" {
+		if e.Try {
+			fail(e.Pos, sqlerr.FeatureNotSupported, "TRY_CAST to json is not supported; cast to variant")
+		}
+		return b.call("json", e.Pos, value)
+	}
+	if e.Type.Args == nil {
+		return value
+	}
+	n, _ := strconv.ParseInt(e.Type.Args[0], 10, 32)
+	switch {
+	case t.Kind == vector.String && n > 0:
+		return b.call("left", e.Pos, value, bigint(n))
+	case (t.Kind == vector.Timestamp || t.Kind == vector.TimestampTZ) && n < microDigits:
+		return b.roundTimestamp(value, int(n), e.Pos)
+	case t.Kind == vector.Time && n < microDigits:
+		fail(e.Pos, sqlerr.FeatureNotSupported, "a cast cannot round a time to %d digits; leave the precision out", n)
+	}
+	return value
+}
+
+// decimalFor returns the type of a cast to a decimal without a precision, which keeps every digit that it can.
+func decimalFor(value *expr.Expr, otherwise *vector.Type) *vector.Type {
+	t := value.Type
+	if value.Op == expr.OpLiteral && !value.Value.Null && (t.Kind == vector.String || t.Kind.IsFloat()) {
+		text := strings.TrimSpace(value.Value.Text)
+		if t.Kind.IsFloat() {
+			text = strconv.FormatFloat(value.Value.Float, 'f', -1, 64)
+		}
+		if number, err := function.NumberLiteral(text); err == nil {
+			t = number.Type
+		}
+	}
+	switch {
+	case t.Kind == vector.Decimal:
+		return t
+	case t.Kind.IsInteger():
+		return vector.DecimalOf(bigintDigits, 0)
+	}
+	return otherwise
+}
+
+// roundTimestamp rounds to so many digits of a second.
+func (b *binder) roundTimestamp(value *expr.Expr, digits int, pos sqlerr.Pos) *expr.Expr {
+	step := powerOfTen(microDigits - digits).Int64()
+	micros := func(n int64) *expr.Expr {
+		return expr.Literal(vector.Value{Type: vector.IntervalType, Period: vector.Period{Micros: n}})
+	}
+	return b.call("date_bin", pos, micros(step), b.call("+", pos, value, micros(step/2)), expr.Literal(vector.IntValue(value.Type, 0)))
+}

@@ -1,0 +1,344 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+// expr binds e in s.
+func (b *binder) expr(e syntax.Expr, s *scope) *expr.Expr {
+	b.spend(1, e.Position())
+	if b.intercept != nil {
+		if bound := b.intercept(e, s); bound != nil {
+			return bound
+		}
+	}
+	switch e := e.(type) {
+	case *syntax.Literal:
+		return b.literal(e)
+	case *syntax.Param:
+		return b.param(e)
+	case *syntax.ColumnRef:
+		value := b.columnRef(e, s).value
+		s.mention(value, e.Pos)
+		return value
+	case *syntax.Field:
+		return b.field(b.expr(e.Operand, s), e.Name).value
+	case *syntax.Star:
+		if table := s.anyTable(e.Qualifier); table != nil && e.Qualifier != nil && e.Exclude == nil {
+			return b.wholeRow(table, e.Pos)
+		}
+		return b.structOf(b.star(e, s), e.Pos)
+	case *syntax.Unary:
+		return b.unary(e, s)
+	case *syntax.Binary:
+		return b.binary(e, s)
+	case *syntax.And:
+		return expr.And(b.booleans(e.Terms, s, "AND")...)
+	case *syntax.Or:
+		return expr.Or(b.booleans(e.Terms, s, "OR")...)
+	case *syntax.Not:
+		return expr.Not(b.boolean(b.expr(e.Operand, s), "NOT", e.Operand.Position()))
+	case *syntax.Is:
+		return b.is(e, s)
+	case *syntax.IsDistinct:
+		return negateIf(!e.Not, b.comparison(expr.OpSame, b.operand(e.Left, s), b.operand(e.Right, s), e.Pos))
+	case *syntax.Between:
+		return b.between(e, s)
+	case *syntax.Like:
+		return b.like(e, s)
+	case *syntax.In:
+		return b.in(e, s)
+	case *syntax.Quantified:
+		return b.quantified(e, s)
+	case *syntax.Exists:
+		return &expr.Expr{Op: expr.OpExists, Type: vector.BooleanType, Subquery: b.query(e.Query, s)}
+	case *syntax.Subquery:
+		return b.scalarSubquery(b.query(e.Query, s), e.Pos)
+	case *syntax.Case:
+		return b.caseExpr(e, s)
+	case *syntax.Cast:
+		return b.explicitCast(e, s)
+	case *syntax.Interval:
+		return b.interval(e, s)
+	case *syntax.Call:
+		return b.function(e, s)
+	case *syntax.Collate:
+		if ignoresCase(e) {
+			fail(e.Pos, sqlerr.FeatureNotSupported, "collation %q works only directly in a comparison, LIKE or ORDER BY; use lower()", e.Collation.String())
+		}
+		return b.collated(e, s)
+	case *syntax.Default:
+		fail(e.Pos, sqlerr.Syntax, "DEFAULT is allowed only as a whole value of INSERT or UPDATE")
+	}
+	return b.nested(e, s)
+}
+
+func (b *binder) exprs(list []syntax.Expr, s *scope) []*expr.Expr {
+	bound := make([]*expr.Expr, len(list))
+	for i, e := range list {
+		bound[i] = b.expr(e, s)
+	}
+	return bound
+}
+
+// reuse counts one more use of e, since whoever walks the plan will meet it twice.
+func (b *binder) reuse(e *expr.Expr, pos sqlerr.Pos) *expr.Expr {
+	size := 0
+	walkDeep(e, func(*expr.Expr) { size++ })
+	b.spend(size, pos)
+	return e
+}
+
+// condition binds the boolean of a clause that allows no aggregate. A nil e gives nil.
+func (b *binder) condition(e syntax.Expr, s *scope, name string) *expr.Expr {
+	return b.predicate(e, s.in(clause{name: name}))
+}
+
+func (b *binder) predicate(e syntax.Expr, s *scope) *expr.Expr {
+	if e == nil {
+		return nil
+	}
+	return b.boolean(b.expr(e, s), s.clause.name, e.Position())
+}
+
+func (b *binder) booleans(terms []syntax.Expr, s *scope, operator string) []*expr.Expr {
+	bound := b.exprs(terms, s)
+	for i, term := range bound {
+		bound[i] = b.boolean(term, operator, terms[i].Position())
+	}
+	return bound
+}
+
+func (b *binder) boolean(e *expr.Expr, what string, pos sqlerr.Pos) *expr.Expr {
+	kind := e.Type.Kind
+	if b.env.MySQL && kind.IsNumeric() {
+		return b.compare(expr.OpNe, e, bigint(0), pos)
+	}
+	if kind != vector.Boolean && kind != vector.Null && !isUntyped(e) {
+		fail(pos, sqlerr.TypeMismatch, "the argument of %s must be BOOLEAN, not %s", what, e.Type)
+	}
+	return b.convert(e, vector.BooleanType, pos)
+}
+
+func bigint(n int64) *expr.Expr          { return expr.Literal(vector.BigIntValue(n)) }
+func textLiteral(text string) *expr.Expr { return expr.Literal(vector.StringValue(text)) }
+func isNull(e *expr.Expr) *expr.Expr     { return expr.Predicate(expr.OpIsNull, e) }
+func isNotNull(e *expr.Expr) *expr.Expr  { return expr.Not(isNull(e)) }
+
+func negateIf(negate bool, e *expr.Expr) *expr.Expr {
+	if negate {
+		return expr.Not(e)
+	}
+	return e
+}
+
+func (b *binder) literal(l *syntax.Literal) *expr.Expr {
+	switch l.Kind {
+	case syntax.NullLiteral:
+		return expr.Null(vector.NullType)
+	case syntax.BoolLiteral:
+		return expr.Bool(l.Value == "true")
+	case syntax.StringLiteral:
+		return textLiteral(l.Value)
+	case syntax.BinaryLiteral:
+		return expr.Literal(vector.Value{Type: vector.BinaryType, Text: l.Value})
+	}
+	return b.number(l.Value, l.Pos)
+}
+
+func (b *binder) number(text string, pos sqlerr.Pos) *expr.Expr {
+	value, err := function.NumberLiteral(strings.TrimSpace(text))
+	check(err, pos)
+	return expr.Literal(value)
+}
+
+// constant evaluates e, as type t unless that is nil. what names the place, for errors.
+func (b *binder) constant(e syntax.Expr, t *vector.Type, what string) vector.Value {
+	pos := e.Position()
+	bound := b.expr(e, emptyScope(nil).in(clause{name: what}))
+	if hasSubquery(bound) {
+		fail(pos, sqlerr.FeatureNotSupported, "%s must be a constant or a parameter, not a subquery", what)
+	}
+	if t != nil {
+		if !b.assignable(bound, t) {
+			fail(pos, sqlerr.TypeMismatch, "%s must be of type %s, not %s", what, t, bound.Type)
+		}
+		bound = b.convert(bound, t, pos)
+	}
+	return b.evaluate(bound, pos)
+}
+
+func (b *binder) evaluate(e *expr.Expr, pos sqlerr.Pos) vector.Value {
+	if e.Op == expr.OpLiteral {
+		return *e.Value
+	}
+	value, err := expr.Fold(e, b.env)
+	check(err, pos)
+	return value
+}
+
+// folded returns the value of e if it is constant. One that fails is not: its branch may never run.
+func (b *binder) folded(e *expr.Expr) (*vector.Value, bool) {
+	if e.Op == expr.OpLiteral {
+		return e.Value, true
+	}
+	if !e.IsConstant() {
+		return nil, false
+	}
+	value, err := expr.Fold(e, b.env)
+	if err != nil {
+		return nil, false
+	}
+	return &value, true
+}
+
+func (b *binder) unary(e *syntax.Unary, s *scope) *expr.Expr {
+	operand := b.expr(e.Operand, s)
+	switch e.Op {
+	case "-":
+		return b.call("negate", e.Pos, operand)
+	case "~":
+		return b.call("bit_not", e.Pos, operand)
+	}
+	if isUntyped(operand) {
+		return b.number(operand.Value.Text, e.Pos)
+	}
+	if kind := operand.Type.Kind; !kind.IsNumeric() && kind != vector.Interval && kind != vector.Null {
+		fail(e.Pos, sqlerr.UndefinedFunction, "operator does not exist: + %s", operand.Type)
+	}
+	return operand
+}
+
+func (b *binder) binary(e *syntax.Binary, s *scope) *expr.Expr {
+	if op, ok := comparisons[e.Op]; ok {
+		return b.comparison(op, b.operand(e.Left, s), b.operand(e.Right, s), e.Pos)
+	}
+	return b.call(e.Op, e.Pos, b.expr(e.Left, s), b.expr(e.Right, s))
+}
+
+func (b *binder) is(e *syntax.Is, s *scope) *expr.Expr {
+	if row, ok := e.Operand.(*syntax.Row); ok && e.Test == syntax.IsNull {
+		terms := b.exprs(row.Items, s)
+		for i, item := range terms {
+			terms[i] = negateIf(e.Not, isNull(item))
+		}
+		return expr.And(terms...)
+	}
+	operand := b.expr(e.Operand, s)
+	if e.Test != syntax.IsNull {
+		operand = b.boolean(operand, "IS", e.Operand.Position())
+	}
+	if e.Test == syntax.IsNull || e.Test == syntax.IsUnknown {
+		return negateIf(e.Not, isNull(operand))
+	}
+	return negateIf(e.Not, expr.Predicate(expr.OpSame, operand, expr.Bool(e.Test == syntax.IsTrue)))
+}
+
+func (b *binder) like(e *syntax.Like, s *scope) *expr.Expr {
+	text, pattern := b.operand(e.Operand, s), b.operand(e.Pattern, s)
+	args := b.pair(text, pattern, e.Pos)
+	name := "like"
+	switch {
+	case e.Kind == syntax.SimilarToOp:
+		name = "similar_to"
+	case e.Kind == syntax.ILikeOp:
+		name = "ilike"
+	}
+	if e.Escape != nil {
+		args = append(args, b.expr(e.Escape, s))
+		if e.Kind != syntax.SimilarToOp {
+			args = []*expr.Expr{args[0], b.call("like_escape", e.Pos, args[1], args[2])}
+		}
+	}
+	return negateIf(e.Not, b.call(name, e.Pos, args...))
+}
+
+func (b *binder) interval(e *syntax.Interval, s *scope) *expr.Expr {
+	value := b.expr(e.Value, s)
+	if e.Unit == "" {
+		return b.cast(value, vector.IntervalType, e.Pos)
+	}
+	unit := e.Unit
+	if e.ToUnit != "" {
+		unit += " to " + e.ToUnit
+	}
+	return b.call("to_interval", e.Pos, value, textLiteral(unit))
+}
+
+// nested binds the forms that build and take apart structs, lists and maps.
+func (b *binder) nested(e syntax.Expr, s *scope) *expr.Expr {
+	switch e := e.(type) {
+	case *syntax.Row:
+		return b.call("row", e.Pos, b.exprs(e.Items, s)...)
+	case *syntax.Array:
+		if e.Query != nil {
+			return b.arraySubquery(e, s)
+		}
+		return b.call("list_value", e.Pos, b.exprs(e.Items, s)...)
+	case *syntax.Struct:
+		var fields []scopeColumn
+		for _, field := range e.Fields {
+			fields = append(fields, scopeColumn{name: field.Name.Name, value: b.expr(field.Value, s)})
+		}
+		return b.structOf(fields, e.Pos)
+	case *syntax.Map:
+		return b.call("map", e.Pos, b.call("list_value", e.Pos, b.exprs(e.Keys, s)...), b.call("list_value", e.Pos, b.exprs(e.Values, s)...))
+	case *syntax.Subscript:
+		operand, index := b.expr(e.Operand, s), b.expr(e.Index, s)
+		if operand.Type.Kind == vector.Struct && isUntyped(index) {
+			return b.field(operand, syntax.Ident{At: e.At, Name: index.Value.Text}).value
+		}
+		return b.call("subscript", e.Pos, operand, index)
+	case *syntax.Slice:
+		const longestList = 1<<31 - 1
+		args := []*expr.Expr{b.expr(e.Operand, s), bigint(1), bigint(longestList)}
+		for i, bound := range []syntax.Expr{e.Low, e.High} {
+			if bound != nil {
+				args[i+1] = b.expr(bound, s)
+			}
+		}
+		return b.call("list_slice", e.Pos, args...)
+	}
+	fail(e.Position(), sqlerr.FeatureNotSupported, "the expression %T is not supported", e)
+	return nil
+}
+
+// ignoresCase reports whether e asks for one of the collations that ignore case. Any that is neither
+// that nor the order of bytes is refused.
+func ignoresCase(e syntax.Expr) bool {
+	collate, ok := e.(*syntax.Collate)
+	if !ok {
+		return false
+	}
+	switch name := strings.ToLower(collate.Collation.Last().Name); {
+	case name == "nocase" || strings.HasSuffix(name, "_ci"):
+		return true
+	case slices.Contains([]string{"c", "posix", "default", "binary", "ucs_basic"}, name) || strings.HasSuffix(name, "_bin"):
+	default:
+		fail(collate.Pos, sqlerr.FeatureNotSupported, "collation %q is not supported: strings compare by bytes", collate.Collation.String())
+	}
+	return false
+}
+
+// collated binds a sort key, which may have a collation.
+func (b *binder) collated(e syntax.Expr, s *scope) *expr.Expr {
+	collate, ok := e.(*syntax.Collate)
+	if !ok {
+		return b.expr(e, s)
+	}
+	value := b.expr(collate.Operand, s)
+	if kind := value.Type.Kind; kind != vector.String && kind != vector.Null {
+		fail(collate.Pos, sqlerr.TypeMismatch, "only strings have a collation, not %s", value.Type)
+	}
+	if ignoresCase(e) {
+		return b.call("lower", collate.Pos, value)
+	}
+	return value
+}

@@ -1,0 +1,263 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+const (
+	maxGroupingSets = 4096
+	maxGroupingArgs = 31
+)
+
+// grouping is a bound GROUP BY.
+type grouping struct {
+	keys  *exprIndex
+	sets  [][]int // positions in keys; nil when all keys form the only set
+	reads expr.ColumnSet
+}
+
+func (g *grouping) hasKey(e *expr.Expr) bool { return g != nil && g.keys.find(e) >= 0 }
+
+// ungrouped reports whether the block is grouped, and by nothing that reads value's columns.
+func (k *block) ungrouped(value *expr.Expr) bool {
+	return k.isGrouped() && (k.grouping == nil || !value.UsesAny(k.grouping.reads))
+}
+
+// mention notes where a column was named, for the error if it turns out to be ungrouped.
+func (s *scope) mention(value *expr.Expr, pos sqlerr.Pos) {
+	for value.Op == expr.OpField {
+		value = value.Args[0]
+	}
+	for ; s != nil; s = s.parent {
+		if s.block != nil && s.clause.aggregates && value.Op == expr.OpColumn {
+			if _, seen := s.block.mentions[value.Column.ID]; !seen {
+				s.block.mentions[value.Column.ID] = pos
+			}
+		}
+	}
+}
+
+// groupBy binds the GROUP BY of the block, whose select list is bound. It returns nil without one.
+func (b *binder) groupBy(s *scope) *grouping {
+	k := s.block
+	if k.source.GroupBy == nil && !k.source.GroupByAll {
+		return nil
+	}
+	g := &grouping{keys: newExprIndex()}
+	late := expr.SetOf(k.computed())
+	for _, call := range k.sets {
+		if !overlap(usedColumns(call.lists[0].Expr), late) {
+			delete(late, call.output().ID)
+		}
+	}
+	keyScope := s.in(clause{name: "GROUP BY", sets: true, aliases: true})
+	addKey := func(key *expr.Expr) int {
+		if i := g.keys.find(key); i >= 0 {
+			return i
+		}
+		return g.keys.add(key)
+	}
+	bindKey := func(e syntax.Expr) int {
+		// Unlike in ORDER BY, a column of FROM wins over an output of the same name.
+		ref, isName := e.(*syntax.ColumnRef)
+		if !isName || len(s.matches(ref.Name[0].Name)) == 0 {
+			if i := outputNamed(e, k.outputs, "GROUP BY"); i >= 0 {
+				if overlap(usedColumns(k.outputs.columns[i].value), late) {
+					fail(e.Position(), sqlerr.Grouping, "aggregate and window functions are not allowed in GROUP BY")
+				}
+				return addKey(k.outputs.columns[i].value)
+			}
+		}
+		keyScope.block = &block{source: &syntax.Select{}, outputs: k.outputs, items: k.items, sets: k.sets}
+		key := b.expr(e, keyScope)
+		k.sets = keyScope.block.sets
+		return addKey(key)
+	}
+
+	sets := [][]int{nil}
+	for _, element := range k.source.GroupBy {
+		sets = crossSets(sets, groupingSets(element, bindKey), element.Pos)
+	}
+	if k.source.GroupByAll {
+		for _, output := range k.outputs.columns {
+			if !output.value.IsConstant() && !overlap(usedColumns(output.value), late) {
+				sets[0] = append(sets[0], addKey(output.value))
+			}
+		}
+	}
+	if len(sets) > 1 {
+		for _, set := range sets {
+			g.sets = append(g.sets, slices.Compact(slices.Sorted(slices.Values(set))))
+		}
+	}
+	g.reads = usedColumns(g.keys.all...)
+	return g
+}
+
+// groupingSets returns the sets that one element of GROUP BY stands for.
+func groupingSets(element syntax.Grouping, bindKey func(syntax.Expr) int) [][]int {
+	if element.Kind == syntax.GroupExprs {
+		var set []int
+		for _, e := range element.Exprs {
+			set = append(set, bindKey(e))
+		}
+		return [][]int{set}
+	}
+	var parts [][]int
+	for _, item := range element.Items {
+		parts = append(parts, groupingSets(item, bindKey)...)
+		limitSets(len(parts), element.Pos)
+	}
+	switch element.Kind {
+	case syntax.Rollup:
+		var sets [][]int
+		for n := len(parts); n >= 0; n-- {
+			sets = append(sets, slices.Concat(parts[:n]...))
+		}
+		return sets
+	case syntax.Cube:
+		sets := [][]int{nil}
+		for _, part := range parts {
+			sets = crossSets(sets, [][]int{part, nil}, element.Pos)
+		}
+		return sets
+	}
+	return parts
+}
+
+// crossSets joins each of left, which it may reuse, to each of right.
+func crossSets(left, right [][]int, pos sqlerr.Pos) [][]int {
+	limitSets(len(left)*len(right), pos)
+	var sets [][]int
+	for _, l := range left {
+		if len(right) > 1 {
+			l = slices.Clip(l)
+		}
+		for _, r := range right {
+			sets = append(sets, append(l, r...))
+		}
+	}
+	return sets
+}
+
+func limitSets(n int, pos sqlerr.Pos) {
+	if n > maxGroupingSets {
+		fail(pos, sqlerr.TooComplex, "GROUP BY may have at most %d grouping sets", maxGroupingSets)
+	}
+}
+
+// groupingCall is grouping(args…), which output stands for until the groups are known.
+type groupingCall struct {
+	output expr.Column
+	args   []*expr.Expr
+	pos    sqlerr.Pos
+}
+
+func (b *binder) groupingFunction(call *syntax.Call, s *scope) *expr.Expr {
+	refuseModifiers(call, "grouping")
+	if len(call.Args) == 0 || len(call.Args) > maxGroupingArgs {
+		fail(call.Pos, sqlerr.UndefinedFunction, "grouping takes from 1 to %d arguments", maxGroupingArgs)
+	}
+	args := b.exprs(call.Args, s.in(clause{name: "the arguments of grouping"}))
+	k := aggregatingScope(call, args, s).block
+	for _, other := range k.groupings {
+		if slices.EqualFunc(other.args, args, (*expr.Expr).Equal) {
+			return expr.Ref(other.output)
+		}
+	}
+	added := groupingCall{output: b.ids.NewColumn("grouping", vector.IntegerType), args: args, pos: call.Pos}
+	k.groupings = append(k.groupings, added)
+	return expr.Ref(added.output)
+}
+
+// value computes the call from the number of the set: one bit per argument, set where it is left out.
+func (c groupingCall) value(g *grouping, setIndex expr.Column) *expr.Expr {
+	masks := make([]int64, max(1, len(g.sets)))
+	for _, arg := range c.args {
+		key := g.keys.find(arg)
+		if key < 0 {
+			fail(c.pos, sqlerr.Grouping, "the arguments of grouping must be expressions of GROUP BY")
+		}
+		for i, set := range g.sets {
+			masks[i] <<= 1
+			if !slices.Contains(set, key) {
+				masks[i] |= 1
+			}
+		}
+	}
+	literal := func(mask int64) *expr.Expr { return expr.Literal(vector.IntValue(vector.IntegerType, mask)) }
+	last := len(masks) - 1
+	var branches []*expr.Expr
+	for i, mask := range masks[:last] {
+		if mask != masks[last] {
+			branches = append(branches, expr.Predicate(expr.OpEq, expr.Ref(setIndex), bigint(int64(i))), literal(mask))
+		}
+	}
+	return choose(append(branches, literal(masks[last]))...)
+}
+
+// aggregate groups input. The function that it returns makes a node's expressions read the groups.
+func (b *binder) aggregate(input plan.Node, s *scope) (plan.Node, func(plan.Node)) {
+	k, g := s.block, s.block.grouping
+	if g == nil {
+		g = &grouping{keys: newExprIndex()}
+	}
+	input = expandSets(input, k.takeGroupedSets(g), func(plan.Node) {})
+	node := &plan.Aggregate{Input: input, Calls: k.aggregates.calls, Sets: g.sets}
+	var keys []expr.Column
+	for _, key := range g.keys.all {
+		group := b.assignment(key.Column.Name, key)
+		node.Groups, keys = append(node.Groups, group), append(keys, group.Column)
+	}
+	if g.sets != nil {
+		node.SetIndex = b.ids.NewColumn("grouping set", vector.BigIntType)
+	}
+	if len(node.Groups) == 0 && len(node.Calls) == 0 && g.sets == nil {
+		// One group with nothing to compute is one row, whatever the input.
+		node.Calls = []plan.AggregateCall{b.aggregateCall("count", k.source.Pos)}
+	}
+
+	replacements := map[expr.ColumnID]*expr.Expr{}
+	for _, call := range k.groupings {
+		replacements[call.output.ID] = call.value(g, node.SetIndex)
+	}
+	lost := expr.SetOf(input.Columns())
+	otherwise := func(column expr.Column) *expr.Expr {
+		if lost[column.ID] {
+			pos, known := k.mentions[column.ID]
+			if !known {
+				pos = k.source.Pos
+			}
+			fail(pos, sqlerr.Grouping, "column %q must appear in the GROUP BY clause or be used in an aggregate function", column.Name)
+		}
+		return replacements[column.ID]
+	}
+	return node, func(above plan.Node) {
+		for _, place := range above.Exprs() {
+			*place = replaceAll(*place, g.keys, keys, otherwise)
+		}
+	}
+}
+
+// takeGroupedSets removes and returns the set-returning calls that the keys read, which run before grouping.
+func (k *block) takeGroupedSets(g *grouping) []*setCall {
+	var early, late []*setCall
+	for _, call := range slices.Backward(k.sets) {
+		if g.reads[call.output().ID] {
+			early = append(early, call)
+			for id := range usedColumns(call.lists[0].Expr) {
+				g.reads[id] = true
+			}
+		} else {
+			late = append(late, call)
+		}
+	}
+	k.sets = late
+	return early
+}

@@ -1,0 +1,106 @@
+package bind
+
+import (
+	"errors"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+const maxViewDepth = 100
+
+// storedText is SQL that the catalog keeps: a view's query, a default or a CHECK.
+type storedText struct {
+	view      string   // empty for an expression
+	namespace []string // where a view's unqualified tables are
+	outer     *storedText
+	depth     int
+}
+
+// within runs bind on stored text, which sees nothing of the statement. Errors move to pos, since
+// their own positions are in a text that the user does not have at hand.
+func (b *binder) within(text *storedText, what string, pos sqlerr.Pos, bind func()) {
+	stored, ctes, intercept := b.stored, b.ctes, b.intercept
+	b.stored, b.ctes, b.intercept = text, nil, nil
+	err := attempt(bind)
+	b.stored, b.ctes, b.intercept = stored, ctes, intercept
+	var coded *sqlerr.Error
+	if errors.As(err, &coded) {
+		err = &sqlerr.Error{Code: coded.Code, Message: "in " + what + ": " + coded.Message, Cause: coded.Cause}
+	}
+	check(err, pos)
+}
+
+// place returns the position to report when a part of the statement fails as it runs.
+func (b *binder) place(pos sqlerr.Pos) sqlerr.Pos {
+	if b.stored != nil {
+		return sqlerr.Pos{}
+	}
+	return pos
+}
+
+// view binds the query of a view.
+func (b *binder) view(view *plan.View, pos sqlerr.Pos) plan.Node {
+	text := &storedText{view: view.Name, namespace: view.Namespace, outer: b.stored}
+	for outer := b.stored; outer != nil; outer = outer.outer {
+		if outer.view == view.Name {
+			fail(pos, sqlerr.InvalidRecursion, "view %q is defined in terms of itself", view.Name)
+		}
+		text.depth++
+	}
+	if text.depth >= maxViewDepth {
+		fail(pos, sqlerr.TooComplex, "views are nested more than %d deep", maxViewDepth)
+	}
+	var node plan.Node
+	b.within(text, "view "+view.Name, pos, func() {
+		script, err := syntax.Parse(view.SQL, syntax.Options{})
+		check(err, pos)
+		var query *syntax.Query
+		if len(script) == 1 {
+			query, _ = script[0].Statement.(*syntax.Query)
+		}
+		if query == nil {
+			fail(pos, sqlerr.InvalidTableDefinition, "its text is not one query")
+		}
+		node = b.viewColumns(b.query(query, nil), view.Columns, pos)
+	})
+	return node
+}
+
+// viewColumns gives a view's query the columns that the view was made with. A * in the query may
+// stand for others by now, so they go by name where they all can, and otherwise by position.
+func (b *binder) viewColumns(node plan.Node, names []string, pos sqlerr.Pos) plan.Node {
+	if len(names) == 0 {
+		return node
+	}
+	outputs := listOf(node.Columns())
+	items := make([]plan.Assignment, len(names))
+	for i, name := range names {
+		at := i
+		if len(outputs.columns) != len(names) {
+			found := outputs.matches(name)
+			if len(found) != 1 {
+				fail(pos, sqlerr.InvalidTableDefinition, "its query no longer has the column %q; replace the view", name)
+			}
+			at = found[0]
+		}
+		items[i] = b.assignment(name, outputs.columns[at].value)
+	}
+	return &plan.Project{Input: node, Items: items}
+}
+
+// storedExpr binds the text of a default or a CHECK against the columns of s.
+func (b *binder) storedExpr(text string, s *scope) *expr.Expr {
+	var bound *expr.Expr
+	b.within(&storedText{outer: b.stored}, "the expression "+text, sqlerr.Pos{}, func() {
+		tree, err := syntax.ParseExpr(text, syntax.Options{})
+		check(err, sqlerr.Pos{})
+		bound = b.expr(tree, s.in(clause{name: "a default or a CHECK"}))
+		if hasSubquery(bound) {
+			fail(sqlerr.Pos{}, sqlerr.FeatureNotSupported, "a default or a CHECK cannot hold a subquery")
+		}
+	})
+	return bound
+}

@@ -1,0 +1,224 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+// setFunctions maps the functions that return rows to the scalar function that returns the same
+// values as a list. The arguments of those without one are lists already.
+var setFunctions = map[string]string{
+	"unnest": "", "explode": "",
+	"generate_series":       "generate_series",
+	"regexp_split_to_table": "regexp_split_to_array",
+	"string_to_table":       "string_to_array",
+}
+
+// expansion turns each input row into several.
+type expansion struct {
+	lists  []plan.Assignment
+	series *plan.Series // when set, it yields the only list's values without building the list
+}
+
+func (x expansion) over(input plan.Node) plan.Node {
+	if x.series == nil {
+		return &plan.Unnest{Input: input, Lists: x.lists}
+	}
+	x.series.Input = input
+	return x.series
+}
+
+// expand binds a call of a set-returning function.
+func (b *binder) expand(call *syntax.Call, s *scope) expansion {
+	refuseModifiers(call, "a set-returning function")
+	refuseNamed(call)
+	args := b.exprs(call.Args, s)
+	if call.Name == "generate_series" || call.Name == "range" {
+		return b.series(call, args)
+	}
+	if scalar := setFunctions[call.Name]; scalar != "" {
+		args = []*expr.Expr{b.call(scalar, call.Pos, args...)}
+	}
+	if len(args) == 0 {
+		fail(call.Pos, sqlerr.UndefinedFunction, "%s needs a list or a map", call.Name)
+	}
+	var x expansion
+	for i, arg := range args {
+		switch arg.Type.Kind {
+		case vector.List:
+			x.lists = append(x.lists, b.elements(call.Name, arg))
+		case vector.Null:
+			x.lists = append(x.lists, b.elements(call.Name, expr.Null(vector.ListOf(arg.Type))))
+		case vector.Map:
+			x.lists = append(x.lists,
+				b.elements("key", b.call("map_keys", call.Pos, arg)),
+				b.elements("value", b.call("map_values", call.Pos, b.reuse(arg, call.Pos))))
+		default:
+			fail(call.Args[i].Position(), sqlerr.UndefinedFunction, "%s needs a list or a map, not %s", call.Name, arg.Type)
+		}
+	}
+	return x
+}
+
+func (b *binder) elements(name string, list *expr.Expr) plan.Assignment {
+	return plan.Assignment{Column: b.ids.NewColumn(name, list.Type.Element()), Expr: list}
+}
+
+// series binds generate_series, or range, which stops short of its end.
+func (b *binder) series(call *syntax.Call, args []*expr.Expr) expansion {
+	list := b.call(call.Name, call.Pos, args...)
+	x := expansion{lists: []plan.Assignment{b.elements(call.Name, list)}}
+	output := x.lists[0].Column
+	if list.Op != expr.OpCall {
+		return x
+	}
+	bounds := list.Args
+	one := bigint(1)
+	switch kind := output.Type.Kind; {
+	case kind == vector.BigInt && len(bounds) == 1:
+		bounds = []*expr.Expr{bigint(0), bounds[0], one}
+	case kind == vector.BigInt && len(bounds) == 2:
+		bounds = []*expr.Expr{bounds[0], bounds[1], one}
+	case len(bounds) != 3 || kind != vector.BigInt && kind != vector.Timestamp && kind != vector.TimestampTZ:
+		return x
+	}
+	start, stop, step := expr.Cast(bounds[0], output.Type), expr.Cast(bounds[1], output.Type), bounds[2]
+	if call.Name == "range" {
+		if step != one {
+			return x
+		}
+		stop = b.call("-", call.Pos, stop, one)
+	}
+	x.series = &plan.Series{Output: output, Start: start, Stop: stop, Step: step}
+	return x
+}
+
+// tableFunction binds a call in FROM, whose arguments may read the items before it.
+func (b *binder) tableFunction(f *syntax.TableFunction, lateral *scope) (plan.Node, *scope) {
+	call := f.Call
+	s := emptyScope(lateral).in(clause{name: "functions in FROM"})
+	table := &rangeVar{columnList: &columnList{}, name: call.Name}
+	var node plan.Node
+	switch _, returnsSet := setFunctions[call.Name]; {
+	case returnsSet || call.Name == "range":
+		x := b.expand(call, s)
+		if f.Ordinality {
+			x.series = nil
+		}
+		node = x.over(plan.OneRow())
+	case function.IsScalar(call.Name):
+		node = &plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{
+			b.elements(call.Name, b.call("list_value", call.Pos, b.expr(call, s))),
+		}}
+	default:
+		if f.Ordinality {
+			fail(f.Pos, sqlerr.FeatureNotSupported, "WITH ORDINALITY is not supported for %s; use row_number()", call.Name)
+		}
+		source, err := b.catalog.TableFunction(b.ctx, call.Name, b.arguments(call.Args, call.Named))
+		check(err, f.Pos)
+		return b.scan(&syntax.Table{At: f.At, Name: syntax.Name{{Name: call.Name}}, Alias: f.Alias}, source)
+	}
+
+	table.columnList = functionColumns(node.Columns(), f)
+	if f.Ordinality {
+		ordinality := b.ids.NewColumn("ordinality", vector.BigIntType)
+		node.(*plan.Unnest).Ordinality = ordinality
+		table.columns = append(table.columns, scopeColumn{name: ordinality.Name, value: expr.Ref(ordinality)})
+	}
+	return node, scopeOf(table, f.Alias)
+}
+
+// functionColumns names what a set-returning function yields in FROM. A lone column takes the name
+// of the table's alias. A lone struct becomes its fields, unless the alias names just one column.
+func functionColumns(outputs []expr.Column, f *syntax.TableFunction) *columnList {
+	list := listOf(outputs)
+	if len(outputs) != 1 {
+		return list
+	}
+	named := len(f.Alias.Columns)
+	if f.Ordinality && named > 1 {
+		named--
+	}
+	if t := outputs[0].Type; t.Kind == vector.Struct && (named != 1 || len(t.Fields) == 1) {
+		return structColumns(list.columns[0].value)
+	}
+	if f.Alias.Name.Name != "" {
+		list.columns[0].name = f.Alias.Name.Name
+	}
+	return list
+}
+
+// arguments evaluates the arguments of a table function or procedure.
+func (b *binder) arguments(args []syntax.Expr, named []syntax.NamedArg) plan.Arguments {
+	const what = "an argument of a table function or procedure"
+	values := plan.Arguments{Named: make(map[string]vector.Value, len(named))}
+	for _, arg := range args {
+		values.Positional = append(values.Positional, b.constant(arg, nil, what))
+	}
+	for _, arg := range named {
+		name := strings.ToLower(arg.Name.Name)
+		if _, repeated := values.Named[name]; repeated {
+			fail(arg.Name.Pos, sqlerr.Syntax, "argument %q is given more than once", arg.Name.Name)
+		}
+		values.Named[name] = b.constant(arg.Value, nil, what)
+	}
+	return values
+}
+
+// setCall is a set-returning function in a select list. Calls of one depth advance together, and
+// those of the next depth read their outputs.
+type setCall struct {
+	expansion
+	depth int
+}
+
+func (c *setCall) output() expr.Column { return c.lists[0].Column }
+
+func (b *binder) selectedSet(call *syntax.Call, s *scope) *expr.Expr {
+	if s == nil || !s.clause.sets {
+		fail(call.Pos, sqlerr.FeatureNotSupported, "set-returning functions are not allowed %s; call %s in FROM", s.where(), call.Name)
+	}
+	added := &setCall{expansion: b.expand(call, s)}
+	if len(added.lists) != 1 {
+		fail(call.Pos, sqlerr.FeatureNotSupported, "%s returns several columns here; call it in FROM", call.Name)
+	}
+	list := added.lists[0].Expr
+	reads := usedColumns(list)
+	for _, other := range s.block.sets {
+		if other.lists[0].Expr.Equal(list) && !list.Volatile() {
+			return expr.Ref(other.output())
+		}
+		if reads[other.output().ID] {
+			added.depth = max(added.depth, other.depth+1)
+		}
+	}
+	s.block.sets = append(s.block.sets, added)
+	return expr.Ref(added.output())
+}
+
+// expandSets puts the calls above input. finish is applied to each new node.
+func expandSets(input plan.Node, calls []*setCall, finish func(plan.Node)) plan.Node {
+	for depth, done := 0, 0; done < len(calls); depth++ {
+		var together expansion
+		for _, call := range calls {
+			if call.depth == depth {
+				together.lists, together.series = append(together.lists, call.lists...), call.series
+				done++
+			}
+		}
+		if len(together.lists) > 1 {
+			together.series = nil
+		}
+		if len(together.lists) > 0 {
+			input = together.over(input)
+			finish(input)
+		}
+	}
+	return input
+}

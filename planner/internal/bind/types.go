@@ -1,0 +1,157 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+const (
+	bigintDigits = 19
+	microDigits  = 6
+	nanoDigits   = 9
+	defaultScale = 9 // of a decimal declared without precision and scale
+)
+
+// typeNames gives each name's type when it is written without arguments.
+var typeNames = func() map[string]*vector.Type {
+	names := map[string]*vector.Type{}
+	for t, spellings := range map[*vector.Type]string{
+		vector.NullType:          "unknown void",
+		vector.BooleanType:       "boolean bool",
+		vector.IntegerType:       "int integer int4 int2 smallint tinyint mediumint short byte serial serial4 smallserial serial2",
+		vector.BigIntType:        "bigint long int8 signed bigserial serial8 oid",
+		vector.FloatType:         "float real float4",
+		vector.DoubleType:        "double float8",
+		vector.DateType:          "date",
+		vector.TimeType:          "time",
+		vector.TimestampType:     "timestamp datetime timestamp_ntz",
+		vector.TimestampTZType:   "timestamptz timestamp_ltz",
+		vector.TimestampNSType:   "timestamp_ns",
+		vector.TimestampTZNSType: "timestamptz_ns",
+		vector.IntervalType:      "interval",
+		vector.StringType:        "string text varchar char character bpchar nchar nvarchar name tinytext mediumtext longtext clob json jsonb",
+		vector.UUIDType:          "uuid",
+		vector.BinaryType:        "binary varbinary bytea blob tinyblob mediumblob longblob",
+		vector.GeometryType:      "geometry",
+		vector.GeographyType:     "geography",
+		vector.VariantType:       "variant",
+
+		vector.DecimalOf(vector.MaxPrecision, defaultScale): "decimal numeric dec",
+		vector.DecimalOf(bigintDigits+1, 0):                 "unsigned",
+	} {
+		for name := range strings.FieldsSeq(spellings) {
+			names[name] = t
+		}
+	}
+	return names
+}()
+
+// dataType resolves a type as written. Lengths of strings are checked for form, and left to the caller.
+func (b *binder) dataType(name *syntax.TypeName) *vector.Type {
+	switch name.Name {
+	case "struct", "list", "map":
+		return b.nestedType(name)
+	case "fixed":
+		if len(name.Args) != 1 {
+			fail(name.Pos, sqlerr.Syntax, "type fixed needs a length, as in fixed(16)")
+		}
+		return vector.FixedOf(typeArgument(name, 0, "length", 1, 1<<30))
+	case "timetz":
+		fail(name.Pos, sqlerr.FeatureNotSupported, "time with time zone is not supported; use time or timestamptz")
+	}
+	t := typeNames[name.Name]
+	if t == nil {
+		fail(name.Pos, sqlerr.UndefinedObject, "type %q does not exist%s", name.Name, sqlerr.Suggest(name.Name, slices.Sorted(maps.Keys(typeNames))))
+	}
+	if name.Unsigned && t.Kind == vector.Integer && strings.HasPrefix(name.Name, "int") {
+		t = vector.BigIntType
+	}
+	if name.Args == nil {
+		return t
+	}
+	return parameterised(t, name)
+}
+
+func parameterised(t *vector.Type, name *syntax.TypeName) *vector.Type {
+	most := 1
+	switch kind := t.Kind; {
+	case kind == vector.Decimal:
+		most = 2
+		precision, scale := typeArgument(name, 0, "precision", 1, vector.MaxPrecision), 0
+		if len(name.Args) > 1 {
+			scale = typeArgument(name, 1, "scale", 0, precision)
+		}
+		t = vector.DecimalOf(precision, scale)
+	case kind == vector.Float:
+		const singleBits, doubleBits = 24, 53
+		if typeArgument(name, 0, "precision", 1, doubleBits) > singleBits {
+			t = vector.DoubleType
+		}
+	case kind.IsTimestamp():
+		if typeArgument(name, 0, "precision", 0, nanoDigits) > microDigits {
+			t = timestampType(hasZone(t), true)
+		}
+	case kind == vector.Time:
+		typeArgument(name, 0, "precision", 0, microDigits)
+	case kind == vector.String || kind == vector.Binary || kind.IsInteger():
+		if !strings.EqualFold(name.Args[0], "max") {
+			typeArgument(name, 0, "length", 1, 1<<31-1)
+		}
+	case kind == vector.Geography:
+		most = 2
+	case kind != vector.Geometry:
+		most = 0
+	}
+	if len(name.Args) > most {
+		fail(name.Pos, sqlerr.Syntax, "type %s takes at most %d arguments", name.Name, most)
+	}
+	return t
+}
+
+func timestampType(zoned, nanos bool) *vector.Type {
+	switch {
+	case zoned && nanos:
+		return vector.TimestampTZNSType
+	case zoned:
+		return vector.TimestampTZType
+	case nanos:
+		return vector.TimestampNSType
+	}
+	return vector.TimestampType
+}
+
+func typeArgument(name *syntax.TypeName, i int, what string, least, most int) int {
+	n, err := strconv.Atoi(name.Args[i])
+	if err != nil || n < least || n > most {
+		fail(name.Pos, sqlerr.InvalidParameterValue, "the %s of type %s must be from %d to %d, not %s", what, name.Name, least, most, name.Args[i])
+	}
+	return n
+}
+
+func (b *binder) nestedType(name *syntax.TypeName) *vector.Type {
+	fields := make([]vector.Field, len(name.Fields))
+	seen := map[string]bool{}
+	for i, field := range name.Fields {
+		if name.Name == "struct" && seen[field.Name.Name] {
+			fail(field.Name.Pos, sqlerr.DuplicateColumn, "field %q is specified more than once", field.Name.Name)
+		}
+		seen[field.Name.Name] = true
+		fields[i] = vector.Field{Name: field.Name.Name, Type: b.dataType(field.Type)}
+	}
+	switch {
+	case name.Name == "struct" && len(fields) > 0:
+		return vector.StructOf(fields...)
+	case name.Name == "list" && len(fields) == 1:
+		return vector.ListOf(fields[0].Type)
+	case name.Name == "map" && len(fields) == 2:
+		return vector.MapOf(fields[0].Type, fields[1].Type)
+	}
+	fail(name.Pos, sqlerr.Syntax, "type %s needs its members, as in struct<a int>, list<int> or map<string, int>", name.Name)
+	return nil
+}

@@ -65,6 +65,7 @@ func placesOf(exprs []*expr.Expr) []**expr.Expr {
 type Values struct {
 	Outputs []expr.Column
 	Rows    [][]*expr.Expr
+	CountOf *Scan // for EXPLAIN: the scan that a count from metadata made needless
 }
 
 // OneRow returns the input of a SELECT without FROM.

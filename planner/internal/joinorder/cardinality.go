@@ -1,0 +1,90 @@
+package joinorder
+
+import (
+	"cmp"
+	"slices"
+)
+
+// edge is the equalities between two relations.
+type edge struct {
+	a, b int
+	keys []edgeKey
+}
+
+type edgeKey struct {
+	class int
+	pair  keyPair
+}
+
+// measureEdges lists the edges, those with compound keys first: their columns are not independent,
+// which only shows when they are counted together.
+func (g *graph) measureEdges() {
+	places := map[[2]int]int{}
+	for c, class := range g.classes {
+		for _, a := range class.members {
+			for _, b := range class.members {
+				if a.relation >= b.relation {
+					continue
+				}
+				ends := [2]int{a.relation, b.relation}
+				if _, ok := places[ends]; !ok {
+					places[ends], g.edges = len(g.edges), append(g.edges, edge{a: a.relation, b: b.relation})
+				}
+				e := &g.edges[places[ends]]
+				e.keys = append(e.keys, edgeKey{c, g.pairOf(a.expr, g.relations[a.relation].rows, b.expr, g.relations[b.relation].rows)})
+			}
+		}
+	}
+	slices.SortStableFunc(g.edges, func(x, y edge) int {
+		return cmp.Or(cmp.Compare(len(y.keys), len(x.keys)), cmp.Compare(x.keys[0].pair.tableRows, y.keys[0].pair.tableRows))
+	})
+}
+
+// cardinality estimates the rows of a set of relations, whatever the order in which they are joined.
+func (g *graph) cardinality(s set) float64 {
+	rows := 1.0
+	for i := range s.all() {
+		if r := g.relations[i]; r.attachment != nil {
+			rows *= r.fanOut
+		} else {
+			rows *= r.rows
+		}
+	}
+	for _, p := range g.predicates {
+		if s.contains(p.relations) {
+			rows *= p.selectivity
+		}
+	}
+	// An equality that others already imply must not be counted again.
+	equated := make([][]set, len(g.classes))
+	var pairs []keyPair
+	for _, e := range g.edges {
+		ends := set(1)<<e.a | set(1)<<e.b
+		if !s.contains(ends) {
+			continue
+		}
+		pairs = pairs[:0]
+		for _, key := range e.keys {
+			if connect(&equated[key.class], ends) {
+				pairs = append(pairs, key.pair)
+			}
+		}
+		rows /= keyDomain(pairs)
+	}
+	return min(max(rows, 1), mostRows)
+}
+
+// connect merges the groups that ends touches, and reports whether they were apart.
+func connect(groups *[]set, ends set) bool {
+	merged := ends
+	for _, group := range *groups {
+		if group.contains(ends) {
+			return false
+		}
+		if group&ends != 0 {
+			merged |= group
+		}
+	}
+	*groups = append(slices.DeleteFunc(*groups, merged.contains), merged)
+	return true
+}

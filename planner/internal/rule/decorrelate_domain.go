@@ -1,0 +1,188 @@
+package rule
+
+import (
+	"math"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// joinOnDomain decorrelates any lateral join, after Neumann and Kemper's "Unnesting Arbitrary
+// Queries". The domain is the different values of the outer columns that the right side reads. The
+// right side is rewritten to carry them along and so to run for all of them at once.
+func (o *optimizer) joinOnDomain(join *plan.Join, outer outerColumns) plan.Node {
+	free := freeColumns(join.Right)
+	leftColumns := join.Left.Columns()
+	d := domain{optimizer: o, outer: outer, carriers: map[*plan.CTE]bool{}}
+	d.columns = slices.DeleteFunc(slices.Clone(leftColumns), func(c expr.Column) bool { return !free[c.ID] })
+	result := plan.Node(join)
+	// Rows that are costly, or might differ the second time, are computed once.
+	if !isCheap(join.Left) && len(freeColumns(join.Left)) == 0 {
+		definition, _ := o.clone(join.Left)
+		with := &plan.With{CTE: &plan.CTE{Name: "outer rows"}, Definition: pin(definition), Body: join, Materialized: true}
+		join.Left, result = &plan.CTERef{CTE: with.CTE, Outputs: leftColumns}, with
+	}
+	d.left = join.Left
+	right, carried := d.push(join.Right)
+	join.Right, join.Lateral = right, false
+	join.Condition = conditionOf(append(allSame(d.columns, carried), join.Condition)...)
+	return result
+}
+
+type domain struct {
+	*optimizer
+	outer    outerColumns
+	left     plan.Node
+	columns  []expr.Column
+	carriers map[*plan.CTE]bool // recursive CTEs whose rows end with the domain's columns
+}
+
+// values returns a new tree that outputs the domain.
+func (d domain) values() plan.Node {
+	left, renamed := d.clone(d.left)
+	return d.distinct(left, mapped(d.columns, func(c expr.Column) expr.Column { return renamed[c.ID].Column }))
+}
+
+func (d domain) reaches(node plan.Node) bool {
+	return anyNode(node, func(node plan.Node) bool {
+		ref, ok := node.(*plan.CTERef)
+		return ok && d.carriers[ref.CTE] || d.outer.inNode(node)
+	})
+}
+
+// push returns node's rows for every value of the domain, and the added columns that hold that value.
+func (d domain) push(node plan.Node) (plan.Node, []expr.Column) {
+	if !d.reaches(node) {
+		values := d.values()
+		return &plan.Join{Left: node, Right: values}, values.Columns()
+	}
+	switch n := node.(type) {
+	case *plan.Join:
+		return d.pushJoin(n)
+	case *plan.Limit:
+		return d.pushLimit(n)
+	case *plan.Values:
+		return d.push(d.splitValues(n, d.outer.in))
+	case *plan.CTERef:
+		return n, d.widen(&n.Outputs)
+	case *plan.Union:
+		d.pushByPosition(n)
+		return n, d.widen(&n.Outputs)
+	case *plan.Recursive:
+		d.carriers[n.CTE] = true
+		d.pushByPosition(n)
+		return n, d.widen(&n.Outputs)
+	case *plan.With:
+		if d.reaches(n.Definition) {
+			return d.push(d.inline(n))
+		}
+		var carried []expr.Column
+		n.Body, carried = d.push(n.Body)
+		return n, carried
+	}
+	input := node.Inputs()[0]
+	var carried []expr.Column
+	*input, carried = d.push(*input)
+	d.bind(node, carried)
+	switch n := node.(type) {
+	case *plan.Project:
+		n.Items = append(slices.Clip(n.Items), plan.Pass(carried)...)
+	case *plan.Window:
+		n.PartitionBy = append(refs(carried), n.PartitionBy...)
+	case *plan.Aggregate:
+		return d.groupByDomain(n, carried)
+	}
+	return node, carried
+}
+
+// bind makes node read the carried columns in place of the outer ones.
+func (d domain) bind(node plan.Node, carried []expr.Column) {
+	substituteIn(node, definitions(renaming(d.columns, carried)))
+}
+
+func (d domain) widen(outputs *[]expr.Column) []expr.Column {
+	carried := d.freshColumns(d.columns)
+	*outputs = slices.Concat(*outputs, carried)
+	return carried
+}
+
+func (d domain) pushByPosition(node plan.Node) {
+	for _, input := range node.Inputs() {
+		columns := (*input).Columns()
+		pushed, carried := d.push(*input)
+		*input = &plan.Project{Input: pushed, Items: plan.Pass(slices.Concat(columns, carried))}
+	}
+}
+
+func (d domain) groupByDomain(aggregate *plan.Aggregate, carried []expr.Column) (plan.Node, []expr.Column) {
+	wasScalar := exactlyOneRow(aggregate)
+	keys := d.freshColumns(carried)
+	for i, set := range aggregate.Sets {
+		if len(set) == 0 {
+			d.fail(sqlerr.New(sqlerr.FeatureNotSupported,
+				"a grand total (ROLLUP, CUBE or an empty grouping set) is not supported in a correlated subquery; add it with UNION ALL"))
+		}
+		for key := range keys {
+			aggregate.Sets[i] = append(slices.Clip(aggregate.Sets[i]), len(aggregate.Groups)+key)
+		}
+	}
+	aggregate.Groups = slices.Concat(aggregate.Groups, renaming(keys, carried))
+	if !wasScalar {
+		return aggregate, keys
+	}
+	values := d.values()
+	return d.padWithEmptyAggregate(values, aggregate, allSame(values.Columns(), keys)), values.Columns()
+}
+
+// pushLimit counts rows per value of the domain.
+func (d domain) pushLimit(limit *plan.Limit) (plan.Node, []expr.Column) {
+	if project, ok := limit.Input.(*plan.Project); ok {
+		limit.Input, project.Input = project.Input, limit
+		return d.push(project)
+	}
+	input, carried := d.push(limit.Input)
+	var order []plan.SortKey
+	if sort, ok := input.(*plan.Sort); ok {
+		input, order = sort.Input, sort.Keys
+	}
+	input, number := d.numbered(input, carried, order)
+	compare := func(op expr.Op, n int64) *expr.Expr {
+		return expr.Predicate(op, expr.Ref(number), expr.Literal(vector.BigIntValue(n)))
+	}
+	return filtered(input, compare(expr.OpGt, limit.Offset), compare(expr.OpLe, lastRow(limit))), carried
+}
+
+// lastRow returns the number of the last input row that limit needs.
+func lastRow(limit *plan.Limit) int64 {
+	if limit.Count == plan.NoLimit || limit.Count > math.MaxInt64-limit.Offset {
+		return math.MaxInt64
+	}
+	return limit.Offset + limit.Count
+}
+
+func (d domain) pushJoin(join *plan.Join) (plan.Node, []expr.Column) {
+	if join.Kind == plan.InnerJoin && !d.reaches(join.Left) {
+		join.Left, join.Right = join.Right, join.Left
+	}
+	var carried, onRight []expr.Column
+	join.Left, carried = d.push(join.Left)
+	d.bind(join, carried)
+	if join.Kind != plan.FullJoin && !d.reaches(join.Right) {
+		return join, carried
+	}
+	join.Right, onRight = d.push(join.Right)
+	join.Condition = conditionOf(append(allSame(carried, onRight), join.Condition)...)
+	if join.Kind != plan.FullJoin {
+		return join, carried
+	}
+	merged := d.freshColumns(carried)
+	items := make([]plan.Assignment, len(merged))
+	for i, column := range merged {
+		either := &expr.Expr{Op: expr.OpCoalesce, Type: column.Type, Args: refs([]expr.Column{carried[i], onRight[i]})}
+		items[i] = plan.Assignment{Column: column, Expr: either}
+	}
+	return extended(join, items...), merged
+}

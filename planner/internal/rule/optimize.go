@@ -1,0 +1,105 @@
+// Package rule rewrites a bound plan into one that the executor can run, and run quickly.
+//
+// Rules refer to columns by id, so they may add and reorder a node's columns freely. The few places
+// that match columns by position (the root, union branches, CTE definitions) are first pinned under
+// a Project, which only the last rule removes.
+package rule
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/tuning"
+	"github.com/icebergsql/icebergsql/planner/internal/joinorder"
+)
+
+// Context is what rules need from the statement.
+type Context struct {
+	IDs          *expr.IDs
+	Env          *function.Env
+	RequiredOnly bool // apply only the rules without which the plan cannot run
+}
+
+type optimizer struct {
+	Context
+	ctx context.Context
+	err error // the first failure; a rule that sets it returns any tree
+}
+
+type rule struct {
+	name     string
+	required bool
+	apply    func(*optimizer, plan.Node) plan.Node
+}
+
+var rules = []rule{
+	{"subqueries to joins", true, (*optimizer).subqueriesToJoins},
+	{"pin positions", true, (*optimizer).pinPositions},
+	{"lower set operations", true, (*optimizer).lowerSetOps},
+	{"inline CTEs", false, (*optimizer).inlineCTEs},
+	{"simplify", false, (*optimizer).simplifyPlan},
+	{"decorrelate", true, (*optimizer).decorrelate},
+	{"push filters", false, (*optimizer).pushFilters},
+	{"push filters into CTEs", false, (*optimizer).pushFiltersIntoCTEs},
+	{"drop empty inputs", false, (*optimizer).dropEmptyInputs},
+	{"merge projections", false, (*optimizer).mergeProjects},
+	{"read struct fields", false, (*optimizer).readStructFields},
+	{"derive ranges", false, (*optimizer).deriveRanges},
+	{"order joins", false, (*optimizer).orderJoins},
+	{"push limits", false, (*optimizer).pushLimits},
+	{"extract join keys", true, (*optimizer).extractJoinKeys},
+	{"prune columns", true, (*optimizer).pruneColumns},
+	{"count from metadata", false, (*optimizer).countFromMetadata},
+	{"merge projections", false, (*optimizer).mergeProjects},
+	{"drop idle projections", true, (*optimizer).dropIdleProjects},
+}
+
+// Optimize returns a tree with root's columns and rows. It takes root apart.
+func Optimize(ctx context.Context, root plan.Node, c Context) (plan.Node, error) {
+	switches := tuning.From(ctx)
+	c.RequiredOnly = c.RequiredOnly || switches.RequiredRulesOnly
+	o := &optimizer{Context: c, ctx: ctx}
+	root = pin(root)
+	for i, r := range rules {
+		if c.RequiredOnly && !r.required {
+			continue
+		}
+		root = r.apply(o, root)
+		if o.fail(ctx.Err()); o.err != nil {
+			return nil, o.err
+		}
+		if underTest := switches != (tuning.Switches{}); underTest || i == len(rules)-1 {
+			if err := verify(root); err != nil {
+				return nil, sqlerr.New(sqlerr.Internal, "internal error, please report it: after the rule %q %w", r.name, err)
+			}
+		}
+	}
+	return root, nil
+}
+
+func (o *optimizer) fail(err error) {
+	if o.err == nil {
+		o.err = err
+	}
+}
+
+func (o *optimizer) orderJoins(root plan.Node) plan.Node {
+	ordered, err := joinorder.Reorder(o.ctx, root)
+	if err != nil {
+		o.fail(err)
+		return root
+	}
+	return ordered
+}
+
+// verify checks that every column is read only where it exists.
+func verify(root plan.Node) error {
+	for id := range freeColumns(root) {
+		return fmt.Errorf("the plan reads column #%d, which nothing produces", id)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package rule
+
+import (
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+)
+
+// joinSide collects the terms bound for one input of a join.
+type joinSide struct {
+	columns expr.ColumnSet
+	terms   []*expr.Expr
+}
+
+// take moves the terms that read only this side down to it, and returns the others. Of an OR over
+// both sides it takes what every branch says about this one.
+func (side *joinSide) take(terms []*expr.Expr) []*expr.Expr {
+	own, rest := partition(terms, func(term *expr.Expr) bool { return term.UsesOnly(side.columns) && !term.Volatile() })
+	side.terms = append(side.terms, own...)
+	for _, term := range rest {
+		if implied := impliedOn(term, side.columns); implied != nil {
+			side.terms = append(side.terms, expr.Conjuncts(implied)...)
+		}
+	}
+	return rest
+}
+
+// impliedOn returns a predicate over columns alone that holds wherever e does, or nil.
+func impliedOn(e *expr.Expr, columns expr.ColumnSet) *expr.Expr {
+	switch {
+	case e.UsesOnly(columns) && !e.Volatile() && !e.CanFail():
+		return e
+	case e.Op != expr.OpAnd && e.Op != expr.OpOr:
+		return nil
+	}
+	parts := mapped(e.Args, func(arg *expr.Expr) *expr.Expr { return impliedOn(arg, columns) })
+	if e.Op == expr.OpAnd {
+		return conditionOf(parts...)
+	}
+	if slices.Contains(parts, nil) {
+		return nil
+	}
+	return simplifyConnective(expr.OpOr, parts)
+}
+
+func (o *optimizer) pushIntoJoin(join *plan.Join, above []*expr.Expr) plan.Node {
+	narrowOuterJoin(join, above)
+	left, right := joinSide{columns: expr.SetOf(join.Left.Columns())}, joinSide{columns: expr.SetOf(join.Right.Columns())}
+	on := expr.Conjuncts(join.Condition)
+	switch join.Kind {
+	case plan.InnerJoin:
+		on, above = right.take(left.take(append(on, above...))), nil
+	case plan.SemiJoin:
+		on, above = right.take(left.take(on)), left.take(above)
+	case plan.FullJoin:
+	default:
+		on, above = right.take(on), left.take(above)
+	}
+	// A row whose key is null cannot match, which may let an outer join below become an inner one.
+	for _, term := range on {
+		if join.Kind == plan.InnerJoin || join.Kind == plan.SemiJoin {
+			narrowOuterJoinsBelow(join.Left, term)
+		}
+		if join.Kind != plan.FullJoin {
+			narrowOuterJoinsBelow(join.Right, term)
+		}
+	}
+	join.Condition = conditionOf(withoutRepeats(on)...)
+	join.Left, join.Right = o.push(join.Left, left.terms), o.push(join.Right, right.terms)
+	o.inferAcross(join)
+	return filtered(join, above...)
+}
+
+// narrowOuterJoin stops a join from making the padded rows that terms would reject.
+func narrowOuterJoin(join *plan.Join, terms []*expr.Expr) {
+	rejected := func(side plan.Node) bool {
+		columns := expr.SetOf(side.Columns())
+		return slices.ContainsFunc(terms, func(term *expr.Expr) bool { return rejectsNull(term, columns) })
+	}
+	if join.Kind == plan.FullJoin && rejected(join.Left) {
+		join.Kind = plan.LeftJoin
+	} else if join.Kind == plan.FullJoin && rejected(join.Right) {
+		join.Kind, join.Left, join.Right = plan.LeftJoin, join.Right, join.Left
+	}
+	if join.Kind == plan.LeftJoin && rejected(join.Right) {
+		join.Kind = plan.InnerJoin
+	}
+}
+
+func narrowOuterJoinsBelow(node plan.Node, term *expr.Expr) {
+	if join, ok := node.(*plan.Join); ok && join.Kind == plan.LeftJoin {
+		narrowOuterJoin(join, []*expr.Expr{term})
+	}
+}

@@ -15,14 +15,20 @@ const bloomBlockSize = 32
 
 var bloomSalts = [8]uint32{0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31}
 
+// HasBloom reports whether a flat column has a Bloom filter in a row group.
+func (f *File) HasBloom(group int, p *Projection) bool {
+	offset := f.Groups[group].chunks[p.node.column].bloom
+	return offset > 0 && offset < f.Size
+}
+
 // MayContain reports false if a flat column's Bloom filter proves that a row group holds none of
 // the values. It reads only the blocks of the filter that they fall in.
 func (f *File) MayContain(ctx context.Context, group int, p *Projection, values []vector.Value) (bool, error) {
 	const longestHeader = 64
-	offset := f.Groups[group].chunks[p.node.column].bloom
-	if offset <= 0 || offset >= f.Size {
+	if !f.HasBloom(group, p) {
 		return true, nil
 	}
+	offset := f.Groups[group].chunks[p.node.column].bloom
 	hashes := make([]uint64, len(values))
 	for i, value := range values {
 		stored, ok := p.read.encode(value)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -86,7 +87,7 @@ func (d *delta) accumulate(out []int64) {
 		var deltas [64]int32
 		for done := 0; done < len(out); done += len(deltas) {
 			part := out[done:min(done+len(deltas), len(out))]
-			unpack(deltas[:len(part)], d.packed, d.at+done, width)
+			simd.Unpack(deltas[:len(part)], d.packed, d.at+done, width)
 			for i, delta := range deltas[:len(part)] {
 				last += step + int64(uint32(delta))
 				part[i] = last
@@ -95,7 +96,7 @@ func (d *delta) accumulate(out []int64) {
 	default:
 		bit := uint(d.at) * width
 		for i := range out {
-			low, high := uint64(uint32(bitsAt(d.packed, bit))), bitsAt(d.packed, bit+32)&(1<<(width-32)-1)
+			low, high := uint64(uint32(simd.BitsAt(d.packed, bit))), simd.BitsAt(d.packed, bit+32)&(1<<(width-32)-1)
 			last += step + int64(high<<32|low)
 			out[i] = last
 			bit += width

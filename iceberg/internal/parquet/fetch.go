@@ -55,9 +55,6 @@ type Rows struct {
 // Fetch supplies the bytes of some columns of a row group to the Readers of one goroutine. A local
 // file is read a page at a time, as the Readers ask. A remote one is read in blocks, ahead of them.
 type Fetch struct {
-	// PagesSkipped counts the pages outside the wanted rows, as far as offset indexes tell.
-	PagesSkipped int64
-
 	file    *File
 	group   *Group
 	ctx     context.Context
@@ -80,13 +77,13 @@ type block struct {
 // and keeps about allowance bytes in memory at a time. The context must last until Close.
 func (f *File) Fetch(ctx context.Context, group int, columns []*Projection, rows []Rows, allowance int64) *Fetch {
 	fetch := &Fetch{file: f, group: &f.Groups[group], ctx: ctx, cancel: func() {}}
+	if !f.input.Remote() || len(columns) == 0 {
+		return fetch
+	}
 	leaves := leavesOf(columns)
 	var wanted []extent
 	for _, leaf := range leaves {
-		wanted = fetch.appendWanted(wanted, &fetch.group.chunks[leaf.column], rows)
-	}
-	if !f.input.Remote() || len(wanted) == 0 {
-		return fetch
+		wanted = fetch.group.chunks[leaf.column].appendWanted(wanted, rows)
 	}
 	fetch.ctx, fetch.cancel = context.WithCancel(ctx)
 	fetch.readers = make(map[*chunk]int, len(leaves))
@@ -109,22 +106,16 @@ func (f *File) Fetch(ctx context.Context, group int, columns []*Projection, rows
 	return fetch
 }
 
-// appendWanted appends the parts of a chunk that hold the rows.
-func (f *Fetch) appendWanted(wanted []extent, c *chunk, rows []Rows) []extent {
+// appendWanted appends the parts of the chunk that hold the rows.
+func (c *chunk) appendWanted(wanted []extent, rows []Rows) []extent {
 	locations := c.locations.Load()
 	if locations == nil {
 		return append(wanted, c.extent)
 	}
-	pages := *locations
-	wanted = append(wanted, extent{c.offset, pages[0].offset - c.offset})
-	for i, page := range pages {
-		for len(rows) > 0 && rows[0].To <= page.first {
-			rows = rows[1:]
-		}
-		if len(rows) > 0 && (i+1 == len(pages) || rows[0].From < pages[i+1].first) {
+	wanted = append(wanted, extent{c.offset, (*locations)[0].offset - c.offset})
+	for page, isWanted := range c.pagesOf(rows) {
+		if isWanted {
 			wanted = append(wanted, page.extent)
-		} else {
-			f.PagesSkipped++
 		}
 	}
 	return wanted

@@ -3,6 +3,7 @@ package parquet
 import (
 	"slices"
 
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -166,7 +167,7 @@ func (r *flatReader) readNulls(n int) (values int, err error) {
 	if !r.defs.read(r.scratch) {
 		return 0, errShortPage
 	}
-	if largest(r.scratch) > uint32(r.leaf.def) {
+	if simd.Largest(r.scratch) > uint32(r.leaf.def) {
 		return 0, errBadLevels
 	}
 	flags := asBytes(r.nulls)

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
+
+	"github.com/icebergsql/icebergsql/internal/simd"
 )
 
 // hybrid decodes the mix of repeated and bit-packed runs that holds levels, dictionary codes and
@@ -31,7 +33,7 @@ func (h *hybrid) nextRun() bool {
 			if size > len(rest) {
 				return false
 			}
-			h.left, h.packed, h.value = count, nil, int32(bitsAt(rest, 0)&(1<<(8*size)-1))
+			h.left, h.packed, h.value = count, nil, int32(simd.BitsAt(rest, 0)&(1<<(8*size)-1))
 		case h.width == 0:
 			size, h.left, h.packed, h.value = 0, 8*count, nil, 0
 		default:
@@ -62,9 +64,9 @@ func (h *hybrid) read(out []int32) bool {
 		}
 		n := min(h.left, len(out))
 		if h.packed == nil {
-			fill(out[:n], h.value)
+			simd.Fill(out[:n], h.value)
 		} else {
-			unpack(out[:n], h.packed, h.at, h.width)
+			simd.Unpack(out[:n], h.packed, h.at, h.width)
 		}
 		h.advance(n)
 		out = out[n:]
@@ -100,7 +102,7 @@ func (h *hybrid) pick(out, rows []int32, n int) bool {
 				if at := bit / 8; at+8 <= uint(len(packed)) {
 					out[i] = int32(binary.LittleEndian.Uint64(packed[at:at+8]) >> (bit % 8) & mask)
 				} else {
-					out[i] = int32(bitsNearEnd(packed, bit) & mask)
+					out[i] = int32(simd.BitsAt(packed, bit) & mask)
 				}
 			}
 		} else {

@@ -3,10 +3,12 @@ package parquet
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -25,18 +27,55 @@ type pageBounds struct {
 
 // Zones are the statistics of consecutive runs of one column's rows: a row group, or its pages.
 type Zones struct {
-	Starts       []int64       // each zone's first row in the row group, and then the group's end
-	Lower, Upper vector.Vector // null where unknown; not always values of the column
-	Nulls, NaNs  []int64       // negative where unknown
+	Starts       []int64        // each zone's first row in the row group, and then the group's end
+	Lower, Upper []vector.Value // null where unknown; not always values of the column
+	Nulls, NaNs  []int64        // negative where unknown
 }
 
 // GroupZone makes z the one zone of a flat column in a row group.
 func (f *File) GroupZone(z *Zones, group int, p *Projection) {
 	g := &f.Groups[group]
 	c := &g.chunks[p.node.column]
-	f.startZones(z, p)
+	z.reset()
 	f.addZone(z, p, 0, c.lower, c.upper, c.nulls, c.nans)
 	z.Starts = append(z.Starts, g.Rows)
+}
+
+// HasPageBounds reports whether a flat column has a page index in a row group.
+func (f *File) HasPageBounds(group int, p *Projection) bool {
+	c := &f.Groups[group].chunks[p.node.column]
+	return c.columnIndex.size > 0 && c.offsetIndex.size > 0
+}
+
+// PagesOutside counts the pages of some columns that begin within some rows and hold none of the
+// ascending ranges, as far as the loaded offset indexes tell.
+func (f *File) PagesOutside(group int, columns []*Projection, within Rows, ranges []Rows) (count int64) {
+	for _, leaf := range leavesOf(columns) {
+		for page, wanted := range f.Groups[group].chunks[leaf.column].pagesOf(ranges) {
+			if !wanted && page.first >= within.From && page.first < within.To {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// pagesOf yields each page of a loaded offset index, and whether it holds rows of the ascending ranges.
+func (c *chunk) pagesOf(ranges []Rows) iter.Seq2[pageLocation, bool] {
+	return func(yield func(pageLocation, bool) bool) {
+		var pages []pageLocation
+		if locations := c.locations.Load(); locations != nil {
+			pages = *locations
+		}
+		for i, page := range pages {
+			for len(ranges) > 0 && ranges[0].To <= page.first {
+				ranges = ranges[1:]
+			}
+			if !yield(page, len(ranges) > 0 && (i+1 == len(pages) || ranges[0].From < pages[i+1].first)) {
+				return
+			}
+		}
+	}
 }
 
 // PageZones makes z the pages of a flat column, and reports whether LoadIndexes found their statistics.
@@ -47,7 +86,7 @@ func (f *File) PageZones(z *Zones, group int, p *Projection) bool {
 	if bounds == nil || locations == nil || len(bounds.lower) != len(*locations) {
 		return false
 	}
-	f.startZones(z, p)
+	z.reset()
 	for i, page := range *locations {
 		lower, upper, nulls, nans := bounds.lower[i], bounds.upper[i], int64(-1), int64(-1)
 		if len(bounds.nulls) > 0 {
@@ -66,10 +105,8 @@ func (f *File) PageZones(z *Zones, group int, p *Projection) bool {
 	return true
 }
 
-func (*File) startZones(z *Zones, p *Projection) {
-	z.Starts, z.Nulls, z.NaNs = z.Starts[:0], z.Nulls[:0], z.NaNs[:0]
-	z.Lower.Reset(p.Type)
-	z.Upper.Reset(p.Type)
+func (z *Zones) reset() {
+	z.Starts, z.Lower, z.Upper, z.Nulls, z.NaNs = z.Starts[:0], z.Lower[:0], z.Upper[:0], z.Nulls[:0], z.NaNs[:0]
 }
 
 func (f *File) addZone(z *Zones, p *Projection, first int64, lower, upper []byte, nulls, nans int64) {
@@ -89,8 +126,7 @@ func (f *File) addZone(z *Zones, p *Projection, first int64, lower, upper []byte
 		len(upper) == 0 {
 		low, high = vector.NullOf(p.Type), vector.NullOf(p.Type)
 	}
-	z.Lower.AppendValue(low)
-	z.Upper.AppendValue(high)
+	z.Lower, z.Upper = append(z.Lower, low), append(z.Upper, high)
 }
 
 // bound decodes a value of the statistics, or returns null.
@@ -112,12 +148,12 @@ func (c *conversion) bound(data []byte) vector.Value {
 		}
 		return vector.BoolValue(data[0]&1 != 0)
 	case c.leaf.physical == typeFloat:
-		return vector.Value{Type: c.to, Float: float64(math.Float32frombits(uint32(bitsAt(data, 0))))}
+		return vector.Value{Type: c.to, Float: float64(math.Float32frombits(uint32(simd.BitsAt(data, 0))))}
 	case c.leaf.physical == typeDouble:
-		return vector.Value{Type: c.to, Float: math.Float64frombits(bitsAt(data, 0))}
+		return vector.Value{Type: c.to, Float: math.Float64frombits(simd.BitsAt(data, 0))}
 	}
 	unused := uint(64 - 8*len(data))
-	value := [1]int64{int64(bitsAt(data, 0)) << unused >> unused}
+	value := [1]int64{int64(simd.BitsAt(data, 0)) << unused >> unused}
 	if c.adjust(value[:]) != nil {
 		return unknown
 	}

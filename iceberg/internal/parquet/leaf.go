@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -266,7 +267,7 @@ func (r *leafReader) readValues(out *vector.Vector, n int, rows []int32) error {
 	if !r.readCodes(out.Codes, n, rows) {
 		return errShortPage
 	}
-	if largest(out.Codes) >= uint32(r.dict.Len) {
+	if simd.Largest(out.Codes) >= uint32(r.dict.Len) {
 		return corrupt("a page refers to an entry that its dictionary lacks")
 	}
 	return nil
@@ -282,7 +283,7 @@ func (r *leafReader) readCodes(out []int32, n int, rows []int32) bool {
 	}
 	r.scratch = vector.Sized(r.scratch, n)
 	ok := r.codes.read(r.scratch)
-	gather(out, r.scratch, rows)
+	simd.Gather(out, r.scratch, rows)
 	return ok
 }
 
@@ -306,7 +307,7 @@ func (r *leafReader) readDeltas(out []int64, n int, rows []int32) error {
 	if !r.delta.read(all) {
 		return errShortPage
 	}
-	gather(out, all, rows)
+	simd.Gather(out, all, rows)
 	if r.leaf.physical == typeInt32 {
 		for i, value := range out {
 			out[i] = int64(int32(value))

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -63,7 +64,7 @@ func (r *levelReader) refill() (bool, error) {
 	if r.leaf.def > 0 && !r.defs.read(r.aheadDefs) || r.leaf.rep > 0 && !r.reps.read(r.aheadReps) {
 		return false, errShortPage
 	}
-	if largest(r.aheadDefs) > uint32(r.leaf.def) || largest(r.aheadReps) > uint32(r.leaf.rep) {
+	if simd.Largest(r.aheadDefs) > uint32(r.leaf.def) || simd.Largest(r.aheadReps) > uint32(r.leaf.rep) {
 		return false, errBadLevels
 	}
 	return true, nil

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -141,7 +142,7 @@ func (p *plain) readByteArrays(out *vector.Vector, c *conversion, n int, rows []
 	}
 	out.BorrowData(p.data)
 	if !all {
-		gather(out.Spans, spans, rows)
+		simd.Gather(out.Spans, spans, rows)
 	}
 	if c.to.Kind == vector.Fixed {
 		for _, span := range out.Spans {
@@ -151,13 +152,6 @@ func (p *plain) readByteArrays(out *vector.Vector, c *conversion, n int, rows []
 		}
 	}
 	return nil
-}
-
-func gather[T any](out, from []T, rows []int32) {
-	out = out[:len(rows)]
-	for i, row := range rows {
-		out[i] = from[row]
-	}
 }
 
 func readInt32s(out []int64, data []byte, rows []int32, all bool) {

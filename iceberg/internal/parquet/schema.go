@@ -45,9 +45,6 @@ type Node struct {
 // IsLeaf reports whether the node holds values, not other nodes.
 func (n *Node) IsLeaf() bool { return len(n.Children) == 0 }
 
-// IsRepeated reports whether the node itself is repeated.
-func (n *Node) IsRepeated() bool { return n.repeated }
-
 func (n *Node) path() string {
 	if n.parent == nil || n.parent.parent == nil {
 		return n.Name

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -152,7 +153,7 @@ func (s *unshredder) unsigned(data []byte, i, size int) int {
 		s.failed = true
 		return 0
 	}
-	return int(bitsAt(data[i*size:][:size], 0))
+	return int(simd.BitsAt(data[i*size:][:size], 0))
 }
 
 func (s *unshredder) readNames() {

@@ -1,6 +1,6 @@
 //go:build !purego
 
-package parquet
+package simd
 
 import "golang.org/x/sys/cpu"
 
@@ -47,7 +47,8 @@ func largestAVX2(codes *int32, groups int) uint32
 //go:noescape
 func fillAVX2(out *int32, n int, value int32)
 
-func unpack(out []int32, data []byte, first int, width uint) {
+// Unpack fills out with bit-packed values from number first on. The width is at most 32.
+func Unpack(out []int32, data []byte, first int, width uint) {
 	if !hasAVX2 || width == 0 || width > widestVectorised || len(out) < 8 {
 		unpackPortable(out, data, first, width)
 		return
@@ -68,14 +69,16 @@ func unpack(out []int32, data []byte, first int, width uint) {
 	}
 }
 
-func largest(codes []int32) uint32 {
+// Largest returns the greatest of the codes, taken as unsigned, or zero.
+func Largest(codes []int32) uint32 {
 	if !hasAVX2 || len(codes) < 8 {
 		return largestPortable(codes)
 	}
 	return max(largestAVX2(&codes[0], len(codes)/8), largestPortable(codes[len(codes)&^7:]))
 }
 
-func fill(out []int32, value int32) {
+// Fill sets every element of out to value.
+func Fill(out []int32, value int32) {
 	if !hasAVX2 || len(out) < 8 {
 		fillPortable(out, value)
 		return

@@ -1,9 +1,11 @@
-package parquet
+// Package simd holds the innermost loops of scanning. Those with an AVX2 form have a portable twin,
+// which other processors and the build tag purego use. None reads or writes outside its slices.
+package simd
 
 import "encoding/binary"
 
-// bitsAt returns the 57 or more bits from a bit offset on. Those past the end of data are zero.
-func bitsAt(data []byte, bit uint) uint64 {
+// BitsAt returns the 57 or more bits from a bit offset on. Those past the end of data are zero.
+func BitsAt(data []byte, bit uint) uint64 {
 	if at := bit / 8; at+8 <= uint(len(data)) {
 		return binary.LittleEndian.Uint64(data[at:]) >> (bit % 8)
 	}
@@ -16,12 +18,11 @@ func bitsNearEnd(data []byte, bit uint) uint64 {
 	return binary.LittleEndian.Uint64(last[:]) >> (bit % 8)
 }
 
-// unpackPortable fills out with the packed values from number first on. The width is at most 32.
 func unpackPortable(out []int32, data []byte, first int, width uint) {
 	bit, mask := uint(first)*width, uint64(1)<<(width&63)-1
 	if width <= 14 {
 		for ; len(out) >= 4; out = out[4:] {
-			word := bitsAt(data, bit)
+			word := BitsAt(data, bit)
 			out[0] = int32(word & mask)
 			out[1] = int32(word >> (width & 63) & mask)
 			out[2] = int32(word >> (2 * width & 63) & mask)
@@ -30,12 +31,11 @@ func unpackPortable(out []int32, data []byte, first int, width uint) {
 		}
 	}
 	for i := range out {
-		out[i] = int32(bitsAt(data, bit) & mask)
+		out[i] = int32(BitsAt(data, bit) & mask)
 		bit += width
 	}
 }
 
-// largestPortable returns the greatest of the codes, taken as unsigned.
 func largestPortable(codes []int32) uint32 {
 	var most uint32
 	for _, code := range codes {

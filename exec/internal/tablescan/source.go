@@ -1,0 +1,208 @@
+package tablescan
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/icebergsql/icebergsql/exec/internal/source"
+	"github.com/icebergsql/icebergsql/iceberg/datafile"
+	"github.com/icebergsql/icebergsql/iceberg/predicate"
+	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/tuning"
+)
+
+// running is a scan in progress. Its columns are the scanner's, in the order of the plan's Reads.
+type running struct {
+	source.Request
+	ctx    context.Context // ends with Close
+	cancel context.CancelFunc
+
+	scanner *datafile.Scanner
+	outputs int
+	prunes  bool
+	remote  bool
+
+	converter converter
+	pushed    *predicate.Predicate
+	terms     []term
+	restricts []*restricter
+
+	files   []fileScan
+	morsels []morsel
+	claimed atomic.Int64
+	ahead   lookahead
+}
+
+// Open implements source.Table.
+func (t *Table) Open(ctx context.Context, request source.Request) (source.Source, error) {
+	s := request.Scan
+	r := &running{Request: request, outputs: len(s.Reads) - s.FilterOnly, prunes: !tuning.From(ctx).NoPruning, converter: t.newConverter(s)}
+	r.pushed, r.terms = r.converter.convert(s.Filter), splitFilter(s, r.converter)
+	if r.prunes && s.Offset == 0 {
+		r.restricts = newRestricters(s, request.Filters)
+	}
+	tasks, err := t.planTasks(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]datafile.Column, len(s.Reads))
+	for i, read := range s.Reads {
+		columns[i] = t.column(read.Path)
+	}
+	if r.scanner, err = datafile.NewScanner(t.view, t.Schema(), columns, tasks); err != nil {
+		return nil, err
+	}
+	tasks, first, err := r.skipOffset(ctx, tasks)
+	if err != nil {
+		return nil, err
+	}
+	if len(tasks) > 0 {
+		if r.remote, err = r.scanner.IsRemote(ctx, tasks[0]); err != nil {
+			return nil, err
+		}
+	}
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	r.cut(tasks, first)
+	return r, nil
+}
+
+// planTasks finds the files that pass the scan's filter and what its joins already know.
+func (t *Table) planTasks(ctx context.Context, r *running) ([]scan.Task, error) {
+	planned, err := t.Plan(ctx, r.Scan)
+	if err != nil {
+		return nil, err
+	}
+	if t.observe != nil {
+		for _, task := range planned.Tasks {
+			t.observe(task)
+		}
+	}
+	if restricted := r.restriction(); restricted != nil && t.tasks == nil && len(planned.Tasks) > 1 {
+		options := t.options
+		options.Filter = predicate.And(r.pushed, restricted)
+		if planned, err = t.view.Plan(ctx, options); err != nil {
+			return nil, err
+		}
+	}
+	r.Counters.ManifestsRead.Add(planned.ManifestsRead)
+	r.Counters.ManifestsSkipped.Add(planned.ManifestsSkipped)
+	r.Counters.FilesSkipped.Add(planned.FilesSkipped)
+	return planned.Tasks, nil
+}
+
+// skipOffset drops the files that lie before the scan's offset, and returns where the rows begin in
+// the first of the others.
+func (r *running) skipOffset(ctx context.Context, tasks []scan.Task) (_ []scan.Task, first int64, err error) {
+	for left := r.Scan.Offset; left > 0 && len(tasks) > 0; tasks = tasks[1:] {
+		live, exact := tasks[0].LiveRows()
+		switch {
+		case exact && live <= left:
+			left -= live
+			r.Counters.FilesSkipped.Add(1)
+			r.Counters.BytesSkipped.Add(tasks[0].Size)
+			continue
+		case len(tasks[0].Deletes) == 0:
+			return tasks, left, nil
+		}
+		if first, left, err = r.skipLiveRows(ctx, tasks[0], left); err != nil || left < 0 {
+			return tasks, first, err
+		}
+	}
+	return tasks, 0, nil
+}
+
+// skipLiveRows passes over n rows that are not deleted. It returns the position of the next and a
+// negative number or, if the file has no next, how many are left to skip.
+func (r *running) skipLiveRows(ctx context.Context, task scan.Task, n int64) (position, left int64, err error) {
+	file, err := r.scanner.Open(ctx, task)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer file.Close()
+	err = file.Each(ctx, slices.Repeat([]bool{true}, len(r.Scan.Reads)), func(cursor *datafile.Cursor) (bool, error) {
+		if err := cursor.SkipDeleted(); err != nil {
+			return false, err
+		}
+		if n < int64(cursor.Len()) {
+			position = cursor.Position(int(n))
+		}
+		n -= int64(cursor.Len())
+		return n >= 0, nil
+	})
+	return position, n, err
+}
+
+// Morsels implements source.Source.
+func (r *running) Morsels() int {
+	if len(r.morsels) > 0 && r.stopsEarly() && r.Scan.Limit <= r.morsels[0].rows.To-r.morsels[0].rows.From {
+		return 1
+	}
+	return len(r.morsels)
+}
+
+// stopsEarly reports whether a limit is likely to be met by the scan's first rows.
+func (r *running) stopsEarly() bool { return r.Scan.Limit > 0 && r.Scan.Filter == nil }
+
+// Close implements source.Source.
+func (r *running) Close() {
+	r.cancel()
+	r.ahead.workers.Wait()
+	for i := range r.morsels {
+		r.finish(&r.morsels[i])
+	}
+	files, bytes := r.scanner.DeletesRead()
+	r.Counters.DeleteFilesRead.Add(files)
+	r.Counters.BytesRead.Add(bytes)
+}
+
+// restriction returns what the runtime filters now say, or nil.
+func (r *running) restriction() *predicate.Predicate {
+	var terms []*predicate.Predicate
+	for _, restricter := range r.restricts {
+		if known := restricter.current(r.converter); known != nil {
+			terms = append(terms, known.predicate)
+		}
+	}
+	return predicate.And(terms...)
+}
+
+// restricter follows one runtime filter.
+type restricter struct {
+	filter   *source.RuntimeFilter
+	column   expr.Column
+	position int // among the scan's columns
+
+	lock   sync.Mutex
+	latest *knownRestriction
+}
+
+// knownRestriction is a source.Restriction in the forms that a scan tests it in.
+type knownRestriction struct {
+	*source.Restriction
+	expr      *expr.Expr // TRUE if it has only a sieve
+	predicate *predicate.Predicate
+}
+
+func newRestricters(s *plan.Scan, filters []*source.RuntimeFilter) (restricters []*restricter) {
+	for _, filter := range filters {
+		if at := slices.IndexFunc(s.Reads, func(read plan.ScanColumn) bool { return read.Column.ID == filter.Column }); at >= 0 {
+			restricters = append(restricters, &restricter{filter: filter, column: s.Reads[at].Column, position: at})
+		}
+	}
+	return restricters
+}
+
+// current returns nil while nothing is known.
+func (r *restricter) current(c converter) *knownRestriction {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if now := r.filter.Restriction.Load(); now != nil && (r.latest == nil || r.latest.Restriction != now) {
+		condition := expr.And(restrictionExpr(r.column, now))
+		r.latest = &knownRestriction{Restriction: now, expr: condition, predicate: c.convert(condition)}
+	}
+	return r.latest
+}

@@ -1,0 +1,12 @@
+//go:build !amd64 || purego
+
+package simd
+
+// Unpack fills out with bit-packed values from number first on. The width is at most 32.
+func Unpack(out []int32, data []byte, first int, width uint) { unpackPortable(out, data, first, width) }
+
+// Largest returns the greatest of the codes, taken as unsigned, or zero.
+func Largest(codes []int32) uint32 { return largestPortable(codes) }
+
+// Fill sets every element of out to value.
+func Fill(out []int32, value int32) { fillPortable(out, value) }

@@ -100,3 +100,28 @@ func leadingToken(text string) string {
 	}
 	return text[:max(end, 1)]
 }
+
+// SplitName reads a dotted name that was given as a string. Its parts may be in double quotes or
+// backticks, and need not be.
+func SplitName(text string) []string {
+	var parts []string
+	var part strings.Builder
+	var quote byte
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case quote == 0 && c == '.':
+			parts = append(parts, part.String())
+			part.Reset()
+		case quote == 0 && part.Len() == 0 && (c == '"' || c == '`'):
+			quote = c
+		case quote == 0 || c != quote:
+			part.WriteByte(c)
+		case i+1 < len(text) && text[i+1] == quote:
+			part.WriteByte(c)
+			i++
+		default:
+			quote = 0
+		}
+	}
+	return append(parts, part.String())
+}

@@ -15,3 +15,9 @@ func TestReplaceColumns(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestSplitName(t *testing.T) {
+	if got, want := Name(SplitName("my-ns.\"a.\"\"b\".`c`")...), `"my-ns"."a.""b".c`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -1,0 +1,201 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+func init() {
+	handle((*binder).alterTable)
+	handle(func(_ *binder, s *syntax.RenameIndex) plan.Statement {
+		return &plan.RenameIndex{Name: s.Name.Parts(), IfExists: s.IfExists, To: s.To.Name}
+	})
+}
+
+// alteration follows a table's top-level columns through the actions of one statement, so that each
+// action's expressions are checked against what the earlier ones leave.
+type alteration struct {
+	*binder
+	table   string
+	columns []expr.Column
+}
+
+func (b *binder) alterTable(s *syntax.AlterTable) plan.Statement {
+	alter := &plan.AlterTable{Name: s.Name.Parts(), View: s.View, IfExists: s.IfExists}
+	relation, err := b.catalog.Relation(b.ctx, alter.Name, plan.AsOf{})
+	if code := sqlerr.CodeOf(err); s.IfExists && (code == sqlerr.UndefinedTable || code == sqlerr.UndefinedNamespace) {
+		return alter
+	}
+	check(err, s.Name.Position())
+	a := &alteration{binder: b, table: s.Name.Last().Name}
+	if relation.Table != nil {
+		for _, field := range relation.Table.Fields() {
+			if !field.Hidden {
+				a.columns = append(a.columns, b.ids.NewColumn(field.Name, field.Type))
+			}
+		}
+	}
+	for _, action := range s.Actions {
+		if _, renames := action.(*syntax.RenameTable); renames && len(s.Actions) > 1 {
+			fail(action.Position(), sqlerr.FeatureNotSupported, "RENAME TO must be the statement's only change")
+		} else if !renames && relation.View != nil {
+			if _, ok := action.(*syntax.SetProperties); !ok {
+				fail(action.Position(), sqlerr.WrongObjectType, "%s is a view: change it with CREATE OR REPLACE VIEW", s.Name)
+			}
+		}
+		alter.Actions = append(alter.Actions, a.action(action))
+	}
+	return alter
+}
+
+func (a *alteration) action(action syntax.AlterAction) plan.AlterAction {
+	switch s := action.(type) {
+	case *syntax.AddColumn:
+		return a.addColumn(s)
+	case *syntax.DropColumn:
+		if i := a.topLevel(s.Path); i >= 0 {
+			a.columns = slices.Delete(a.columns, i, i+1)
+		}
+		return &plan.DropColumn{Path: s.Path.Parts(), IfExists: s.IfExists}
+	case *syntax.RenameColumn:
+		if i := a.topLevel(s.Path); i >= 0 {
+			a.columns[i].Name = s.To.Name
+		}
+		return &plan.RenameColumn{Path: s.Path.Parts(), To: s.To.Name}
+	case *syntax.AlterColumn:
+		return a.alterColumn(s)
+	case *syntax.AddConstraint:
+		return &plan.AddConstraint{ConstraintDef: a.constraintDefs([]syntax.Constraint{s.Constraint}, a.table, a.columns)[0], IfNotExists: s.IfNotExists}
+	case *syntax.DropConstraint:
+		return &plan.DropConstraint{Name: s.Name.Name, IfExists: s.IfExists}
+	case *syntax.RenameConstraint:
+		return &plan.RenameConstraint{Name: s.Name.Name, To: s.To.Name}
+	case *syntax.RenameTable:
+		return &plan.RenameTable{To: s.To.Parts()}
+	case *syntax.SetProperties:
+		return a.setProperties(s)
+	case *syntax.AlterPartitioning:
+		change := &plan.AlterPartitioning{}
+		if s.Drop != nil {
+			change.Drop = new(a.partitionTransform(s.Drop))
+		}
+		if s.Add != nil {
+			change.Add = new(a.partitionField(*s.Add))
+		}
+		return change
+	case *syntax.SetSortOrder:
+		return &plan.SetSortOrder{Fields: a.sortFields(s.Items)}
+	case *syntax.SetIdentifierFields:
+		change := &plan.SetIdentifierFields{Drop: s.Drop}
+		for _, field := range s.Fields {
+			change.Paths = append(change.Paths, field.Parts())
+		}
+		return change
+	case *syntax.SetRef:
+		return a.setRef(s)
+	case *syntax.DropRef:
+		return &plan.DropRef{Name: s.Name.Name, Tag: s.Tag, IfExists: s.IfExists}
+	}
+	fail(action.Position(), sqlerr.Internal, "unknown change %T", action)
+	return nil
+}
+
+// topLevel returns the position of the column that path names, or -1 for a field or an unknown name.
+func (a *alteration) topLevel(path syntax.Name) int {
+	if len(path) > 1 {
+		return -1
+	}
+	return matchName(path[0].Name, len(a.columns), func(i int) string { return a.columns[i].Name })
+}
+
+func (a *alteration) typeAt(path syntax.Name) *vector.Type {
+	t := a.columns[findDefinedColumn(a.columns, path[0])].Type
+	for _, part := range path[1:] {
+		find := func() int { return matchName(part.Name, len(t.Fields), func(i int) string { return t.Fields[i].Name }) }
+		i := find()
+		if i < 0 && (t.Kind == vector.List || t.Kind == vector.Map) {
+			t = t.Fields[len(t.Fields)-1].Type
+			i = find()
+		}
+		if i < 0 {
+			fail(part.Pos, sqlerr.UndefinedColumn, "column %q does not exist", path.String())
+		}
+		t = t.Fields[i].Type
+	}
+	return t
+}
+
+func columnPlace(place *syntax.Place) *plan.Place {
+	if place == nil {
+		return nil
+	}
+	return &plan.Place{First: place.First, After: place.After.Name}
+}
+
+func (a *alteration) addColumn(s *syntax.AddColumn) *plan.AddColumn {
+	path := s.Column.Path
+	add := &plan.AddColumn{Parent: path[:len(path)-1].Parts(), Column: a.columnDef(s.Column), Place: columnPlace(s.Column.Place), IfNotExists: s.IfNotExists}
+	if len(path) == 1 && a.topLevel(path) < 0 {
+		a.columns = append(a.columns, a.ids.NewColumn(add.Column.Name, add.Column.Type))
+	}
+	add.Constraints = a.constraintDefs(s.Constraints, a.table, a.columns)
+	return add
+}
+
+func (a *alteration) alterColumn(s *syntax.AlterColumn) *plan.AlterColumn {
+	change := &plan.AlterColumn{
+		Path: s.Path.Parts(), NotNull: s.NotNull, DropDefault: s.DropDefault, DropIdentity: s.DropIdentity,
+		Comment: s.Comment, Place: columnPlace(s.Place), Redefined: s.Redefined,
+	}
+	var t *vector.Type
+	if s.Type != nil {
+		change.Type = new(a.columnType(s.Type))
+		t = change.Type.Type
+		if i := a.topLevel(s.Path); i >= 0 {
+			a.columns[i].Type = t
+		}
+		if s.Using != nil && !a.isPlainConversion(s.Using, s.Path, t) {
+			fail(s.Using.Position(), sqlerr.FeatureNotSupported,
+				"USING can only cast the column to its new type, because no data is rewritten; add a column, UPDATE it and drop the old one")
+		}
+	} else if s.Default != nil || s.Identity != nil {
+		t = a.typeAt(s.Path)
+	}
+	if s.Default != nil {
+		change.Default = a.declaredDefault(s.Default, t, s.Path.String())
+		change.DropDefault = change.Default == nil
+	}
+	if s.Identity != nil {
+		change.Identity = columnIdentity(s.Identity, t, s.Path)
+	}
+	return change
+}
+
+func (a *alteration) isPlainConversion(using syntax.Expr, path syntax.Name, to *vector.Type) bool {
+	if cast, ok := using.(*syntax.Cast); ok && !cast.Try && a.dataType(cast.Type).Equal(to) {
+		using = cast.Operand
+	}
+	column, ok := using.(*syntax.ColumnRef)
+	return ok && strings.EqualFold(column.Name.String(), path.String())
+}
+
+func (a *alteration) setRef(s *syntax.SetRef) *plan.SetRef {
+	ref := &plan.SetRef{
+		Name: s.Name.Name, Tag: s.Tag, Create: s.Create, Replace: s.Replace, IfNotExists: s.IfNotExists,
+		MaxRefAge: s.MaxRefAge, MaxSnapshotAge: s.MaxSnapshotAge, MinSnapshots: s.MinSnapshots,
+	}
+	if s.Version != nil {
+		id := a.constant(s.Version, vector.BigIntType, "a snapshot id")
+		if id.Null {
+			fail(s.Version.Position(), sqlerr.InvalidParameterValue, "a snapshot id cannot be NULL")
+		}
+		ref.SnapshotID = &id.Int
+	}
+	return ref
+}

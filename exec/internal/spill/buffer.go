@@ -30,6 +30,13 @@ func (s *Space) NewBuffer(types []*vector.Type) *Buffer {
 	return &Buffer{space: s, types: types, memory: s.Reserve("buffering rows")}
 }
 
+// NewFileBuffer returns an empty buffer whose rows go straight to the file.
+func (s *Space) NewFileBuffer(types []*vector.Type) *Buffer {
+	b := s.NewBuffer(types)
+	b.spilled = true
+	return b
+}
+
 // Rows returns how many rows the buffer holds.
 func (b *Buffer) Rows() int { return b.rows }
 
@@ -58,7 +65,7 @@ func (b *Buffer) AppendRows(batch *vector.Batch, rows []int32) error {
 		b.tail.AppendRows(batch, rows[:n])
 		b.rows += n
 		rows = rows[n:]
-		if 2*b.tail.Len >= b.space.batchSize || b.tail.ContentSize() >= b.space.blockBytes() {
+		if 2*b.tail.Len >= b.space.batchSize || b.tail.ContentSize() >= b.space.BlockBytes() {
 			if err := b.sealTail(); err != nil {
 				return err
 			}

@@ -54,7 +54,7 @@ func (p *Partitioned) Append(batch *vector.Batch, hashes []uint64) error {
 		parts[i] = uint8(hash>>shift) % Partitions
 	}
 	p.staged.Extend(batch)
-	if p.staged.Len < batchesPerStage*p.space.batchSize && p.staged.ContentSize() < 4*p.space.blockBytes() {
+	if p.staged.Len < batchesPerStage*p.space.batchSize && p.staged.ContentSize() < 4*p.space.BlockBytes() {
 		return nil
 	}
 	return p.splitStaged()

@@ -43,14 +43,21 @@ func (s *Space) CountedIn(written *atomic.Int64) *Space {
 // Forced reports whether everything that can be spilled must be.
 func (s *Space) Forced() bool { return s.forced }
 
+// Unforced returns the same space, but one that spills only when it must.
+func (s *Space) Unforced() *Space {
+	unforced := *s
+	unforced.forced = false
+	return &unforced
+}
+
 // Close removes the file and gives back all memory. Nothing may be using the space.
 func (s *Space) Close() {
 	s.Account.Close()
 	s.file.close()
 }
 
-// blockBytes is how much a block may hold, so that many of them fit in the budget at once.
-func (s *Space) blockBytes() int64 { return min(max(s.Limit()/512, 16<<10), 1<<20) }
+// BlockBytes is how much a block may hold, so that many of them fit in the budget at once.
+func (s *Space) BlockBytes() int64 { return min(max(s.Limit()/512, 16<<10), 1<<20) }
 
 type file struct {
 	dir string

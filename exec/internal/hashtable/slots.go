@@ -1,0 +1,72 @@
+package hashtable
+
+import "math/bits"
+
+// slots is an open-addressed table. A slot holds the upper half of a hash and a number plus one, or
+// zero. The same upper half gives its home, so the table grows without looking at keys.
+type slots struct {
+	entries []uint64
+	shift   uint
+}
+
+const (
+	tagMask = 0xffffffff_00000000
+
+	// cachedSlots is about how many fit in a processor's own cache.
+	cachedSlots = 1 << 15
+)
+
+// slotsFor returns how many slots n entries need. Small tables are sparser, to spare branches.
+func slotsFor(n int) int {
+	if 4*n <= cachedSlots {
+		n *= 2
+	}
+	return 1 << bits.Len(uint(max(2*n, 16)-1))
+}
+
+func newSlots(size int) slots {
+	return slots{entries: make([]uint64, size), shift: uint(64 - bits.TrailingZeros(uint(size)))}
+}
+
+func (s *slots) home(hash uint64) uint64 { return hash & tagMask >> (s.shift & 63) }
+
+// add stores an entry without looking for an equal one.
+func (s *slots) add(entry uint64) {
+	mask := uint64(len(s.entries) - 1)
+	at := s.home(entry)
+	for s.entries[at] != 0 {
+		at = (at + 1) & mask
+	}
+	s.entries[at] = entry
+}
+
+// seek returns the first slot from at on that is empty or has hash's tag.
+func (s *slots) seek(at, hash uint64) uint64 {
+	entries := s.entries
+	mask := uint64(len(entries) - 1)
+	for {
+		at &= mask
+		if entry := entries[at]; entry == 0 || (entry^hash)&tagMask == 0 {
+			return at
+		}
+		at++
+	}
+}
+
+// warm loads the homes of hashes. A loop without branches has many loads under way at once, where
+// the search would wait for each in turn. It is not inlined, so that the loads cannot be dropped.
+//
+//go:noinline
+func (s *slots) warm(hashes []uint64) (sum uint64) {
+	if len(s.entries) > cachedSlots {
+		for _, hash := range hashes {
+			sum += s.entries[s.home(hash)]
+		}
+	}
+	return sum
+}
+
+func entryOf(hash uint64, number int32) uint64 { return hash&tagMask | uint64(number+1) }
+
+// numberIn returns -1 for an empty slot.
+func numberIn(entry uint64) int32 { return int32(entry) - 1 }

@@ -1,0 +1,125 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// assembler makes batches from the columns of a join's two sides, for one goroutine. Each is
+// borrowed until the next.
+type assembler struct {
+	table   *joinTable
+	origins []origin
+	own     []*vector.Vector
+	out     vector.Batch
+}
+
+func newAssembler(t *joinTable, origins []origin) *assembler {
+	a := &assembler{table: t, origins: origins, own: newVectors(len(origins))}
+	a.out.Columns = slices.Clone(a.own)
+	return a
+}
+
+// pairs returns each of leftRows beside its counterpart in rightRows.
+func (a *assembler) pairs(left *vector.Batch, leftRows, rightRows []int32) *vector.Batch {
+	if a.out.Len = len(leftRows); a.out.Len > 0 {
+		a.setLeft(left, leftRows)
+		a.setRight(rightRows, nil)
+	}
+	return &a.out
+}
+
+// partnered returns every left row beside its partner, but the lonely ones beside nulls.
+func (a *assembler) partnered(left *vector.Batch, partners, lonely []int32) *vector.Batch {
+	if len(lonely) == left.Len {
+		return a.leftOnly(left, lonely)
+	}
+	a.out.Len = left.Len
+	a.setLeft(left, vector.Identity(left.Len))
+	a.setRight(partners, lonely)
+	return &a.out
+}
+
+func (a *assembler) leftOnly(left *vector.Batch, rows []int32) *vector.Batch {
+	if a.out.Len = len(rows); a.out.Len > 0 {
+		a.setLeft(left, rows)
+		a.setNull(rightSide)
+	}
+	return &a.out
+}
+
+func (a *assembler) rightOnly(rows []int32) *vector.Batch {
+	if a.out.Len = len(rows); a.out.Len > 0 {
+		a.setNull(leftSide)
+		a.setRight(rows, nil)
+	}
+	return &a.out
+}
+
+// marked returns every left row with a mark that is true if it matched, and else null if unknown.
+func (a *assembler) marked(left *vector.Batch, matched, unknown []bool) *vector.Batch {
+	a.out.Len = left.Len
+	a.setLeft(left, vector.Identity(left.Len))
+	for i, from := range a.origins {
+		if from.side != markSide {
+			continue
+		}
+		mark := a.own[i]
+		mark.Resize(vector.BooleanType, left.Len)
+		copy(mark.Bools, matched)
+		for row, null := range unknown {
+			if null && !matched[row] {
+				mark.SetNull(row)
+			}
+		}
+	}
+	return &a.out
+}
+
+func (a *assembler) setLeft(left *vector.Batch, rows []int32) {
+	all := len(rows) == left.Len && slices.Equal(rows, vector.Identity(left.Len))
+	for i, from := range a.origins {
+		if from.side != leftSide {
+			continue
+		}
+		if a.out.Columns[i] = left.Columns[from.position]; !all {
+			a.own[i].Gather(a.out.Columns[i], rows)
+			a.out.Columns[i] = a.own[i]
+		}
+	}
+}
+
+// setRight takes the given rows, with null in place of those at the positions in missing.
+func (a *assembler) setRight(rows, missing []int32) {
+	for i, from := range a.origins {
+		if from.side != rightSide {
+			continue
+		}
+		out, column, dictionary := a.own[i], a.table.rows.Columns[from.position], a.table.dictionaries[from.position]
+		switch {
+		case column.Len == 1 && len(missing) == 0:
+			out.Repeat(column, 0, len(rows))
+		case dictionary.entries != nil:
+			out.SetDictionary(dictionary.entries, dictionary.id, len(rows))
+			copy(out.Codes, rows)
+			if column.HasNulls() {
+				out.Nulls = pick(out.Nulls, column.Nulls, rows)
+			}
+		default:
+			out.Gather(column, rows)
+		}
+		for _, position := range missing {
+			out.SetNull(int(position))
+		}
+	}
+}
+
+func (a *assembler) setNull(s side) {
+	for i, from := range a.origins {
+		if from.side == s {
+			a.own[i].SetConstant(vector.NullOf(a.table.layouts[s].exprs[from.position].Type), a.out.Len)
+			a.out.Columns[i] = a.own[i]
+		}
+	}
+}

@@ -1,0 +1,292 @@
+package operator
+
+import (
+	"context"
+	"sync"
+
+	"github.com/icebergsql/icebergsql/exec/internal/hashtable"
+	"github.com/icebergsql/icebergsql/exec/internal/spill"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/memory"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+const (
+	// cachedGroups is about how many groups stay in a processor's own cache.
+	cachedGroups = 1 << 15
+	// trialGroups is how large a hash table gets before its worth is judged.
+	trialGroups = 1 << 17
+	// maxTableBytes keeps a table's keys within what a vector holds, and its growth quick enough to cancel.
+	maxTableBytes = 1 << 29
+)
+
+// groups holds keys and their states in memory.
+type groups struct {
+	keyTable     *hashtable.Table // nil without keys: then there is one group
+	functions    []*function.Aggregate
+	accumulators []function.Accumulator
+
+	args, filtered []*vector.Vector
+	filteredIDs    []int32
+	truth          truth
+}
+
+func (x executor) newGroups(shape *groupShape) *groups {
+	g := &groups{functions: shape.functions}
+	if shape.keys > 0 {
+		g.keyTable = hashtable.NewTable(shape.directTypes[:shape.keys], x.space.Limit()/8/int64(x.threads))
+	}
+	for _, fn := range shape.functions {
+		accumulator := fn.New(x.env)
+		accumulator.Grow(g.len())
+		g.accumulators = append(g.accumulators, accumulator)
+	}
+	return g
+}
+
+func (g *groups) len() int {
+	if g.keyTable == nil {
+		return 1
+	}
+	return g.keyTable.Len()
+}
+
+func (g *groups) memorySize() (size int64) {
+	if g.keyTable != nil {
+		size = g.keyTable.MemorySize()
+	}
+	for _, accumulator := range g.accumulators {
+		size += accumulator.MemorySize()
+	}
+	return size
+}
+
+func (g *groups) reset() {
+	g.keyTable.Reset()
+	for _, accumulator := range g.accumulators {
+		accumulator.Reset()
+	}
+}
+
+// find returns the group of each row of a batch that begins with the keys, or nil without keys.
+func (g *groups) find(batch *vector.Batch) []int32 {
+	if g.keyTable == nil {
+		return nil
+	}
+	ids := g.keyTable.Insert(batch.Columns[:len(g.keyTable.Keys().Columns)], batch.Len)
+	if len(g.keyTable.Added()) > 0 {
+		for _, accumulator := range g.accumulators {
+			accumulator.Grow(g.len())
+		}
+	}
+	return ids
+}
+
+func (g *groups) apply(c *call, batch *vector.Batch, ids []int32) error {
+	g.args = pick(g.args, batch.Columns, c.args)
+	if c.filter == absent {
+		return g.accumulators[c.number].Update(ids, g.args, batch.Len)
+	}
+	rows := g.truth.rows(batch.Columns[c.filter])
+	if len(rows) == 0 {
+		return nil
+	}
+	for i, arg := range g.args {
+		if i == len(g.filtered) {
+			g.filtered = append(g.filtered, new(vector.Vector))
+		}
+		g.filtered[i].Gather(arg, rows)
+	}
+	if ids != nil {
+		g.filteredIDs = pick(g.filteredIDs, ids, rows)
+		ids = g.filteredIDs
+	}
+	return g.accumulators[c.number].Update(ids, g.filtered[:len(g.args)], len(rows))
+}
+
+// keysOf appends the keys of groups [from, to) to columns.
+func (g *groups) keysOf(columns []*vector.Vector, from, to int) []*vector.Vector {
+	if g.keyTable != nil {
+		for _, key := range g.keyTable.Keys().Columns {
+			columns = append(columns, key.Slice(from, to))
+		}
+	}
+	return columns
+}
+
+// export passes all groups to visit, as batches of stateTypes.
+func (g *groups) export(ctx context.Context, batchSize int, visit func(*vector.Batch) error) error {
+	states := make([][]*vector.Vector, len(g.functions))
+	for i, fn := range g.functions {
+		states[i] = newVectors(len(fn.State))
+	}
+	var batch vector.Batch
+	var ids []int32
+	for from := 0; from < g.len() && ctx.Err() == nil; from += batchSize {
+		ids = countUp(ids, from, min(from+batchSize, g.len()))
+		batch.Len, batch.Columns = len(ids), g.keysOf(batch.Columns[:0], from, from+len(ids))
+		for i, accumulator := range g.accumulators {
+			accumulator.Export(ids, states[i])
+			batch.Columns = append(batch.Columns, states[i]...)
+		}
+		if err := visit(&batch); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// output returns a stream of the keys and results.
+func (g *groups) output(batchSize int) stream {
+	locks := make([]sync.Mutex, len(g.accumulators)) // an accumulator serves one goroutine at a time
+	finish := func(i int, ids []int32, out *vector.Vector) error {
+		locks[i].Lock()
+		defer locks[i].Unlock()
+		return g.accumulators[i].Finish(ids, out)
+	}
+	return ranged(g.len(), batchSize, func() producer {
+		var out vector.Batch
+		var ids []int32
+		results := newVectors(len(g.accumulators))
+		return func(_ context.Context, from, to int) (*vector.Batch, error) {
+			ids = countUp(ids, from, to)
+			for i, result := range results {
+				if err := finish(i, ids, result); err != nil {
+					return nil, err
+				}
+			}
+			out.Len, out.Columns = len(ids), append(g.keysOf(out.Columns[:0], from, to), results...)
+			return &out, nil
+		}
+	})
+}
+
+// groupTable is one worker's groups, and the partitions to which it has moved earlier ones.
+type groupTable struct {
+	*groups
+	owner  *grouping
+	memory memory.Reservation
+	rows   int // that went into the groups now held
+
+	states *partitionSink
+	raw    *partitionSink // set once rows skip the table, as nearly each would be a group of its own
+}
+
+func (g *grouping) newTable() *groupTable {
+	t := &groupTable{owner: g, memory: g.x.space.Reserve("an aggregate")}
+	g.tables = append(g.tables, t)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if n := len(g.idle); n > 0 {
+		t.groups, g.idle = g.idle[n-1], g.idle[:n-1]
+	} else {
+		t.groups = g.x.newGroups(g.groupShape)
+	}
+	return t
+}
+
+func (t *groupTable) partitioned() bool { return t.states != nil }
+
+func (t *groupTable) Write(ctx context.Context, batch *vector.Batch) error {
+	if t.raw != nil {
+		return t.raw.Write(ctx, batch)
+	}
+	g := t.owner
+	if err := t.update(ctx, batch, g.direct.calls); err != nil {
+		return err
+	}
+	if t.len() >= trialGroups && t.keyTable.Hashed() && 3*t.rows < 4*t.len() {
+		t.raw = g.x.newPartitionSink(g.directTypes, firstPositions(g.keys), g.level)
+		return t.flush(ctx)
+	}
+	return nil
+}
+
+func (t *groupTable) Finish(context.Context) error { return nil }
+
+// update adds a batch that begins with the keys.
+func (t *groupTable) update(ctx context.Context, batch *vector.Batch, calls []call) error {
+	ids := t.find(batch)
+	for i := range calls {
+		if err := t.apply(&calls[i], batch, ids); err != nil {
+			return err
+		}
+	}
+	t.rows += batch.Len
+	return t.settle(ctx)
+}
+
+// merge adds exported groups.
+func (t *groupTable) merge(ctx context.Context, batch *vector.Batch) error {
+	ids := t.find(batch)
+	if ids == nil {
+		ids = make([]int32, batch.Len)
+	}
+	states := batch.Columns[t.owner.keys:]
+	for i, fn := range t.functions {
+		if err := t.accumulators[i].Merge(ids, states[:len(fn.State)]); err != nil {
+			return err
+		}
+		states = states[len(fn.State):]
+	}
+	return t.settle(ctx)
+}
+
+// settle accounts for growth, and moves the groups out if there is no room for them.
+func (t *groupTable) settle(ctx context.Context) error {
+	space, size := t.owner.x.space, t.memorySize()
+	if t.len() <= 1 || t.owner.level >= spill.Levels {
+		return t.memory.Resize(ctx, size)
+	}
+	if !space.Forced() && size <= maxTableBytes && t.memory.TryResize(size) {
+		return nil
+	}
+	if !space.Forced() && size <= space.BlockBytes() { // moving out would not save anything
+		return t.memory.Resize(ctx, size)
+	}
+	return t.flush(ctx)
+}
+
+// flush moves the groups to partitions.
+func (t *groupTable) flush(ctx context.Context) error {
+	g := t.owner
+	if t.states == nil {
+		t.states = g.x.newPartitionSink(g.stateTypes(), firstPositions(g.keys), g.level)
+	}
+	err := t.export(ctx, g.x.batchSize, func(states *vector.Batch) error { return t.states.Write(ctx, states) })
+	t.discard()
+	return err
+}
+
+func (t *groupTable) discard() {
+	t.groups, t.rows = t.owner.x.newGroups(t.owner.groupShape), 0
+	t.memory.Release()
+}
+
+// retire moves all that the table holds to finished partitions.
+func (t *groupTable) retire(ctx context.Context) error {
+	if err := t.flush(ctx); err != nil {
+		return err
+	}
+	if t.raw != nil {
+		if err := t.raw.Finish(ctx); err != nil {
+			return err
+		}
+	}
+	return t.states.Finish(ctx)
+}
+
+func (t *groupTable) close() {
+	for _, sink := range []*partitionSink{t.states, t.raw} {
+		if sink != nil {
+			sink.Close()
+		}
+	}
+	t.memory.Release()
+	if g := t.owner; g.level > 0 {
+		t.reset()
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.idle = append(g.idle, t.groups)
+	}
+}

@@ -1,0 +1,357 @@
+package operator
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/icebergsql/icebergsql/exec/internal/hashtable"
+	"github.com/icebergsql/icebergsql/exec/internal/spill"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// side is where a join gets a column from.
+type side uint8
+
+const (
+	leftSide side = iota
+	rightSide
+	markSide
+)
+
+// origin is a position in the layout of one side.
+type origin struct {
+	side     side
+	position int
+}
+
+// pairExpr is an expression over a pair of rows, and where its columns come from.
+type pairExpr struct {
+	expr    *expr.Expr
+	columns []expr.Column
+	origins []origin
+}
+
+// join is a plan.Join restated over positions. The left side probes the right.
+type join struct {
+	kind       plan.JoinKind
+	layouts    [2]layout
+	keys       [2][]int // the node's keys, then those taken from its Test
+	nullsEqual []bool
+	plainKeys  int // how many are the node's
+	condition  *pairExpr
+	test       *pairExpr
+	outputs    []origin
+}
+
+func newJoin(n *plan.Join) *join {
+	j := &join{kind: n.Kind, plainKeys: len(n.Keys)}
+	left, right := expr.SetOf(n.Left.Columns()), expr.SetOf(n.Right.Columns())
+	for _, key := range slices.Concat(n.Keys, testKeys(n, left, right)) {
+		j.keys[leftSide] = append(j.keys[leftSide], j.layouts[leftSide].add(key.Left))
+		j.keys[rightSide] = append(j.keys[rightSide], j.layouts[rightSide].add(key.Right))
+		j.nullsEqual = append(j.nullsEqual, key.NullsEqual)
+	}
+	locate := func(column expr.Column) origin {
+		from := rightSide
+		if left[column.ID] {
+			from = leftSide
+		} else if !right[column.ID] && column.ID == n.Mark.ID {
+			return origin{side: markSide}
+		}
+		return origin{from, j.layouts[from].add(expr.Ref(column))}
+	}
+	for _, column := range n.Columns() {
+		j.outputs = append(j.outputs, locate(column))
+	}
+	j.condition = newPairExpr(n.Condition, locate)
+	if n.Kind == plan.MarkJoin {
+		j.test = newPairExpr(n.Test, locate)
+	}
+	return j
+}
+
+func newPairExpr(e *expr.Expr, locate func(expr.Column) origin) *pairExpr {
+	if e == nil || e.IsBool(true) {
+		return nil
+	}
+	p, seen := &pairExpr{expr: e}, expr.ColumnSet{}
+	e.Walk(func(node *expr.Expr) bool {
+		if node.Op == expr.OpColumn && !seen[node.Column.ID] {
+			seen[node.Column.ID] = true
+			p.columns, p.origins = append(p.columns, node.Column), append(p.origins, locate(node.Column))
+		}
+		return true
+	})
+	return p
+}
+
+// testKeys returns the terms of a mark join's Test, if all are equalities between its sides.
+func testKeys(n *plan.Join, left, right expr.ColumnSet) []plan.JoinKey {
+	if n.Kind != plan.MarkJoin {
+		return nil
+	}
+	var keys []plan.JoinKey
+	for _, term := range expr.Conjuncts(n.Test) {
+		if term.Op != expr.OpEq || term.Volatile() {
+			return nil
+		}
+		a, b := term.Args[0], term.Args[1]
+		if !a.UsesOnly(left) || !b.UsesOnly(right) {
+			a, b = b, a
+		}
+		if !a.UsesOnly(left) || !b.UsesOnly(right) {
+			return nil
+		}
+		keys = append(keys, plan.JoinKey{Left: a, Right: b})
+	}
+	return keys
+}
+
+// hashesTest reports whether rows that make the Test true are found by keys.
+func (j *join) hashesTest() bool { return len(j.nullsEqual) > j.plainKeys }
+
+// keepsUnmatched reports whether rows of a side that have no match affect the output.
+func (j *join) keepsUnmatched(s side) bool {
+	switch j.kind {
+	case plan.LeftJoin, plan.AntiJoin, plan.SingleJoin, plan.MarkJoin:
+		return s == leftSide
+	case plan.RightJoin, plan.RightAntiJoin:
+		return s == rightSide
+	}
+	return j.kind == plan.FullJoin
+}
+
+// tracksRight reports whether some right rows are output only after all probing.
+func (j *join) tracksRight() bool { return j.keepsUnmatched(rightSide) || j.kind == plan.RightSemiJoin }
+
+// inheritedHints returns what hints about the join's output say about each of its sides.
+func (j *join) inheritedHints(n *plan.Join, hints []hint) (below [2][]hint) {
+	for s, input := range []plan.Node{n.Left, n.Right} {
+		// To drop a row of one side must not make a row of the other unmatched.
+		if other := side(1 - s); !j.keepsUnmatched(other) {
+			below[s] = hintsOn(hints, input.Columns())
+		}
+	}
+	if j.keepsUnmatched(leftSide) || j.keepsUnmatched(rightSide) {
+		return below
+	}
+	fixed := joinHints(hints)
+	for _, key := range n.Keys {
+		left, leftOK := columnBehind(key.Left)
+		right, rightOK := columnBehind(key.Right)
+		if leftOK && rightOK {
+			below[leftSide] = append(below[leftSide], hintsByPosition(fixed, []expr.Column{right}, []expr.Column{left})...)
+			below[rightSide] = append(below[rightSide], hintsByPosition(fixed, []expr.Column{left}, []expr.Column{right})...)
+		}
+	}
+	return below
+}
+
+// ownHints returns what the right side says about the left.
+func (j *join) ownHints(right *vector.Batch) []hint {
+	if j.keepsUnmatched(leftSide) {
+		return nil
+	}
+	var hints []hint
+	for k, position := range j.keys[leftSide] {
+		column, ok := columnBehind(j.layouts[leftSide].exprs[position])
+		key := right.Columns[j.keys[rightSide][k]]
+		if ok && (key.Type.Layout() == vector.IntLayout || key.Type.Layout() == vector.BytesLayout) &&
+			(!j.nullsEqual[k] || !slices.Contains(key.Nulls, true)) {
+			hints = append(hints, hint{column, &joinAdvice{key: key}})
+		}
+	}
+	return hints
+}
+
+// leftOpener opens the probing side of a join, given hints from the other.
+type leftOpener func(ctx context.Context, hints []hint) (stream, error)
+
+func (x executor) openJoin(ctx context.Context, n *plan.Join, hints []hint) (stream, error) {
+	if n.Lateral {
+		return nil, sqlerr.New(sqlerr.Internal, "internal error, please report it: cannot execute a lateral join")
+	}
+	if kept := x.loop.keptTable(n); kept != nil {
+		return x.probeKept(ctx, n, kept)
+	}
+	j := newJoin(n)
+	below := j.inheritedHints(n, hints)
+	right, err := x.openComputed(ctx, n.Right, below[rightSide], j.layouts[rightSide].exprs)
+	if err != nil {
+		return nil, err
+	}
+	openLeft := func(ctx context.Context, hints []hint) (stream, error) {
+		return x.openComputed(ctx, n.Left, append(hints, below[leftSide]...), j.layouts[leftSide].exprs)
+	}
+	return x.runJoin(ctx, j, right, openLeft, 0, x.loop.keeper(n))
+}
+
+// runJoin reads and closes right, and returns the join's output. Keep, unless nil, may take over the table.
+func (x executor) runJoin(ctx context.Context, j *join, right stream, openLeft leftOpener, level int, keep func(*joinTable)) (stream, error) {
+	held := &gathering{x: x, types: j.layouts[rightSide].types(), rowOverhead: hashtable.IndexBytesPerRow}
+	release := held.close
+	defer func() { release() }()
+	if err := x.fill(ctx, right, held.newSink); err != nil {
+		return nil, err
+	}
+	blocks, err := held.blocks()
+	if err != nil {
+		return nil, err
+	}
+	batches, inMemory := spill.Batches(blocks)
+	if (!inMemory || !fitOneBatch(held.types, batches)) && j.splittable(x, blocks, level) {
+		return x.splitJoin(ctx, j, held, openLeft, level)
+	}
+	table := &joinTable{join: j, threads: x.threads, release: held.close}
+	release = table.close
+	if !inMemory {
+		if batches, err = x.loadBack(ctx, table, held.types, blocks); err != nil {
+			return nil, err
+		}
+	}
+	if table.rows, err = x.concat(ctx, held.types, batches); err != nil {
+		return nil, err
+	}
+	if err := table.index(ctx); err != nil {
+		return nil, err
+	}
+	if release = func() {}; keep != nil {
+		keep(table)
+		return x.probe(ctx, table, openLeft)
+	}
+	rows, err := x.probe(ctx, table, openLeft)
+	if err != nil {
+		table.close()
+		return nil, err
+	}
+	return onClose(rows, table.close), nil
+}
+
+// joinTable is the right side of a join, in memory.
+type joinTable struct {
+	*join
+	threads int
+	release func()
+	rows    *vector.Batch
+	main    *hashtable.Index
+
+	// dictionaries show string columns to the operators above as dictionaries that rows are codes of.
+	dictionaries []dictionary
+
+	// When Test is hashed, these find the rows that can only make it null.
+	withNulls *hashtable.Index // rows with a null in Test's keys; nil if there is none
+	everyOnce sync.Once
+	every     *hashtable.Index
+	everyErr  error
+}
+
+type dictionary struct {
+	entries *vector.Vector
+	id      uint64
+}
+
+func (t *joinTable) close() { t.release() }
+
+// spec describes an index on the first so many keys.
+func (t *joinTable) spec(keys int) hashtable.IndexSpec {
+	return hashtable.IndexSpec{
+		Keys: pick(nil, t.rows.Columns, t.keys[rightSide][:keys]), Rows: t.rows.Len, NullsEqual: t.nullsEqual, Threads: t.threads,
+	}
+}
+
+func (t *joinTable) index(ctx context.Context) (err error) {
+	spec := t.spec(len(t.nullsEqual))
+	spec.Existence = t.condition == nil &&
+		(t.kind == plan.SemiJoin || t.kind == plan.AntiJoin || t.kind == plan.MarkJoin && (t.test == nil || t.hashesTest()))
+	if t.main, err = hashtable.NewIndex(ctx, spec); err != nil {
+		return err
+	}
+	t.dictionaries = make([]dictionary, len(t.rows.Columns))
+	for i, column := range t.rows.Columns {
+		if column.Type.Layout() == vector.BytesLayout && column.Len <= maxDictionaryRows {
+			entries := column.Slice(0, column.Len)
+			entries.Nulls = nil
+			t.dictionaries[i] = dictionary{entries, vector.NewDictID()}
+		}
+	}
+	if nulls := anyNull(nil, spec.Keys[t.plainKeys:]); nulls != nil {
+		spec = t.spec(t.plainKeys)
+		spec.Skip = make([]bool, len(nulls))
+		for row, null := range nulls {
+			spec.Skip[row] = !null
+		}
+		t.withNulls, err = hashtable.NewIndex(ctx, spec)
+	}
+	return err
+}
+
+// maxDictionaryRows is the largest right side whose strings are output as dictionaries.
+const maxDictionaryRows = 1 << 17
+
+// indexOfEvery returns the index that ignores Test's keys. It is made only if a left row needs it.
+func (t *joinTable) indexOfEvery(ctx context.Context) (*hashtable.Index, error) {
+	t.everyOnce.Do(func() { t.every, t.everyErr = hashtable.NewIndex(ctx, t.spec(t.plainKeys)) })
+	return t.every, t.everyErr
+}
+
+// anyNull returns, in buffer, which rows are null in some of columns, or nil if none is.
+func anyNull(buffer []bool, columns []*vector.Vector) []bool {
+	var nulls []bool
+	for _, column := range columns {
+		if !slices.Contains(column.Nulls, true) {
+			continue
+		}
+		if nulls == nil {
+			nulls = cleared(buffer, column.Len)
+		}
+		for row := range nulls {
+			nulls[row] = nulls[row] || column.IsNull(row)
+		}
+	}
+	return nulls
+}
+
+// rowFlags is a set of rows that several goroutines add to.
+type rowFlags []atomic.Uint32
+
+func newRowFlags(rows int) rowFlags { return make(rowFlags, (rows+31)/32) }
+
+func (f rowFlags) has(row int32) bool { return f[uint32(row)/32].Load()>>(uint32(row)%32)&1 != 0 }
+
+// add reports whether the row is new. It reads first, because a locked write is slow.
+func (f rowFlags) add(row int32) bool {
+	bit := uint32(1) << (uint32(row) % 32)
+	return !f.has(row) && f[uint32(row)/32].Or(bit)&bit == 0
+}
+
+// probe returns the output of the join with a table.
+func (x executor) probe(ctx context.Context, t *joinTable, openLeft leftOpener) (stream, error) {
+	if t.rows.Len == 0 && !t.keepsUnmatched(leftSide) {
+		return noRows(), nil
+	}
+	left, err := openLeft(ctx, t.ownHints(t.rows))
+	if err != nil {
+		return nil, err
+	}
+	var matched rowFlags
+	if t.tracksRight() {
+		matched = newRowFlags(t.rows.Len)
+	}
+	rows := expandBatches(left, func() (expander, error) { return x.newJoiner(t, matched) })
+	if !t.tracksRight() {
+		return rows, nil
+	}
+	return followedBy(rows, ranged(t.rows.Len, x.batchSize, func() producer {
+		out := newAssembler(t, t.outputs)
+		var rows []int32
+		return func(_ context.Context, from, to int) (*vector.Batch, error) {
+			rows = slices.DeleteFunc(countUp(rows, from, to), func(row int32) bool { return matched.has(row) != (t.kind == plan.RightSemiJoin) })
+			return out.rightOnly(rows), nil
+		}
+	})), nil
+}

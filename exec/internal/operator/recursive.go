@@ -1,0 +1,210 @@
+package operator
+
+import (
+	"context"
+	"sync"
+
+	"github.com/icebergsql/icebergsql/exec/internal/hashtable"
+	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
+	"github.com/icebergsql/icebergsql/exec/internal/spill"
+	"github.com/icebergsql/icebergsql/internal/memory"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// maxRounds is how often the step of a recursive query may yield rows.
+const maxRounds = 1_000_000
+
+func (x executor) openRecursive(n *plan.Recursive) stream {
+	return iterated(1, func(context.Context, int) (iterator, error) {
+		types := typesOf(n.Outputs)
+		r := &recursion{
+			x: x, node: n, types: types, loop: x.newLoop(n),
+			last: x.space.NewBuffer(types), current: x.space.NewBuffer(types),
+			memory: x.space.Reserve("WITH RECURSIVE with UNION"),
+		}
+		if n.Distinct {
+			r.seen = hashtable.NewTable(types, x.space.Limit()/16)
+		}
+		return r, nil
+	})
+}
+
+// recursion yields each row as soon as it is made, so a LIMIT above ends even an endless one.
+type recursion struct {
+	x     executor
+	node  *plan.Recursive
+	types []*vector.Type
+	loop  *loop
+
+	round         int
+	rows          *pipeline.Serial // of this round
+	last, current *spill.Buffer
+
+	seen   *hashtable.Table
+	memory memory.Reservation
+	fresh  vector.Batch
+}
+
+func (r *recursion) Next(ctx context.Context) (*vector.Batch, error) {
+	for {
+		if r.rows == nil {
+			if err := r.startRound(ctx); err != nil {
+				return nil, err
+			}
+		}
+		batch, err := r.rows.Next(ctx)
+		switch {
+		case err != nil || batch == nil && r.current.Rows() == 0:
+			return nil, err
+		case batch == nil:
+			r.endRound()
+			continue
+		case r.seen != nil:
+			r.seen.Insert(batch.Columns, batch.Len)
+			if err := r.memory.Resize(ctx, r.seen.MemorySize()); err != nil {
+				return nil, err
+			}
+			r.fresh.Gather(batch, r.seen.Added())
+			if batch = &r.fresh; batch.Len == 0 {
+				continue
+			}
+		}
+		if r.round > maxRounds {
+			return nil, sqlerr.New(sqlerr.LimitExceeded, "recursive query %s still yields rows after %d rounds, which is the limit; give it a condition that ends it", r.node.CTE.Name, maxRounds)
+		}
+		return batch, r.current.Append(batch)
+	}
+}
+
+func (r *recursion) startRound(ctx context.Context) error {
+	x, node := r.x, r.node.Anchor
+	if r.round > 0 {
+		blocks, err := r.last.Blocks()
+		if err != nil {
+			return err
+		}
+		x.loop, node = r.loop, r.node.Step
+		x.ctes = &binding{cte: r.node.CTE, outer: x.ctes, open: func(context.Context, *plan.CTERef, []hint) (stream, error) {
+			return r.x.readBlocks(r.types, blocks), nil
+		}}
+	}
+	rows, err := x.open(ctx, node, nil)
+	if err == nil {
+		r.rows = x.inOrder(rows, false)
+	}
+	return err
+}
+
+func (r *recursion) endRound() {
+	if r.rows != nil {
+		r.rows.Close()
+	}
+	r.last.Reset()
+	r.rows, r.last, r.current = nil, r.current, r.last
+	r.round++
+}
+
+func (r *recursion) Close() {
+	r.endRound()
+	r.last.Reset()
+	r.memory.Release()
+	r.loop.close()
+}
+
+// loop keeps what is the same in every round of a recursion. A nil loop keeps nothing.
+type loop struct {
+	rows    map[plan.Node]*sharedRows
+	keeping map[*plan.Join]bool // joins whose right side is invariant
+
+	mu     sync.Mutex
+	tables map[*plan.Join]*joinTable
+}
+
+func (x executor) newLoop(n *plan.Recursive) *loop {
+	l := &loop{rows: map[plan.Node]*sharedRows{}, keeping: map[*plan.Join]bool{}, tables: map[*plan.Join]*joinTable{}}
+	varying := map[*plan.CTE]bool{n.CTE: true}
+	plan.Walk(n.Step, func(node plan.Node) {
+		switch inner := node.(type) {
+		case *plan.With:
+			varying[inner.CTE] = true
+		case *plan.Recursive:
+			varying[inner.CTE] = true
+		}
+	})
+	l.findInvariants(x, n.Step, varying)
+	return l
+}
+
+// findInvariants reports whether node is the same in every round. If not, it notes the largest parts that are.
+func (l *loop) findInvariants(x executor, node plan.Node, varying map[*plan.CTE]bool) bool {
+	if ref, ok := node.(*plan.CTERef); ok {
+		return !varying[ref.CTE]
+	}
+	invariant := true
+	for _, e := range node.Exprs() {
+		invariant = invariant && !(*e).Volatile()
+	}
+	var fixed []plan.Node
+	for _, input := range node.Inputs() {
+		if l.findInvariants(x, *input, varying) {
+			fixed = append(fixed, *input)
+		} else {
+			invariant = false
+		}
+	}
+	if invariant {
+		return true
+	}
+	for _, input := range fixed {
+		l.rows[input] = x.share(input)
+		if join, ok := node.(*plan.Join); ok && join.Right == input {
+			l.keeping[join] = true
+		}
+	}
+	return false
+}
+
+func (l *loop) invariant(node plan.Node) *sharedRows {
+	if l == nil {
+		return nil
+	}
+	return l.rows[node]
+}
+
+// keeper returns the function that takes over a join's table, or nil if it cannot be used again.
+func (l *loop) keeper(n *plan.Join) func(*joinTable) {
+	if l == nil || !l.keeping[n] {
+		return nil
+	}
+	return func(t *joinTable) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.tables[n] = t
+	}
+}
+
+func (l *loop) keptTable(n *plan.Join) *joinTable {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.tables[n]
+}
+
+func (x executor) probeKept(ctx context.Context, n *plan.Join, t *joinTable) (stream, error) {
+	return x.probe(ctx, t, func(ctx context.Context, _ []hint) (stream, error) {
+		return x.openComputed(ctx, n.Left, nil, t.layouts[leftSide].exprs)
+	})
+}
+
+func (l *loop) close() {
+	for _, table := range l.tables {
+		table.close()
+	}
+	for _, rows := range l.rows {
+		rows.close()
+	}
+}

@@ -93,9 +93,14 @@ func (b *binder) viewColumns(node plan.Node, names []string, pos sqlerr.Pos) pla
 
 // storedExpr binds the text of a default or a CHECK against the columns of s.
 func (b *binder) storedExpr(text string, s *scope) *expr.Expr {
+	return b.storedExprIn(text, syntax.Options{}, s)
+}
+
+// storedExprIn is storedExpr for text in some dialect.
+func (b *binder) storedExprIn(text string, dialect syntax.Options, s *scope) *expr.Expr {
 	var bound *expr.Expr
 	b.within(&storedText{outer: b.stored}, "the expression "+text, sqlerr.Pos{}, func() {
-		tree, err := syntax.ParseExpr(text, syntax.Options{})
+		tree, err := syntax.ParseExpr(text, dialect)
 		check(err, sqlerr.Pos{})
 		bound = b.expr(tree, s.in(clause{name: "a default or a CHECK"}))
 		if hasSubquery(bound) {

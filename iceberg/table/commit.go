@@ -31,13 +31,26 @@ const (
 //
 // Lost races are retried for commit.retry.total-timeout-ms (five minutes), and
 // at most commit.retry.num-retries times if a table sets that.
-func Commit(ctx context.Context, txs ...*Transaction) error {
+func Commit(ctx context.Context, txs ...*Transaction) error { return end(ctx, txs, true) }
+
+// CommitThrough is Commit with cat in place of the transactions' own catalog,
+// such as a wrapper that adds changes of its own to the same commit.
+func CommitThrough(ctx context.Context, cat catalog.Catalog, txs ...*Transaction) error {
+	for _, tx := range txs {
+		tx.catalog = cat
+	}
+	return end(ctx, txs, false)
+}
+
+func end(ctx context.Context, txs []*Transaction, mayShare bool) error {
 	if slices.ContainsFunc(txs, func(tx *Transaction) bool { return tx.finished }) {
 		return errFinished
 	}
 	changed := slices.DeleteFunc(slices.Clone(txs), func(tx *Transaction) bool { return !tx.Changed() })
 	var err error
-	if len(changed) > 0 {
+	if mayShare && len(changed) == 1 && changed[0].isPlainAppend() {
+		err = commitAppend(ctx, changed[0])
+	} else if len(changed) > 0 {
 		err = commitInTurn(ctx, changed)
 	}
 	for _, tx := range txs {

@@ -59,9 +59,6 @@ func canShareCommit(a, b *Transaction) bool {
 
 // commitInTurn waits for each table's turn, in one order so that nobody waits in a circle, and commits.
 func commitInTurn(ctx context.Context, txs []*Transaction) error {
-	if len(txs) == 1 && txs[0].isPlainAppend() {
-		return commitAppend(ctx, txs[0])
-	}
 	keys := make([]string, len(txs))
 	for i, tx := range txs {
 		keys[i] = tx.queueKey()

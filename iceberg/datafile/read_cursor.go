@@ -27,7 +27,7 @@ type Cursor struct {
 	steps [][]int32 // what each narrowing kept of the selection before it
 
 	selection, positions, keep []int32
-	keys                       keyBuilder
+	key                        []byte
 }
 
 // cursorColumn is what has been decoded of a column in the window.

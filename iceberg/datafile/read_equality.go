@@ -82,12 +82,12 @@ func (s *Scanner) loadEqualities(ctx context.Context, set *equalitySet) error {
 	return parallel.For(ctx, len(set.files), parallel.Requests, func(ctx context.Context, i int) error {
 		entry := set.files[i]
 		s.deletes.files.Add(1)
-		var builder keyBuilder
+		var key []byte
 		return s.deletes.readAll(ctx, keys, entry, func(columns []*vector.Vector) error {
 			lock.Lock()
 			defer lock.Unlock()
 			for row := range columns[0].Len {
-				if key := builder.key(columns, row); set.newest[string(key)] < entry.SequenceNumber {
+				if key = AppendKey(key[:0], columns, row); set.newest[string(key)] < entry.SequenceNumber {
 					set.newest[string(key)] = entry.SequenceNumber
 				}
 			}
@@ -111,7 +111,7 @@ func (c *Cursor) skipEqual(set *equalitySet) error {
 	}
 	c.keep = c.keep[:0]
 	for row := range c.Len() {
-		if set.newest[string(c.keys.key(columns, row))] <= c.file.task.SequenceNumber {
+		if c.key = AppendKey(c.key[:0], columns, row); set.newest[string(c.key)] <= c.file.task.SequenceNumber {
 			c.keep = append(c.keep, int32(row))
 		}
 	}
@@ -119,17 +119,12 @@ func (c *Cursor) skipEqual(set *equalitySet) error {
 	return nil
 }
 
-// keyBuilder encodes rows so that equal ones, nulls and NaNs included, have equal bytes.
-type keyBuilder struct {
-	buffer []byte
-}
-
-func (k *keyBuilder) key(columns []*vector.Vector, row int) []byte {
-	k.buffer = k.buffer[:0]
+// AppendKey encodes a row so that only equal rows, nulls and NaNs included, have equal bytes.
+func AppendKey(key []byte, columns []*vector.Vector, row int) []byte {
 	for _, column := range columns {
-		k.buffer = appendKey(k.buffer, column, row)
+		key = appendKey(key, column, row)
 	}
-	return k.buffer
+	return key
 }
 
 func appendKey(key []byte, v *vector.Vector, row int) []byte {

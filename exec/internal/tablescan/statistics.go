@@ -1,7 +1,6 @@
 package tablescan
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -91,10 +90,7 @@ func boundValue(bound iceberg.Value, field *iceberg.Field) *vector.Value {
 // distinctCounts returns, by field id, the counts that the newest statistics not after the table's
 // snapshot record.
 func (t *Table) distinctCounts() map[int]float64 {
-	md, snapshot := t.view.Metadata, t.options.Snapshot
-	if snapshot == nil {
-		snapshot = md.Head(cmp.Or(t.options.Branch, iceberg.MainBranch))
-	}
+	md, snapshot := t.view.Metadata, t.snapshot()
 	if snapshot == nil || len(md.Statistics) == 0 {
 		return nil
 	}

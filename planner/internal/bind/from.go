@@ -124,7 +124,8 @@ func (b *binder) scan(t *syntax.Table, table plan.Table) (*plan.Scan, *scope) {
 		node.Reads[i] = plan.ScanColumn{Column: column, Path: []int{i}}
 		columns[i] = scopeColumn{name: field.Name, value: expr.Ref(column), hidden: field.Hidden}
 	}
-	return node, scopeOf(&rangeVar{columnList: &columnList{columns: columns}, name: t.Name.String(), fullName: table.Name()}, t.Alias)
+	item := &rangeVar{columnList: &columnList{columns: columns}, name: t.Name.String(), fullName: table.Name(), source: table}
+	return node, scopeOf(item, t.Alias)
 }
 
 var joinKinds = map[syntax.JoinKind]plan.JoinKind{

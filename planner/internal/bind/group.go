@@ -24,9 +24,10 @@ type grouping struct {
 
 func (g *grouping) hasKey(e *expr.Expr) bool { return g != nil && g.keys.find(e) >= 0 }
 
-// ungrouped reports whether the block is grouped, and by nothing that reads value's columns.
-func (k *block) ungrouped(value *expr.Expr) bool {
-	return k.isGrouped() && (k.grouping == nil || !value.UsesAny(k.grouping.reads))
+// ungrouped reports whether the scope's block is grouped, and by nothing that reads or determines value.
+func (s *scope) ungrouped(value *expr.Expr) bool {
+	g := s.block.grouping
+	return s.block.isGrouped() && (g == nil || !value.UsesAny(g.reads) && !g.determines(value.Column, s))
 }
 
 // mention notes where a column was named, for the error if it turns out to be ungrouped.
@@ -229,6 +230,14 @@ func (b *binder) aggregate(input plan.Node, s *scope) (plan.Node, func(plan.Node
 	}
 	lost := expr.SetOf(input.Columns())
 	otherwise := func(column expr.Column) *expr.Expr {
+		if lost[column.ID] && g.determines(column, s) {
+			group := b.assignment(column.Name, expr.Ref(column))
+			for i, set := range node.Sets {
+				node.Sets[i] = append(slices.Clip(set), len(node.Groups))
+			}
+			node.Groups = append(node.Groups, group)
+			lost[column.ID], replacements[column.ID] = false, expr.Ref(group.Column)
+		}
 		if lost[column.ID] {
 			pos, known := k.mentions[column.ID]
 			if !known {
@@ -243,6 +252,28 @@ func (b *binder) aggregate(input plan.Node, s *scope) (plan.Node, func(plan.Node
 			*place = replaceAll(*place, g.keys, keys, otherwise)
 		}
 	}
+}
+
+// keyed is a table that may have a primary key, given as positions in its fields.
+type keyed interface {
+	PrimaryKey() []int
+}
+
+// determines reports whether every grouping set holds the primary key of column's table, so that
+// the column has one value in each group.
+func (g *grouping) determines(column expr.Column, s *scope) bool {
+	for _, table := range s.tables {
+		source, ok := table.source.(keyed)
+		if !ok || !slices.ContainsFunc(table.columns, func(c scopeColumn) bool { return c.value.Column.ID == column.ID }) {
+			continue
+		}
+		key := source.PrimaryKey()
+		return len(key) > 0 && !slices.ContainsFunc(key, func(field int) bool {
+			i := g.keys.find(table.columns[field].value)
+			return i < 0 || slices.ContainsFunc(g.sets, func(set []int) bool { return !slices.Contains(set, i) })
+		})
+	}
+	return false
 }
 
 // takeGroupedSets removes and returns the set-returning calls that the keys read, which run before grouping.

@@ -26,7 +26,7 @@ func (b *binder) columnRef(ref *syntax.ColumnRef, s *scope) scopeColumn {
 			continue
 		}
 		level.used = true
-		if level.clause.aliases && len(name) == 1 && level.block.ungrouped(column.value) {
+		if level.clause.aliases && len(name) == 1 && level.ungrouped(column.value) {
 			// As the column itself cannot stand here, the name can only mean an output.
 			if output, found := b.alias(name[0], level); found {
 				return output

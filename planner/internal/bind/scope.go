@@ -121,8 +121,9 @@ func matchName(name string, n int, nameAt func(int) string) int {
 // rangeVar is an item of FROM, as a qualifier names it.
 type rangeVar struct {
 	*columnList
-	name     string // the alias, or the dotted name as written
-	fullName string // the catalog's name of a table without an alias
+	name     string     // the alias, or the dotted name as written
+	fullName string     // the catalog's name of a table without an alias
+	source   plan.Table // nil unless the item is a scan
 
 	// place holds the input of the first join that the item takes part in, and present is a column
 	// added there on demand, which is null where an outer join found no row.

@@ -155,8 +155,8 @@ func (a *alteration) alterColumn(s *syntax.AlterColumn) *plan.AlterColumn {
 	}
 	var t *vector.Type
 	if s.Type != nil {
-		change.Type = new(a.columnType(s.Type))
-		t = change.Type.Type
+		column := a.columnDef(syntax.ColumnDef{Path: s.Path, Type: s.Type})
+		change.Type, change.Identity, t = &column.ColumnType, column.Identity, column.Type
 		if i := a.topLevel(s.Path); i >= 0 {
 			a.columns[i].Type = t
 		}

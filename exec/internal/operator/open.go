@@ -72,6 +72,8 @@ func (x executor) openNode(ctx context.Context, node plan.Node, hints []hint, co
 		return x.openAggregate(ctx, n, hints)
 	case *plan.Join:
 		return x.openJoin(ctx, n, hints)
+	case *plan.Window:
+		return x.openWindow(ctx, n, hints)
 	case *plan.Unnest:
 		return x.openUnnest(ctx, n, hints)
 	case *plan.Series:

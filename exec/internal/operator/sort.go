@@ -133,21 +133,25 @@ func (s *sorter) addRun(run *spill.Buffer) error {
 }
 
 func (s *sorter) result(ctx context.Context) (stream, error) {
-	blocks, err := s.blocks()
-	if err != nil {
-		return nil, err
-	}
-	if batches, _ := spill.Batches(blocks); len(s.runs) == 0 && fitOneBatch(s.types, batches) {
-		all, rows, err := s.sort(ctx, s.x, batches)
+	all, rows, err := s.sortInMemory(ctx)
+	if all != nil || err != nil {
 		return s.x.readPermuted(all, rows), err
 	}
-	err = pipeline.Each(ctx, len(s.buffers), s.x.threads, func(ctx context.Context, i int) error {
+	return s.mergeRuns(ctx)
+}
+
+// sortInMemory returns all rows and their order. If they do not fit it returns nil, and they are in runs.
+func (s *sorter) sortInMemory(ctx context.Context) (*vector.Batch, []int32, error) {
+	blocks, err := s.blocks()
+	if err != nil {
+		return nil, nil, err
+	}
+	if batches, _ := spill.Batches(blocks); len(s.runs) == 0 && fitOneBatch(s.types, batches) {
+		return s.sort(ctx, s.x, batches)
+	}
+	return nil, nil, pipeline.Each(ctx, len(s.buffers), s.x.threads, func(ctx context.Context, i int) error {
 		return s.writeRun(ctx, s.buffers[i])
 	})
-	if err != nil {
-		return nil, err
-	}
-	return s.mergeRuns(ctx)
 }
 
 // readPermuted returns a stream of the given rows of all.

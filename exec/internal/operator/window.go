@@ -1,0 +1,96 @@
+package operator
+
+import (
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/icebergsql/icebergsql/exec/internal/order"
+	"github.com/icebergsql/icebergsql/exec/internal/window"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+func (x executor) openWindow(ctx context.Context, n *plan.Window, hints []hint) (stream, error) {
+	columns := n.Input.Columns()
+	input := layoutOf(columns)
+	spec := &window.Spec{Outputs: len(columns), Env: x.env}
+	for _, position := range input.addAll(n.PartitionBy) {
+		spec.PartitionBy = append(spec.PartitionBy, order.Key{Column: position})
+	}
+	spec.OrderBy = input.addKeys(n.OrderBy)
+	for i := range n.Calls {
+		spec.Calls = append(spec.Calls, input.addWindowCall(&n.Calls[i]))
+	}
+	spec.Types = input.types()
+	hints = slices.DeleteFunc(joinHints(hints), func(h hint) bool {
+		return !slices.ContainsFunc(n.PartitionBy, expr.Ref(h.column).Equal)
+	})
+	rows, err := x.openComputed(ctx, n.Input, hints, input.exprs)
+	if err != nil {
+		return nil, err
+	}
+	sorter := x.newSorter(spec.Types, slices.Concat(spec.PartitionBy, spec.OrderBy))
+	if rows, err = x.collect(ctx, rows, &windowing{sorter, spec}); err != nil {
+		return nil, err
+	}
+	return enforce(ctx, rows, columns, hints)
+}
+
+func (l *layout) addWindowCall(c *plan.WindowCall) window.Call {
+	operands := l.addCall(&c.AggregateCall, 0)
+	added := window.Call{WindowCall: c, Operands: operands.args, Condition: operands.filter, Order: operands.orderBy}
+	for i, bound := range []plan.Bound{c.Frame.Start, c.Frame.End} {
+		if bound.Offset != nil {
+			added.Offsets[i] = l.add(bound.Offset)
+		}
+	}
+	return added
+}
+
+// windowing sorts its input and computes window functions on the result.
+type windowing struct {
+	*sorter
+	spec *window.Spec
+}
+
+func (w *windowing) result(ctx context.Context) (stream, error) {
+	all, rows, err := w.sortInMemory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if all == nil {
+		return iterated(1, func(ctx context.Context, _ int) (iterator, error) {
+			merged, err := w.mergeRuns(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return w.evaluate(ctx, merged)
+		}), nil
+	}
+	morsels := w.cutAtPartitions(all, rows)
+	return iterated(len(morsels), func(ctx context.Context, morsel int) (iterator, error) {
+		return w.evaluate(ctx, w.x.readPermuted(all, morsels[morsel]))
+	}), nil
+}
+
+// cutAtPartitions divides sorted rows into morsels of whole partitions.
+func (w *windowing) cutAtPartitions(all *vector.Batch, rows []int32) (morsels [][]int32) {
+	for len(rows) > 0 {
+		n := min(len(rows), batchesPerMorsel*w.x.batchSize)
+		last, rest := int(rows[n-1]), rows[n:]
+		n += sort.Search(len(rest), func(i int) bool { return order.Compare(w.spec.PartitionBy, all, last, all, int(rest[i])) != 0 })
+		morsels, rows = append(morsels, rows[:n]), rows[n:]
+	}
+	return morsels
+}
+
+func (w *windowing) evaluate(ctx context.Context, sorted stream) (iterator, error) {
+	evaluator := window.NewEvaluator(w.spec, w.x.space)
+	if err := eachOf(ctx, sorted, evaluator.Append); err != nil {
+		evaluator.Close()
+		return nil, err
+	}
+	return evaluator, nil
+}

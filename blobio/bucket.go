@@ -104,6 +104,10 @@ func openStandard(ctx context.Context, target Target) (Bucket, error) {
 		return localBucket{}, nil
 	case schemeMem:
 		return memBucketNamed(target.Name), nil
+	case "http", "https":
+		return openWeb(target)
+	case schemeS3:
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported, `s3:// locations need the import _ "github.com/icebergsql/icebergsql/blobio/s3"`)
 	case "gs":
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, importHint, target.Scheme, "gcs")
 	case "abfs", "abfss", "wasb", "wasbs":

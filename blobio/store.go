@@ -1,5 +1,6 @@
 // Package blobio reads and writes files by their full location: a plain path, file:, mem://, s3://
-// (or s3a://), http(s):// and, once their driver packages are imported, gs:// and abfss://.
+// (or s3a://), gs://, abfss:// and http(s)://. The three clouds are in the packages below this one,
+// which register themselves when imported.
 //
 // Locations are never URL-decoded: a percent sign is part of the name. Only http and https
 // locations are URLs.
@@ -20,9 +21,14 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/transport"
 )
+
+// stallTimeout is how long a remote store or catalog may stay silent.
+const stallTimeout = time.Minute
 
 // Options configure a Store. The zero value reads and writes anywhere and caches nothing.
 type Options struct {
@@ -49,7 +55,7 @@ type Store struct {
 type shared struct {
 	cache      *cache
 	client     *http.Client
-	ownsClient bool
+	ownClient  *http.Client // nil if the caller supplied one
 	openBucket BucketOpener
 }
 
@@ -64,15 +70,17 @@ type bucketSet struct {
 func New(opts Options) *Store {
 	common := &shared{cache: newCache(opts.CacheSize), client: opts.HTTPClient, openBucket: opts.OpenBucket}
 	if common.client == nil {
-		common.client, common.ownsClient = newHTTPClient(), true
+		common.ownClient = transport.NewClient()
+		common.client = common.ownClient
 	}
+	common.client = transport.Watched(common.client, stallTimeout)
 	return &Store{shared: common, buckets: &bucketSet{access: Access{Properties: opts.Properties}}}
 }
 
 // Close releases the idle connections and the cache of the Store and all its views.
 func (s *Store) Close() error {
-	if s.ownsClient {
-		s.client.CloseIdleConnections()
+	if s.ownClient != nil {
+		s.ownClient.CloseIdleConnections()
 	}
 	s.cache.clear()
 	return nil
@@ -134,6 +142,12 @@ func (s *Store) bucket(ctx context.Context, addr address) (Bucket, error) {
 	}
 	set.byRoot[addr.root] = bucket
 	return bucket, nil
+}
+
+// CheckBucket opens the bucket of a location, to report an unknown scheme or a bad setting early.
+func (s *Store) CheckBucket(ctx context.Context, location string) error {
+	_, err := s.object(ctx, location)
+	return err
 }
 
 // Stat describes one file.

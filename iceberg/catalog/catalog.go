@@ -72,8 +72,10 @@ type Reader interface {
 type Capabilities struct {
 	// MaxFormatVersion is the highest table format, and the default for new tables.
 	MaxFormatVersion int
-	// MultiTable is true if one commit can create and update several tables.
+	// MultiTable is true if one commit can update several tables.
 	MultiTable bool
+	// MultiCreate is true if such a commit can also create tables.
+	MultiCreate bool
 	// AtomicDDL is true if one commit can hold any changes, several of them to one name.
 	AtomicDDL bool
 	// ConsistentReads is true if NewReader never shows part of a commit.
@@ -93,7 +95,7 @@ func (c Capabilities) Atomic(changes []Change) bool {
 	}
 	seen := map[string]bool{}
 	for _, change := range changes {
-		if change.Action != UpdateTable || seen[change.Ident.Key()] {
+		if change.Action != UpdateTable || seen[change.Ident.Key()] || (change.Requirements.Creates() && !c.MultiCreate) {
 			return false
 		}
 		seen[change.Ident.Key()] = true

@@ -51,7 +51,7 @@ func (c *fileCatalog) Capabilities() catalog.Capabilities {
 	journaled := c.lock != nil
 	return catalog.Capabilities{
 		MaxFormatVersion: 3, History: true, Views: true,
-		MultiTable: journaled, AtomicDDL: journaled, ConsistentReads: true,
+		MultiTable: journaled, MultiCreate: journaled, AtomicDDL: journaled, ConsistentReads: true,
 	}
 }
 

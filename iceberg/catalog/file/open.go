@@ -56,6 +56,13 @@ func parent(location string) string { return location[:max(0, strings.LastIndex(
 
 func currentMetadata(ctx context.Context, store *blobio.Store, dir string) (blobio.Info, error) {
 	vs := versions{store: store, dir: blobio.Join(dir, metadataDir)}
+	// In a bucket, one listing is quicker than the hint and its probes. If it fails they may still do.
+	if _, local := blobio.LocalPath(dir); !local {
+		if newest, err := vs.newest(ctx); err == nil && newest.isLive() && !newest.isView() {
+			return newest.Info, nil
+		}
+		vs.hidesAbsence = true
+	}
 	hint, err := vs.hint(ctx)
 	if err != nil {
 		return blobio.Info{}, err

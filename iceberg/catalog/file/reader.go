@@ -12,7 +12,6 @@ import (
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
 const (
@@ -139,13 +138,9 @@ func (r *reader) load(ctx context.Context, id catalog.Ident) (entry draft.Entry,
 		entry, err = shown.read(ctx, c.store)
 	}
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && shown.number == 0) {
-		return draft.Entry{}, tooOld(id)
+		return draft.Entry{}, draft.TooOld(id)
 	}
 	return entry, err
-}
-
-func tooOld(id catalog.Ident) error {
-	return sqlerr.New(sqlerr.SerializationFailure, "table %q as it was when this transaction began is no longer available: try again", id)
 }
 
 func (r *reader) start(ctx context.Context) error {
@@ -201,7 +196,7 @@ func (r *reader) firstHidden(ctx context.Context, id catalog.Ident, newest versi
 	}
 	commits := past.Commits
 	if forgotten := len(commits) > 0 && commits[0].Sequence > r.sequence+1; forgotten && !newest.ModTime.Before(r.started) {
-		return 0, tooOld(id)
+		return 0, draft.TooOld(id)
 	}
 	if pending != nil {
 		commits = append(slices.Clip(commits), *pending)

@@ -72,10 +72,12 @@ type versions struct {
 	// byProbing says that probes are cheap, and that the lock keeps our writers from bringing a
 	// deleted version back. Otherwise only a listing can be trusted.
 	byProbing bool
+	// hidesAbsence says that the store may refuse access to a file instead of saying that it is missing.
+	hidesAbsence bool
 }
 
 func (c *fileCatalog) versionsIn(tableDir string) versions {
-	return versions{c.store, blobio.Join(tableDir, metadataDir), c.lock != nil}
+	return versions{store: c.store, dir: blobio.Join(tableDir, metadataDir), byProbing: c.lock != nil}
 }
 
 // list returns every version, oldest first.
@@ -100,7 +102,7 @@ func (vs versions) find(ctx context.Context, number int64) (version, error) {
 		if err == nil {
 			return version{number, info}, nil
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
+		if absent := errors.Is(err, fs.ErrNotExist) || (vs.hidesAbsence && errors.Is(err, fs.ErrPermission)); !absent {
 			return version{}, err
 		}
 	}

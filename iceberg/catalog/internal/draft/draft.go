@@ -55,8 +55,10 @@ type Dropped struct {
 // Draft is the outcome of a commit that is not yet stored.
 type Draft struct {
 	// Slots holds the names whose entries change, in the order in which they were first touched.
-	Slots   []*Slot
-	Dropped []Dropped
+	Slots []*Slot
+	// Unchanged holds the other names that were looked at.
+	Unchanged []*Slot
+	Dropped   []Dropped
 
 	backend Backend
 	byKey   map[string]*Slot
@@ -79,6 +81,8 @@ func Apply(ctx context.Context, backend Backend, changes []catalog.Change) (*Dra
 	for _, slot := range touched {
 		if slot.Before != slot.After {
 			d.Slots = append(d.Slots, slot)
+		} else {
+			d.Unchanged = append(d.Unchanged, slot)
 		}
 	}
 	return d, nil

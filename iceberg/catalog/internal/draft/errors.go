@@ -42,3 +42,8 @@ func NamespaceNotEmpty(ns catalog.Namespace) error {
 func LostRace(id catalog.Ident) error {
 	return sqlerr.New(sqlerr.SerializationFailure, "cannot commit to %s: another commit came first", id)
 }
+
+// TooOld says that a reader can no longer be shown a table as it was.
+func TooOld(id catalog.Ident) error {
+	return sqlerr.New(sqlerr.SerializationFailure, "table %q as it was when this transaction began is no longer available: try again", id)
+}

@@ -26,6 +26,14 @@ func CheckName(name string) error {
 	return nil
 }
 
+// Absolute makes a relative path absolute, so that it can be recorded. Other locations keep their spelling.
+func Absolute(location string) string {
+	if _, local := blobio.LocalPath(location); local && !strings.HasPrefix(location, "file:/") {
+		return blobio.Canonical(location)
+	}
+	return location
+}
+
 // ReadNamed returns the table in a metadata file that a user named, and that may since have been
 // replaced. It refuses a remote file that claims a location which it may not refer to.
 func ReadNamed(ctx context.Context, store *blobio.Store, location string) (*iceberg.Metadata, error) {

@@ -23,8 +23,8 @@ type File struct {
 	IsView  bool
 }
 
-// decodedSize estimates the memory that metadata takes from the size of its file.
-func decodedSize(data []byte) int64 {
+// DecodedSize estimates the memory that metadata takes from the size of its file.
+func DecodedSize(data []byte) int64 {
 	const growth, gzipRatio = 3, 10
 	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
 		return growth * gzipRatio * int64(len(data))
@@ -44,7 +44,7 @@ func (f File) Read(ctx context.Context, store *blobio.Store) (draft.Entry, error
 		} else {
 			entry.Table, err = iceberg.ParseMetadata(data, f.Location)
 		}
-		return entry, decodedSize(data), err
+		return entry, DecodedSize(data), err
 	})
 }
 
@@ -57,7 +57,7 @@ func (f File) Written(store *blobio.Store, entry draft.Entry, data []byte) draft
 		view.File = f.Location
 		entry.View = &view
 	}
-	store.Remember(f.Location, f, entry, decodedSize(data))
+	store.Remember(f.Location, f, entry, DecodedSize(data))
 	return entry
 }
 

@@ -1,0 +1,215 @@
+// Package cloud makes a blobio.Bucket of a gocloud bucket.
+package cloud
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+
+	"gocloud.dev/blob"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/internal/secret"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/transport"
+)
+
+// Bucket adapts a gocloud bucket.
+type Bucket struct {
+	Target blobio.Target
+	// Blob returns the bucket to use now.
+	Blob func() *blob.Bucket
+	// Status finds the store's response in an error, or returns nil. gocloud's own codes will not
+	// do: they report a refusal or a DNS failure as a missing file.
+	Status func(error) *transport.StatusError
+	// ListedETag, if set, returns the ETag of an object in a listing, which may lack an MD5.
+	ListedETag func(*blob.ListObject) string
+	// Adjust, if set, may learn from an error, and reports whether to try again.
+	Adjust func(error) bool
+}
+
+type locationKey struct{}
+
+// Credentials returns the vended credentials for the request that ctx belongs to, or nil.
+func Credentials(ctx context.Context, target blobio.Target) (map[string]string, error) {
+	if target.Credentials == nil {
+		return nil, nil
+	}
+	location, _ := ctx.Value(locationKey{}).(string)
+	return target.Credentials(ctx, location, false)
+}
+
+func (b *Bucket) location(key string) string {
+	return b.Target.Scheme + "://" + b.Target.Name + "/" + key
+}
+
+// call makes a request, and once more if the first had the wrong credentials or settings.
+func (b *Bucket) call(ctx context.Context, key string, request func(context.Context, *blob.Bucket) error) error {
+	ctx = context.WithValue(ctx, locationKey{}, b.location(key))
+	err := request(ctx, b.Blob())
+	if err == nil {
+		return nil
+	}
+	again := b.Adjust != nil && b.Adjust(err)
+	if b.Target.Credentials != nil && errors.Is(b.classify(err), fs.ErrPermission) {
+		_, refreshErr := b.Target.Credentials(ctx, b.location(key), true)
+		again = refreshErr == nil
+	}
+	if again {
+		err = request(ctx, b.Blob())
+	}
+	return b.classify(err)
+}
+
+func (b *Bucket) classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	if ours, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return ours
+	}
+	if status := b.Status(err); status != nil && status.Status >= http.StatusMultipleChoices {
+		status.Detail = secret.Scrub(status.Detail, secret.Values(b.Target.Properties)...)
+		return status
+	}
+	return transport.Cause(err)
+}
+
+// Read implements blobio.Bucket.
+func (b *Bucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, int64, error) {
+	var reader *blob.Reader
+	err := b.call(ctx, key, func(ctx context.Context, bucket *blob.Bucket) (err error) {
+		reader, err = bucket.NewRangeReader(ctx, key, offset, length, nil)
+		return err
+	})
+	if status, ok := errors.AsType[*transport.StatusError](err); ok && status.Status == http.StatusRequestedRangeNotSatisfiable {
+		info, err := b.Stat(ctx, key)
+		return http.NoBody, info.Size, err
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	return reader, reader.Size(), nil
+}
+
+// Stat implements blobio.Bucket.
+func (b *Bucket) Stat(ctx context.Context, key string) (info blobio.Info, err error) {
+	err = b.call(ctx, key, func(ctx context.Context, bucket *blob.Bucket) error {
+		attributes, err := bucket.Attributes(ctx, key)
+		if err == nil {
+			info = blobio.Info{Size: attributes.Size, ModTime: attributes.ModTime, Version: fmt.Sprint(attributes.ETag, attributes.Size)}
+		}
+		return err
+	})
+	return info, err
+}
+
+// List implements blobio.Bucket.
+func (b *Bucket) List(ctx context.Context, prefix string, recursive bool, yield func(blobio.Info) bool) error {
+	const pageSize = 1000
+	options := &blob.ListOptions{Prefix: prefix}
+	if !recursive {
+		options.Delimiter = "/"
+	}
+	for token := blob.FirstPageToken; len(token) > 0; {
+		var page []*blob.ListObject
+		err := b.call(ctx, prefix, func(ctx context.Context, bucket *blob.Bucket) error {
+			objects, next, err := bucket.ListPage(ctx, token, pageSize, options)
+			if err == nil {
+				page, token = objects, next
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, object := range page {
+			version := fmt.Sprintf("%x-%d-%d", object.MD5, object.Size, object.ModTime.UnixNano())
+			if b.ListedETag != nil {
+				version += b.ListedETag(object)
+			}
+			if !yield(blobio.Info{Location: object.Key, Size: object.Size, ModTime: object.ModTime, Version: version, IsDir: object.IsDir}) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// Delete implements blobio.Bucket.
+func (b *Bucket) Delete(ctx context.Context, key string) error {
+	return b.call(ctx, key, func(ctx context.Context, bucket *blob.Bucket) error { return bucket.Delete(ctx, key) })
+}
+
+// Write implements blobio.Bucket.
+func (b *Bucket) Write(ctx context.Context, key string, mode blobio.WriteMode) (blobio.Upload, error) {
+	return &upload{ctx: ctx, bucket: b, key: key, mode: mode}, nil
+}
+
+const (
+	// partSize is the least that S3 takes, rounded up; its 10,000 parts then allow a file of 80 GB.
+	partSize      = 8 << 20
+	parallelParts = 4
+)
+
+// upload holds a file's first part in memory. So a small file takes one request, which can be
+// repeated, and the many files that a partitioned write has open hold no upload buffers.
+type upload struct {
+	ctx    context.Context
+	bucket *Bucket
+	key    string
+	mode   blobio.WriteMode
+
+	held   bytes.Buffer
+	stream *blob.Writer
+	cancel context.CancelFunc
+}
+
+func (u *upload) options(size int) *blob.WriterOptions {
+	return &blob.WriterOptions{
+		ContentType: "application/octet-stream", IfNotExist: u.mode == blobio.Exclusive,
+		BufferSize: size, MaxConcurrency: parallelParts,
+	}
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	if u.stream == nil {
+		if u.held.Len()+len(p) < partSize || u.mode == blobio.Exclusive {
+			return u.held.Write(p)
+		}
+		ctx, cancel := context.WithCancel(context.WithValue(u.ctx, locationKey{}, u.bucket.location(u.key)))
+		stream, err := u.bucket.Blob().NewWriter(ctx, u.key, u.options(partSize))
+		if err != nil {
+			cancel()
+			return 0, u.bucket.classify(err)
+		}
+		u.stream, u.cancel = stream, cancel
+		if _, err := u.held.WriteTo(stream); err != nil {
+			return 0, u.bucket.classify(err)
+		}
+		u.held = bytes.Buffer{}
+	}
+	n, err := u.stream.Write(p)
+	return n, u.bucket.classify(err)
+}
+
+func (u *upload) Commit() error {
+	if u.stream != nil {
+		defer u.cancel()
+		return u.bucket.classify(u.stream.Close())
+	}
+	return u.bucket.call(u.ctx, u.key, func(ctx context.Context, bucket *blob.Bucket) error {
+		return bucket.Upload(ctx, u.key, bytes.NewReader(u.held.Bytes()), u.options(max(partSize, u.held.Len()+1)))
+	})
+}
+
+func (u *upload) Abort() {
+	if u.stream != nil {
+		u.cancel() // without this, Close would publish
+		_ = u.stream.Close()
+	}
+}

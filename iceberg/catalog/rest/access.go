@@ -1,0 +1,276 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/awsconfig"
+	"github.com/icebergsql/icebergsql/internal/secret"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// grant is what a catalog says about reaching one table's storage.
+type grant struct {
+	Config      map[string]string
+	Credentials []scopedCredentials `json:"storage-credentials"`
+	Signing     *struct {
+		Properties map[string]string
+		Headers    http.Header
+	} `json:"remote-signing-config"`
+}
+
+type scopedCredentials struct {
+	Prefix string
+	Config map[string]string
+}
+
+// credentialsFor returns the credentials of the longest prefix that matches, else those in Config.
+func (g *grant) credentialsFor(location string) map[string]string {
+	best, longest := g.Config, -1
+	for _, scoped := range g.Credentials {
+		prefix := scoped.Prefix
+		if strings.Contains(prefix, "://") {
+			prefix = blobio.Canonical(prefix)
+		}
+		if len(prefix) > longest && (strings.HasPrefix(location, prefix) || location == "") {
+			best, longest = scoped.Config, len(prefix)
+		}
+	}
+	return best
+}
+
+// expiry returns when the first of the credentials expires, or the zero time.
+func (g *grant) expiry() (first time.Time) {
+	for _, scoped := range append([]scopedCredentials{{Config: g.Config}}, g.Credentials...) {
+		for name, value := range scoped.Config {
+			ms, err := strconv.ParseInt(value, 10, 64)
+			if at := time.UnixMilli(ms); err == nil && strings.Contains(name, "expires-at") && (first.IsZero() || at.Before(first)) {
+				first = at
+			}
+		}
+	}
+	return first
+}
+
+// delegation returns the kinds of access to ask for. A user who brings keys and says nothing else wants none.
+func (s *session) delegation() string {
+	mode := s.options["access_delegation"]
+	if _, hasKeys := awsconfig.Keys(s.options); mode == "none" || (mode == "" && hasKeys) {
+		return ""
+	}
+	return cmp.Or(mode, "vended-credentials,remote-signing")
+}
+
+func (s *session) delegationHeader() http.Header {
+	header := http.Header{}
+	if modes := s.delegation(); modes != "" {
+		header.Set("X-Iceberg-Access-Delegation", modes)
+	}
+	return header
+}
+
+// placement holds the settings that say where a store is, as opposed to who we are.
+var placement = []string{"s3.endpoint", "s3.region", "client.region", "s3.path-style-access", "s3.sse.type", "s3.sse.key", "gcs.service.host", "gcs.no-auth", "gcs.user-project"}
+
+// storageProperties returns the server's settings for a table's store, except those that the user
+// gave: only the user knows by which address a store is reached from here.
+func (s *session) storageProperties(g *grant) map[string]string {
+	properties := map[string]string{}
+	for _, layer := range []map[string]string{s.settings, g.Config, g.credentialsFor("")} {
+		for _, name := range placement {
+			if value, ok := layer[name]; ok {
+				properties[name] = value
+			}
+		}
+		for name, value := range layer {
+			if strings.HasPrefix(name, "adls.connection-string") {
+				properties[name] = value
+			}
+		}
+	}
+	maps.DeleteFunc(properties, func(name, _ string) bool { return s.options[name] != "" })
+	return properties
+}
+
+// access keeps one table's grant current for as long as the table's files are in use.
+type access struct {
+	catalog *restCatalog
+	id      catalog.Ident
+	uuid    string
+	// properties and signs are fixed; a grant that differs in them gets a new access.
+	properties map[string]string
+	signs      bool
+	store      *blobio.Store
+	renewal    singleflight.Group
+
+	mu         sync.Mutex
+	grant      *grant
+	obtainedAt time.Time
+	renewAt    time.Time // zero if nothing expires
+}
+
+const (
+	credentialMargin = 5 * time.Minute
+	// signerLifetime is well within the three hours after which Nessie's signing endpoints expire.
+	signerLifetime = time.Hour
+	// renewalPause keeps a store that refuses whatever we bring from making us flood the catalog.
+	renewalPause = 100 * time.Millisecond
+)
+
+// accessTo returns the store for a table, after taking in its latest grant if there is one.
+func (c *restCatalog) accessTo(id catalog.Ident, uuid string, granted *grant) *blobio.Store {
+	key := c.url(tableRoute, id) + uuid
+	a, known := c.accesses.Get(key)
+	if granted == nil {
+		if known {
+			return a.store
+		}
+		return c.newAccess(id, uuid, &grant{}).store
+	}
+	if known && maps.Equal(a.properties, c.storageProperties(granted)) && a.signs == c.signs(granted) {
+		a.take(granted)
+		return a.store
+	}
+	a = c.newAccess(id, uuid, granted)
+	c.accesses.Add(key, a)
+	return a.store
+}
+
+func (s *session) signs(g *grant) bool {
+	_, hasKeys := awsconfig.Keys(g.credentialsFor(""))
+	enabled := g.Signing != nil || cmp.Or(g.Config["s3.remote-signing-enabled"], s.settings["s3.remote-signing-enabled"]) == "true"
+	return enabled && s.delegation() != "" && (!hasKeys || s.delegation() == "remote-signing")
+}
+
+func (c *restCatalog) newAccess(id catalog.Ident, uuid string, granted *grant) *access {
+	a := &access{catalog: c, id: id, uuid: uuid, properties: c.storageProperties(granted), signs: c.signs(granted)}
+	a.take(granted)
+	settings := blobio.Access{Properties: a.properties}
+	if c.delegation() != "" {
+		settings.Credentials = a.credentials
+	}
+	if a.signs {
+		settings.SignS3 = a.sign
+	}
+	a.store = c.store.WithAccess(settings)
+	return a
+}
+
+func (a *access) take(g *grant) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.grant, a.obtainedAt, a.renewAt = g, time.Now(), time.Time{}
+	if expiry := g.expiry(); !expiry.IsZero() {
+		a.renewAt = renewalTime(expiry, credentialMargin)
+	} else if a.signs {
+		a.renewAt = a.obtainedAt.Add(signerLifetime)
+	}
+}
+
+func (a *access) held(refused bool) (g *grant, due bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	expiring := !a.renewAt.IsZero() && time.Now().After(a.renewAt)
+	return a.grant, (refused || expiring) && time.Since(a.obtainedAt) > renewalPause
+}
+
+// current returns the grant, renewed first if it is about to expire or has been refused.
+func (a *access) current(ctx context.Context, refused bool) (*grant, error) {
+	g, due := a.held(refused)
+	if !due {
+		return g, nil
+	}
+	err := shared(ctx, &a.renewal, func(ctx context.Context) error {
+		if _, due := a.held(refused); !due {
+			return nil
+		}
+		return a.renew(ctx, g)
+	})
+	// A renewal that was only early may fail, as it does for a table that is still staged.
+	if expiry := g.expiry(); err != nil && (refused || (!expiry.IsZero() && time.Now().After(expiry))) {
+		return nil, sqlerr.New(sqlerr.CodeOf(err), "cannot renew the storage credentials of %s: %w", a.id, err)
+	}
+	g, _ = a.held(false)
+	return g, nil
+}
+
+func (a *access) renew(ctx context.Context, old *grant) error {
+	c := a.catalog
+	if address := a.credentialsURL(old); address != "" && !a.signs {
+		var result grant
+		err := c.call(ctx, request{method: http.MethodGet, url: address, header: c.delegationHeader()}, &result)
+		if err == nil && len(result.Credentials) > 0 {
+			// What is in Config is superseded, and its expiry must not count any longer.
+			result.Config = maps.Clone(old.Config)
+			maps.DeleteFunc(result.Config, func(name, _ string) bool { return secret.IsSecret(name) && !strings.HasSuffix(name, "-endpoint") })
+			a.take(&result)
+			return nil
+		}
+	}
+	req, err := c.loadRequest(a.id)
+	var result loadResult
+	if err == nil {
+		req.query = url.Values{"snapshots": {"refs"}}
+		err = c.call(ctx, req, &result)
+	}
+	if err != nil {
+		return err
+	}
+	var loaded struct {
+		UUID string `json:"table-uuid"`
+	}
+	if json.Unmarshal(result.Metadata, &loaded) != nil || !strings.EqualFold(loaded.UUID, a.uuid) {
+		return sqlerr.New(sqlerr.SerializationFailure, "the table was replaced by another of the same name")
+	}
+	a.take(&result.grant)
+	return nil
+}
+
+// credentialsURL returns where to get credentials without the table's metadata, or "".
+func (a *access) credentialsURL(g *grant) string {
+	c := a.catalog
+	if c.offers(http.MethodGet, credentialsRoute) {
+		return c.url(credentialsRoute, a.id)
+	}
+	if endpoint := g.Config["client.refresh-credentials-endpoint"]; endpoint != "" {
+		return resolveURL(c.base.String(), endpoint)
+	}
+	return ""
+}
+
+func resolveURL(base, endpoint string) string {
+	if strings.HasPrefix(endpoint, "http://") || strings.HasPrefix(endpoint, "https://") {
+		return endpoint
+	}
+	return blobio.Join(base, strings.TrimPrefix(endpoint, "/"))
+}
+
+// credentials implements blobio.Access.Credentials.
+func (a *access) credentials(ctx context.Context, location string, refused bool) (map[string]string, error) {
+	g, err := a.current(ctx, refused)
+	if err != nil {
+		return nil, err
+	}
+	// A server may also hand out one set of keys with its configuration.
+	found := nonNil(g.credentialsFor(location))
+	if _, hasKeys := awsconfig.Keys(found); !hasKeys {
+		for name, value := range a.catalog.settings {
+			if _, set := found[name]; !set && a.catalog.options[name] == "" {
+				found[name] = value
+			}
+		}
+	}
+	return found, nil
+}

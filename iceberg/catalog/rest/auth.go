@@ -1,0 +1,289 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/icebergsql/icebergsql/internal/awsconfig"
+	"github.com/icebergsql/icebergsql/internal/secret"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/transport"
+)
+
+// authenticator adds credentials to the requests that go to the catalog's own origins, and to no
+// others, wherever a redirect or a table's configuration may point.
+type authenticator struct {
+	origins []string
+	headers http.Header
+	// At most one of tokenSource and oauth is set.
+	tokenSource func(context.Context) (string, error)
+	oauth       *oauthSource
+	renewable   bool
+	sigv4       *sigv4
+}
+
+// signingNames holds the SigV4 service of each endpoint_type.
+var signingNames = map[string]string{"glue": "glue", "s3_tables": "s3tables"}
+
+func newAuthenticator(ctx context.Context, cfg Config, base *url.URL, httpClient *http.Client) (*authenticator, error) {
+	options := cfg.Options
+	a := &authenticator{origins: []string{transport.Origin(base)}, headers: http.Header{}}
+	for name, value := range options {
+		if header, ok := strings.CutPrefix(name, "header."); ok {
+			a.headers.Set(header, value)
+		}
+	}
+	preset, isAWS := signingNames[options["endpoint_type"]]
+	if !isAWS && options["endpoint_type"] != "" {
+		return nil, sqlerr.New(sqlerr.InvalidConfig, "endpoint_type must be glue or s3_tables")
+	}
+	kind := strings.ToLower(options["authorization_type"])
+	switch {
+	case kind == "none":
+		return a, nil
+	case kind == "sigv4", kind == "" && isAWS:
+		config, err := awsconfig.Load(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		a.sigv4 = &sigv4{
+			signer: v4.NewSigner(), credentials: config.Credentials,
+			service: cmp.Or(options["signing_name"], preset, "execute-api"),
+			region:  cmp.Or(options["signing_region"], regionOf(base.Hostname()), config.Region),
+		}
+	case kind != "" && kind != "oauth2":
+		return nil, sqlerr.New(sqlerr.InvalidConfig, "authorization_type must be oauth2, sigv4 or none")
+	}
+
+	switch token := options["token"]; {
+	case cfg.TokenSource != nil:
+		a.tokenSource, a.renewable = cfg.TokenSource, true
+	case options["client_secret"] != "":
+		a.oauth, a.renewable = newOAuthSource(options, base, httpClient), true
+	case token != "":
+		a.tokenSource = func(context.Context) (string, error) { return token, nil }
+	case options["client_id"] != "" || kind == "oauth2":
+		return nil, sqlerr.New(sqlerr.InvalidConfig, "OAuth2 needs client_id and client_secret, or token")
+	}
+	return a, nil
+}
+
+// regionOf finds the region in a host such as glue.eu-west-1.amazonaws.com.
+func regionOf(host string) string {
+	labels := strings.Split(host, ".")
+	if i := slices.Index(labels, "amazonaws"); i >= 2 {
+		return labels[i-1]
+	}
+	return ""
+}
+
+// bearer returns the current token, or "" if there is none.
+func (a *authenticator) bearer(ctx context.Context) (string, error) {
+	if a.oauth != nil {
+		return a.oauth.token(ctx)
+	}
+	if a.tokenSource == nil {
+		return "", nil
+	}
+	token, err := a.tokenSource(ctx)
+	if err != nil {
+		return "", sqlerr.New(sqlerr.InvalidAuthorization, "the token source failed: %w", err)
+	}
+	return token, nil
+}
+
+// reject notes that the server turned a token down, and reports whether another can be had.
+func (a *authenticator) reject(token string) bool {
+	if a.oauth != nil {
+		a.oauth.forget(token)
+	}
+	return a.renewable
+}
+
+type bearerKey struct{}
+
+func withBearer(ctx context.Context, token string) context.Context {
+	return context.WithValue(ctx, bearerKey{}, token)
+}
+
+func (a *authenticator) authorize(req *http.Request) error {
+	if !slices.Contains(a.origins, transport.Origin(req.URL)) {
+		return nil
+	}
+	for name, values := range a.headers {
+		req.Header[name] = values
+	}
+	if token, _ := req.Context().Value(bearerKey{}).(string); token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	if a.sigv4 != nil {
+		if err := a.sigv4.sign(req); err != nil {
+			return unsent{err}
+		}
+	}
+	return nil
+}
+
+type sigv4 struct {
+	signer          *v4.Signer
+	credentials     aws.CredentialsProvider
+	service, region string
+}
+
+func (s *sigv4) sign(req *http.Request) error {
+	keys, err := s.credentials.Retrieve(req.Context())
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
+	if req.GetBody != nil {
+		body, err := req.GetBody()
+		if err == nil {
+			_, err = io.Copy(hash, body)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if bearer := req.Header.Get("Authorization"); bearer != "" {
+		req.Header.Set("Original-Authorization", bearer)
+	}
+	payload := hex.EncodeToString(hash.Sum(nil))
+	req.Header.Set("X-Amz-Content-Sha256", payload)
+	return s.signer.SignHTTP(req.Context(), keys, req, payload, s.service, s.region, time.Now(), func(o *v4.SignerOptions) {
+		o.DisableURIPathEscaping = s.service == "s3" // every other service escapes the path twice
+	})
+}
+
+const (
+	tokenMargin    = 30 * time.Second
+	renewalTimeout = time.Minute
+)
+
+// renewalTime returns when to replace something that expires: margin before, or halfway if it is short-lived.
+func renewalTime(expiry time.Time, margin time.Duration) time.Time {
+	return expiry.Add(-min(margin, time.Until(expiry)/2))
+}
+
+// shared runs a renewal once for all who wait for it, and carries on if one of them gives up.
+func shared(ctx context.Context, group *singleflight.Group, renew func(context.Context) error) error {
+	done := group.DoChan("", func() (_ any, err error) {
+		defer sqlerr.Recover(&err)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewalTimeout)
+		defer cancel()
+		return nil, renew(ctx)
+	})
+	select {
+	case <-ctx.Done():
+		return sqlerr.New(sqlerr.Canceled, "%w", ctx.Err())
+	case result := <-done:
+		return result.Err
+	}
+}
+
+// oauthSource gets tokens by the client credentials flow.
+type oauthSource struct {
+	config clientcredentials.Config
+	client *http.Client
+	group  singleflight.Group
+
+	mu      sync.Mutex
+	current string
+	renewAt time.Time // zero if the token does not expire
+}
+
+func newOAuthSource(options map[string]string, base *url.URL, httpClient *http.Client) *oauthSource {
+	s := &oauthSource{
+		config: clientcredentials.Config{
+			ClientID: options["client_id"], ClientSecret: options["client_secret"],
+			// Never from the server's configuration, which could then collect the secret.
+			TokenURL: cmp.Or(options["oauth2_server_uri"], base.String()+"/v1/oauth/tokens"),
+			Scopes:   []string{cmp.Or(options["scope"], "catalog")}, AuthStyle: oauth2.AuthStyleInParams,
+		},
+	}
+	// Polaris needs its realm header here too. The secret is in the body, which a redirect would carry along.
+	s.client = transport.Prepared(transport.WithoutRedirects(httpClient), func(req *http.Request) error {
+		for name, value := range options {
+			if header, ok := strings.CutPrefix(name, "header."); ok && transport.Origin(req.URL) == transport.Origin(base) {
+				req.Header.Set(header, value)
+			}
+		}
+		return nil
+	})
+	return s
+}
+
+func (s *oauthSource) fresh() (token string, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current, s.current != "" && (s.renewAt.IsZero() || time.Now().Before(s.renewAt))
+}
+
+func (s *oauthSource) token(ctx context.Context) (string, error) {
+	for {
+		if token, ok := s.fresh(); ok {
+			return token, nil
+		}
+		if err := shared(ctx, &s.group, s.renew); err != nil {
+			return "", err
+		}
+		if token, _ := s.fresh(); token != "" { // however short its life
+			return token, nil
+		}
+	}
+}
+
+func (s *oauthSource) forget(token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == token {
+		s.current = ""
+	}
+}
+
+func (s *oauthSource) renew(ctx context.Context) error {
+	if _, ok := s.fresh(); ok {
+		return nil
+	}
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		token, err := s.config.Token(context.WithValue(ctx, oauth2.HTTPClient, s.client))
+		if err == nil {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.current, s.renewAt = token.AccessToken, time.Time{}
+			if !token.Expiry.IsZero() {
+				s.renewAt = renewalTime(token.Expiry, tokenMargin)
+			}
+			return nil
+		}
+		code, detail := sqlerr.ConnectionFailure, transport.Cause(err).Error()
+		if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+			detail = strings.TrimSpace(answer.Response.Status + " " + answer.ErrorCode + " " + answer.ErrorDescription)
+			if status := answer.Response.StatusCode; status != http.StatusTooManyRequests && status < http.StatusInternalServerError {
+				code = sqlerr.InvalidAuthorization
+			}
+		}
+		if code == sqlerr.InvalidAuthorization || attempt == attempts || ctx.Err() != nil {
+			return sqlerr.New(code, "cannot get a token by %s: %s; check client_id, client_secret, scope and oauth2_server_uri",
+				request{method: http.MethodPost, url: s.config.TokenURL}.shown(), secret.Scrub(detail, s.config.ClientSecret))
+		}
+		time.Sleep(firstBackoff << attempt)
+	}
+}

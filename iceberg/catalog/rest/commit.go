@@ -1,0 +1,173 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func (c *restCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]*catalog.Table, error) {
+	if !c.Capabilities().Atomic(changes) {
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "this catalog cannot make these %d changes in one commit", len(changes))
+	}
+	for _, change := range changes {
+		if err := c.checkUpdates(change.Updates); err != nil {
+			return nil, err
+		}
+	}
+	switch len(changes) {
+	case 0:
+		return nil, nil
+	case 1:
+		table, err := c.commitOne(ctx, changes[0])
+		if err != nil {
+			return nil, err
+		}
+		return []*catalog.Table{table}, nil
+	}
+	return c.commitSeveral(ctx, changes)
+}
+
+// checkUpdates refuses what Nessie would answer with HTTP 500, which leaves the outcome unknown.
+func (c *restCatalog) checkUpdates(updates iceberg.Updates) error {
+	can := c.Capabilities()
+	var added []int64
+	for _, update := range updates {
+		needsHistory := false
+		switch update := update.(type) {
+		case iceberg.UpgradeFormatVersion:
+			if update.Version > can.MaxFormatVersion {
+				return tooNew(update.Version, can.MaxFormatVersion)
+			}
+		case iceberg.AddSnapshot:
+			added = append(added, update.Snapshot.ID)
+		case iceberg.SetRef:
+			needsHistory = update.Name != iceberg.MainBranch || !slices.Contains(added, update.SnapshotID)
+		case iceberg.RemoveRef:
+			needsHistory = update.Name != iceberg.MainBranch
+		case iceberg.RemoveSnapshots:
+			needsHistory = true
+		}
+		if needsHistory && !can.History {
+			return sqlerr.New(sqlerr.FeatureNotSupported,
+				"Nessie keeps one snapshot of a table, so it has no table branches, tags, rollback or expiry: use the catalog's own branches and tags")
+		}
+	}
+	return nil
+}
+
+func (c *restCatalog) commitOne(ctx context.Context, change catalog.Change) (*catalog.Table, error) {
+	id := change.Ident
+	switch change.Action {
+	case catalog.UpdateTable:
+		return c.updateTable(ctx, change)
+	case catalog.DropTable, catalog.PurgeTable:
+		req, err := c.request(http.MethodDelete, tableRoute, id, nil)
+		if err != nil {
+			return nil, err
+		}
+		if change.Action == catalog.PurgeTable {
+			req.query = url.Values{"purgeRequested": {"true"}}
+		}
+		return nil, meaning{missing: draft.NoTable(id)}.explain(c.call(ctx, req, nil))
+	case catalog.RenameTable:
+		return nil, c.rename(ctx, renameTableRoute, change, draft.NoTable(id))
+	case catalog.CreateView:
+		return nil, c.createView(ctx, change)
+	case catalog.ReplaceView:
+		return nil, c.replaceView(ctx, change)
+	case catalog.DropView:
+		return nil, meaning{missing: draft.NoView(id)}.explain(c.invoke(ctx, http.MethodDelete, viewRoute, id, nil, nil))
+	case catalog.RenameView:
+		return nil, c.rename(ctx, renameViewRoute, change, draft.NoView(id))
+	}
+	return nil, sqlerr.New(sqlerr.Internal, "unknown catalog action %d", change.Action)
+}
+
+func (c *restCatalog) rename(ctx context.Context, route string, change catalog.Change, missing error) error {
+	if _, err := c.loadRequest(change.To); err != nil {
+		return err
+	}
+	body := map[string]identifier{"source": identifier(change.Ident), "destination": identifier(change.To)}
+	err := c.invoke(ctx, http.MethodPost, route, catalog.Ident{}, body, nil)
+	return meaning{missing: missing, noNamespace: draft.NoNamespace(change.To.Namespace), conflict: draft.Taken(change.To, false)}.explain(err)
+}
+
+type tableChange struct {
+	Identifier   identifier           `json:"identifier"`
+	Requirements iceberg.Requirements `json:"requirements"`
+	Updates      iceberg.Updates      `json:"updates"`
+}
+
+func tableChangeOf(change catalog.Change) tableChange {
+	return tableChange{identifier(change.Ident), change.Requirements, change.Updates}
+}
+
+func (c *restCatalog) updateTable(ctx context.Context, change catalog.Change) (*catalog.Table, error) {
+	id := change.Ident
+	if change.Requirements.Creates() && c.isAWS() {
+		md, err := change.Updates.Apply(nil)
+		if err != nil {
+			return nil, err
+		}
+		return c.create(ctx, tablesRoute, id, createRequest(id, md, false), false)
+	}
+	req, err := c.request(http.MethodPost, tableRoute, id, tableChangeOf(change))
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.do(ctx, req)
+	if err != nil && change.Requirements.Creates() {
+		return nil, meaning{noNamespace: draft.NoNamespace(id.Namespace), conflict: draft.Taken(id, false)}.explain(err)
+	}
+	if err != nil {
+		return nil, lostRace(err, draft.LostRace(id))
+	}
+	// The commit has happened, even if what came back cannot be read.
+	if table, err := c.tableOf(ctx, id, req, resp, false); err == nil && c.accesses.Contains(req.url+table.Metadata.UUID) {
+		return table, nil
+	}
+	return c.committed(ctx, id), nil
+}
+
+func (c *restCatalog) committed(ctx context.Context, id catalog.Ident) *catalog.Table {
+	table, _ := c.LoadTable(ctx, id)
+	return table
+}
+
+// lostRace recognises the refusals that mean that the commit was made from a version that is no longer the newest.
+func lostRace(err, lost error) error {
+	// A commit to another branch can take the numbers without failing any requirement.
+	if r := refusalOf(err); r.status == http.StatusBadRequest && (r.mentions("sequence number") || r.mentions("first-row-id")) {
+		return sqlerr.New(sqlerr.SerializationFailure, "%s (%w)", lost.Error(), r)
+	}
+	return meaning{missing: lost, conflict: lost}.explain(err)
+}
+
+func (c *restCatalog) commitSeveral(ctx context.Context, changes []catalog.Change) ([]*catalog.Table, error) {
+	body := make([]tableChange, len(changes))
+	names := make([]catalog.Ident, len(changes))
+	for i, change := range changes {
+		body[i], names[i] = tableChangeOf(change), change.Ident
+	}
+	if err := c.invoke(ctx, http.MethodPost, transactionRoute, catalog.Ident{}, map[string]any{"table-changes": body}, nil); err != nil {
+		err = lostRace(err, sqlerr.New(sqlerr.SerializationFailure, "cannot commit to %v: another commit came first", names))
+		for _, change := range changes {
+			if sqlerr.CodeOf(err) == sqlerr.SerializationFailure && change.Requirements.Creates() && c.committed(ctx, change.Ident) != nil {
+				return nil, draft.Taken(change.Ident, false)
+			}
+		}
+		return nil, err
+	}
+	tables := make([]*catalog.Table, len(changes))
+	for i, id := range names {
+		tables[i] = c.committed(ctx, id)
+	}
+	return tables, nil
+}

@@ -1,0 +1,100 @@
+package rest
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func (c *restCatalog) ListNamespaces(ctx context.Context, parent catalog.Namespace) ([]catalog.Namespace, error) {
+	query, m := url.Values{}, meaning{}
+	if len(parent) > 0 {
+		query.Set("parent", c.joinNamespace(parent))
+		m.missing = draft.NoNamespace(parent)
+	}
+	var children []catalog.Namespace
+	err := c.pages(ctx, namespacesRoute, nil, query, func(p *page) {
+		for _, ns := range p.Namespaces {
+			// A server without nesting ignores parent, and some list all descendants.
+			if len(ns) > len(parent) && slices.Equal(ns[:len(parent)], parent) {
+				children = append(children, ns[:len(parent)+1])
+			}
+		}
+	})
+	slices.SortFunc(children, slices.Compare)
+	return slices.CompactFunc(children, slices.Equal), m.explain(err)
+}
+
+func (c *restCatalog) LoadNamespace(ctx context.Context, ns catalog.Namespace) (map[string]string, error) {
+	var result struct{ Properties map[string]string }
+	err := c.invoke(ctx, http.MethodGet, namespaceRoute, catalog.Ident{Namespace: ns}, nil, &result)
+	if sqlerr.CodeOf(err) == sqlerr.InvalidName {
+		return nil, draft.NoNamespace(ns)
+	}
+	return nonNil(result.Properties), meaning{missing: draft.NoNamespace(ns)}.explain(err)
+}
+
+func nonNil(properties map[string]string) map[string]string {
+	clone := map[string]string{}
+	maps.Copy(clone, properties)
+	return clone
+}
+
+func (c *restCatalog) CreateNamespace(ctx context.Context, ns catalog.Namespace, properties map[string]string) error {
+	err := c.invoke(ctx, http.MethodPost, namespacesRoute, catalog.Ident{}, map[string]any{"namespace": ns, "properties": nonNil(properties)}, nil)
+	m := meaning{conflict: draft.NamespaceTaken(ns)}
+	if len(ns) > 1 {
+		m.noNamespace = draft.NoNamespace(ns[:len(ns)-1])
+	}
+	return m.explain(err)
+}
+
+func (c *restCatalog) AlterNamespace(ctx context.Context, ns catalog.Namespace, set map[string]string, remove []string) error {
+	body := map[string]any{"updates": nonNil(set), "removals": append([]string{}, remove...)}
+	err := c.invoke(ctx, http.MethodPost, propertiesRoute, catalog.Ident{Namespace: ns}, body, nil)
+	return meaning{missing: draft.NoNamespace(ns)}.explain(err)
+}
+
+func (c *restCatalog) DropNamespace(ctx context.Context, ns catalog.Namespace) error {
+	err := c.invoke(ctx, http.MethodDelete, namespaceRoute, catalog.Ident{Namespace: ns}, nil, nil)
+	return meaning{missing: draft.NoNamespace(ns), conflict: draft.NamespaceNotEmpty(ns)}.explain(err)
+}
+
+func (c *restCatalog) ListTables(ctx context.Context, ns catalog.Namespace) ([]string, error) {
+	return c.list(ctx, tablesRoute, ns)
+}
+
+func (c *restCatalog) ListViews(ctx context.Context, ns catalog.Namespace) ([]string, error) {
+	if !c.Capabilities().Views {
+		return nil, nil
+	}
+	return c.list(ctx, viewsRoute, ns)
+}
+
+func (c *restCatalog) list(ctx context.Context, route string, ns catalog.Namespace) ([]string, error) {
+	if len(ns) == 0 {
+		return nil, nil
+	}
+	var names []string
+	err := c.pages(ctx, route, ns, nil, func(p *page) {
+		for _, id := range p.Identifiers {
+			if len(id.Namespace) <= len(ns) {
+				names = append(names, id.Name)
+			}
+		}
+	})
+	if err == nil && len(names) == 0 && c.offers(http.MethodGet, namespaceRoute) {
+		// Some servers list nothing for a namespace that does not exist.
+		if _, missing := c.LoadNamespace(ctx, ns); sqlerr.CodeOf(missing) == sqlerr.UndefinedNamespace {
+			return nil, missing
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), meaning{missing: draft.NoNamespace(ns)}.explain(err)
+}

@@ -1,0 +1,67 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func (c *restCatalog) LoadView(ctx context.Context, id catalog.Ident) (*iceberg.ViewMetadata, error) {
+	var result loadResult
+	switch err := c.invoke(ctx, http.MethodGet, viewRoute, id, nil, &result); sqlerr.CodeOf(err) {
+	case "":
+		return iceberg.ParseViewMetadata(result.Metadata, result.File)
+	case sqlerr.FeatureNotSupported, sqlerr.InvalidName:
+		return nil, draft.NoView(id)
+	default:
+		return nil, meaning{missing: draft.NoView(id)}.explain(err)
+	}
+}
+
+func (c *restCatalog) createView(ctx context.Context, change catalog.Change) error {
+	id := change.Ident
+	if !c.Capabilities().Views {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "this catalog does not store views")
+	}
+	view, err := iceberg.NewViewMetadata(change.View)
+	if err != nil {
+		return err
+	}
+	body := map[string]any{"name": id.Name, "schema": view.Schema(), "view-version": view.Current(), "properties": nonNil(view.Properties)}
+	if view.Location != "" {
+		body["location"] = view.Location
+	}
+	taken := sqlerr.New(sqlerr.DuplicateTable, "a table or view %q already exists", id)
+	return meaning{noNamespace: draft.NoNamespace(id.Namespace), conflict: taken}.explain(c.invoke(ctx, http.MethodPost, viewsRoute, id, body, nil))
+}
+
+func (c *restCatalog) replaceView(ctx context.Context, change catalog.Change) error {
+	base, err := c.LoadView(ctx, change.Ident)
+	if sqlerr.CodeOf(err) == sqlerr.UndefinedTable {
+		return c.createView(ctx, change)
+	}
+	if err != nil {
+		return err
+	}
+	view, err := base.Replace(change.View)
+	if err != nil {
+		return err
+	}
+	version := *view.Current()
+	version.SchemaID = iceberg.LastAdded
+	body := map[string]any{
+		"identifier":   identifier(change.Ident),
+		"requirements": []map[string]any{{"type": "assert-view-uuid", "uuid": base.UUID}},
+		"updates": []map[string]any{
+			{"action": "add-schema", "schema": view.Schema()},
+			{"action": "add-view-version", "view-version": version},
+			{"action": "set-current-view-version", "view-version-id": iceberg.LastAdded},
+			{"action": "set-properties", "updates": nonNil(change.View.Properties)},
+		},
+	}
+	return lostRace(c.invoke(ctx, http.MethodPost, viewRoute, change.Ident, body, nil), draft.LostRace(change.Ident))
+}

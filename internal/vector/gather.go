@@ -1,5 +1,7 @@
 package vector
 
+import "github.com/icebergsql/icebergsql/internal/simd"
+
 // Gather makes v the given rows of src, in src's form. It borrows strings, list elements and the
 // dictionary from src, which must not be v.
 func (v *Vector) Gather(src *Vector, rows []int32) {
@@ -86,9 +88,7 @@ func (v *Vector) gatherStored(src *Vector, rows []int32) {
 
 func gather[T any](dst, src []T, rows []int32) []T {
 	dst = Sized(dst, len(rows))
-	for i, row := range rows {
-		dst[i] = src[row]
-	}
+	simd.Gather(dst, src, rows)
 	return dst
 }
 

@@ -1,0 +1,88 @@
+// Package explain writes plans, and what running them took, as text.
+package explain
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/exec/internal/operator"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// Run is what EXPLAIN ANALYZE measured.
+type Run struct {
+	Profile  *operator.Profile
+	Duration time.Duration
+}
+
+// Plan returns a statement's plan, a line per row. Run is nil if it was not run.
+func Plan(statement plan.Statement, run *Run) txn.Result {
+	w := writer{run: run, lines: vector.NewBatch([]*vector.Type{vector.StringType})}
+	depth := 0
+	if _, isQuery := statement.(*plan.Query); !isQuery {
+		w.line(0, title(statement))
+		depth++
+	}
+	for _, root := range statement.Queries() {
+		w.node(*root, depth)
+	}
+	if run != nil {
+		w.line(0, fmt.Sprintf("Time: %s, peak memory: %d bytes", run.Duration.Round(time.Microsecond), run.Profile.PeakMemory()))
+	}
+	return txn.Result{Columns: []expr.Column{{Name: "plan", Type: vector.StringType}}, Rows: []*vector.Batch{w.lines}}
+}
+
+func title(statement plan.Statement) string {
+	if described, ok := statement.(fmt.Stringer); ok {
+		return described.String()
+	}
+	return reflect.TypeOf(statement).Elem().Name()
+}
+
+type writer struct {
+	run   *Run
+	lines *vector.Batch
+}
+
+func (w writer) line(depth int, text string) {
+	w.lines.AppendValues(vector.StringValue(strings.Repeat("  ", depth) + text))
+}
+
+func (w writer) node(node plan.Node, depth int) {
+	headline, details := describe(node)
+	if w.run != nil {
+		measured, more := measurements(node, w.run.Profile.Node(node))
+		headline, details = headline+" "+measured, append(details, more...)
+	}
+	w.line(depth, headline)
+	for _, detail := range details {
+		w.line(depth+2, detail)
+	}
+	for _, input := range node.Inputs() {
+		w.node(*input, depth+1)
+	}
+}
+
+func measurements(node plan.Node, stats *operator.NodeStats) (headline string, details []string) {
+	if stats == nil {
+		return "(never run)", nil
+	}
+	if spilled := stats.SpilledBytes.Load(); spilled > 0 {
+		details = append(details, fmt.Sprintf("spilled: %d bytes", spilled))
+	}
+	if scan, ok := node.(*plan.Scan); ok && isIceberg(scan.Table) {
+		c := &stats.Scan
+		details = append(details,
+			fmt.Sprintf("manifests: %d read, %d skipped", c.ManifestsRead.Load(), c.ManifestsSkipped.Load()),
+			fmt.Sprintf("files: %d read, %d skipped", c.FilesRead.Load(), c.FilesSkipped.Load()),
+			fmt.Sprintf("row groups: %d read, %d skipped", c.RowGroupsRead.Load(), c.RowGroupsSkipped.Load()),
+			fmt.Sprintf("bytes: %d read, %d skipped", c.BytesRead.Load(), c.BytesSkipped.Load()),
+			fmt.Sprintf("rows read: %d, pages skipped: %d, delete files: %d", c.RowsRead.Load(), c.PagesSkipped.Load(), c.DeleteFilesRead.Load()))
+	}
+	return fmt.Sprintf("(rows: %d)", stats.Rows.Load()), details
+}

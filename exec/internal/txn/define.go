@@ -1,0 +1,160 @@
+package txn
+
+import (
+	"context"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/table"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// claim checks that a name is free, also of names that differ only in case, and returns it with its
+// namespace spelled as the catalog has it. The session's own namespace is created on first use.
+func (s *Statement) claim(ctx context.Context, id catalog.Ident) (catalog.Ident, error) {
+	if err := s.CheckWritable(); err != nil {
+		return id, err
+	}
+	ns, err := s.ResolveNamespace(ctx, id.Namespace)
+	if sqlerr.CodeOf(err) == sqlerr.UndefinedNamespace && slices.Equal(id.Namespace, s.Namespace) {
+		ns, err = id.Namespace, s.ensureNamespace(ctx, id.Namespace)
+	}
+	if err != nil {
+		return id, err
+	}
+	id.Namespace = ns
+	found, err := s.Lookup(ctx, id)
+	switch {
+	case err == nil:
+		return id, sqlerr.New(sqlerr.DuplicateTable, "%q already exists", found.Name)
+	case isMissing(err):
+		return id, nil
+	}
+	return id, err
+}
+
+// CreateTable stages a new table, ready for writing. A taken name is sqlerr.DuplicateTable.
+func (s *Statement) CreateTable(ctx context.Context, id catalog.Ident, def iceberg.TableDefinition) (*Table, error) {
+	id, err := s.claim(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if def.FormatVersion == 0 {
+		def.FormatVersion = s.FormatVersion
+	}
+	staged, err := table.Create(ctx, s.catalog, id, def)
+	if err != nil {
+		return nil, err
+	}
+	created := &Table{Transaction: staged, tableState: tableState{name: id, written: true}}
+	s.tables = append(s.tables, created)
+	s.names[id.Key()] = entry{ident: id, table: created}
+	return created, s.record(step{change: catalog.Change{Ident: id}, table: created, creates: true})
+}
+
+// DropTable removes a table's name and, with purge, its files.
+func (t *Transaction) DropTable(ctx context.Context, id catalog.Ident, purge bool) error {
+	dropped, err := t.Table(ctx, id)
+	if err != nil {
+		return err
+	}
+	dropped.dropped = true
+	t.names[dropped.name.Key()] = entry{ident: dropped.name}
+	if dropped.Creates() {
+		t.steps = slices.DeleteFunc(t.steps, func(s step) bool { return s.table == dropped })
+		return nil
+	}
+	change := catalog.Change{Action: catalog.DropTable, Ident: dropped.name, Requirements: dropped.identity()}
+	if purge {
+		change.Action = catalog.PurgeTable
+	}
+	return t.record(step{change: change, table: dropped})
+}
+
+func (t *Table) identity() iceberg.Requirements {
+	if t.Base().Metadata.UUID == "" {
+		return nil
+	}
+	return iceberg.Requirements{iceberg.AssertUUID{UUID: t.Base().Metadata.UUID}}
+}
+
+// Rename gives a table or a view another name.
+func (s *Statement) Rename(ctx context.Context, id, to catalog.Ident) error {
+	found, err := s.Lookup(ctx, id)
+	if err != nil {
+		return err
+	}
+	s.names[found.Name.Key()] = entry{ident: found.Name}
+	if to, err = s.claim(ctx, to); err != nil {
+		return err
+	}
+	s.names[to.Key()] = entry{ident: to, table: found.Table, view: found.View}
+	change := catalog.Change{Action: catalog.RenameView, Ident: found.Name, To: to}
+	if found.Table != nil {
+		found.Table.name, change.Action, change.Requirements = to, catalog.RenameTable, found.Table.identity()
+	}
+	return s.record(step{change: change, table: found.Table})
+}
+
+// CreateView defines a view or, with replace, gives an existing one a new version.
+func (s *Statement) CreateView(ctx context.Context, id catalog.Ident, def iceberg.ViewDefinition, replace bool) error {
+	if !s.catalog.Capabilities().Views {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "CREATE VIEW is not supported by this catalog")
+	}
+	change := catalog.Change{Action: catalog.CreateView, View: def}
+	var err error
+	if change.Ident, err = s.claim(ctx, id); replace && sqlerr.CodeOf(err) == sqlerr.DuplicateTable {
+		var found Relation
+		found, err = s.view(ctx, id)
+		change.Action, change.Ident = catalog.ReplaceView, found.Name
+	}
+	if err != nil {
+		return err
+	}
+	// The catalog chooses the real location when it commits.
+	def.Location = change.Ident.String()
+	view, err := iceberg.NewViewMetadata(def)
+	if err != nil {
+		return err
+	}
+	s.names[change.Ident.Key()] = entry{ident: change.Ident, view: view}
+	return s.record(step{change: change})
+}
+
+// DropView removes a view.
+func (t *Transaction) DropView(ctx context.Context, id catalog.Ident) error {
+	found, err := t.view(ctx, id)
+	if err != nil {
+		return err
+	}
+	t.names[found.Name.Key()] = entry{ident: found.Name}
+	return t.record(step{change: catalog.Change{Action: catalog.DropView, Ident: found.Name}})
+}
+
+func (t *Transaction) view(ctx context.Context, id catalog.Ident) (Relation, error) {
+	found, err := t.Lookup(ctx, id)
+	if err == nil && found.View == nil {
+		err = sqlerr.New(sqlerr.WrongObjectType, "%q is a table, not a view", found.Name)
+	}
+	return found, err
+}
+
+func (t *Transaction) record(s step) error {
+	t.steps = append(t.steps, s)
+	if err := t.CheckWritable(); err != nil {
+		return err
+	}
+	return t.checkAtomic(s.change.Ident)
+}
+
+// checkAtomic refuses the change to id if the catalog could not commit it with the earlier ones.
+func (t *Transaction) checkAtomic(id catalog.Ident) error {
+	changes := t.outline(slices.DeleteFunc(slices.Clone(t.tables), func(table *Table) bool { return !table.written || table.dropped }))
+	if len(changes) < 2 || t.options.Sequential || t.catalog.Capabilities().Atomic(changes) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported,
+		"this catalog cannot commit the change to %q atomically with the transaction's earlier changes; use one transaction for each, "+
+			"or set multi_table=sequential to accept that a failure can leave only some of them done", id)
+}

@@ -1,0 +1,208 @@
+// Package txn holds a session's uncommitted work: the tables that it has pinned, what it has staged
+// on them, and the tables, views and namespaces that it has created, dropped or renamed.
+//
+// Every statement runs in a Transaction, which only one goroutine uses. Names are looked up here and
+// never in the catalog directly, so that a transaction sees its own DDL.
+package txn
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/table"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// Options configure a transaction.
+type Options struct {
+	// ReadOnly, unless empty, says why writes are refused.
+	ReadOnly string
+	// Sequential accepts several commits in a row where the catalog cannot make them one.
+	Sequential bool
+	// Serializable makes the commit fail if any table that was read has changed since.
+	Serializable bool
+	// Reader, unless nil, loads tables in place of the catalog.
+	Reader catalog.Reader
+}
+
+// Transaction is uncommitted work on one catalog.
+type Transaction struct {
+	Began time.Time
+	// Retries counts the races that Commit lost.
+	Retries int
+
+	catalog catalog.Catalog
+	options Options
+	tables  []*Table // in the order of first use, dropped ones included
+	state
+}
+
+// state is what a savepoint restores besides the tables' own work.
+type state struct {
+	names      map[string]entry // by Ident.Key
+	steps      []step
+	namespaces []namespaceStep
+}
+
+// entry is what a name means in this transaction. With neither table nor view, it is free.
+type entry struct {
+	ident catalog.Ident
+	table *Table
+	view  *iceberg.ViewMetadata
+}
+
+// step is a change to the catalog's names. The step that creates a table has only its table.
+type step struct {
+	change  catalog.Change
+	table   *Table
+	creates bool
+}
+
+// Table is a table as this transaction sees it.
+type Table struct {
+	*table.Transaction
+	// Pending, unless nil, holds rows that are not yet in files.
+	Pending Pending
+
+	tableState
+}
+
+type tableState struct {
+	name    catalog.Ident
+	written bool
+	dropped bool
+}
+
+// Pending gathers the rows of small statements, so that many of them make one file.
+type Pending interface {
+	// Flush stages the rows. It is called before the table is read, altered or committed.
+	Flush(ctx context.Context) error
+	// Mark returns what RollbackTo needs to return to this moment. It is called before each statement.
+	Mark() any
+	// RollbackTo returns to a mark, or for nil to no rows. The table's Transaction has been rolled back
+	// to the same moment, so rows that were flushed since the mark must be held again.
+	RollbackTo(mark any)
+	// Close frees what is held, when the transaction ends.
+	Close()
+}
+
+// Name returns the table's present name.
+func (t *Table) Name() catalog.Ident { return t.name }
+
+// Flush stages the table's pending rows.
+func (t *Table) Flush(ctx context.Context) error {
+	if t.Pending == nil {
+		return nil
+	}
+	return t.Pending.Flush(ctx)
+}
+
+// Begin starts a transaction. It touches nothing until a name is looked up.
+func Begin(cat catalog.Catalog, options Options) *Transaction {
+	if options.Reader == nil {
+		options.Reader = cat.NewReader()
+	}
+	return &Transaction{Began: time.Now(), catalog: cat, options: options, state: state{names: map[string]entry{}}}
+}
+
+// Catalog returns the catalog itself, for what takes effect outside the transaction.
+func (t *Transaction) Catalog() catalog.Catalog { return t.catalog }
+
+// CheckWritable refuses a write in a read-only session or transaction.
+func (t *Transaction) CheckWritable() error {
+	if t.options.ReadOnly != "" {
+		return sqlerr.New(sqlerr.ReadOnly, "cannot write: %s", t.options.ReadOnly)
+	}
+	return nil
+}
+
+// Written returns the names under which the tables that were opened for writing were found.
+func (t *Transaction) Written() []catalog.Ident {
+	var names []catalog.Ident
+	for _, table := range t.tables {
+		if table.written {
+			names = append(names, table.Base().Ident)
+		}
+	}
+	return names
+}
+
+// Savepoint is a moment to which a transaction can return.
+type Savepoint struct {
+	state
+	tables []tableMark
+}
+
+type tableMark struct {
+	tableState
+	work    table.Savepoint
+	pending any
+}
+
+// Savepoint marks the present moment.
+func (t *Transaction) Savepoint() *Savepoint {
+	point := &Savepoint{state: t.clone(), tables: make([]tableMark, len(t.tables))}
+	for i, table := range t.tables {
+		point.tables[i] = tableMark{tableState: table.tableState, work: table.Savepoint()}
+		if table.Pending != nil {
+			point.tables[i].pending = table.Pending.Mark()
+		}
+	}
+	return point
+}
+
+func (s state) clone() state {
+	return state{names: maps.Clone(s.names), steps: slices.Clone(s.steps), namespaces: slices.Clone(s.namespaces)}
+}
+
+// RollbackTo undoes what was done since a savepoint. Tables first used since then stay pinned.
+func (t *Transaction) RollbackTo(ctx context.Context, point *Savepoint) {
+	ctx = context.WithoutCancel(ctx)
+	t.undoNamespaces(ctx, len(point.namespaces))
+	t.state = point.clone()
+	later := slices.Clone(t.tables[len(point.tables):])
+	t.tables = t.tables[:len(point.tables)]
+	for i, table := range t.tables {
+		mark := point.tables[i]
+		table.tableState = mark.tableState
+		table.RollbackTo(mark.work)
+		if table.Pending != nil {
+			table.Pending.RollbackTo(mark.pending)
+		}
+	}
+	for _, table := range later {
+		table.abort(ctx)
+		if !table.Creates() {
+			t.pin(table.Base())
+		}
+	}
+}
+
+// Abort drops the transaction's work and the files that it wrote.
+func (t *Transaction) Abort(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	for _, table := range t.tables {
+		table.abort(ctx)
+	}
+	t.undoNamespaces(ctx, 0)
+	t.tables, t.state = nil, state{}
+}
+
+func (t *Table) abort(ctx context.Context) {
+	t.closePending()
+	t.Abort(ctx)
+}
+
+func (t *Table) closePending() {
+	if t.Pending != nil {
+		t.Pending.Close()
+		t.Pending = nil
+	}
+}
+
+// Used reports whether the transaction has read or changed anything.
+func (t *Transaction) Used() bool { return len(t.names)+len(t.namespaces) > 0 }

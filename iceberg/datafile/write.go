@@ -252,3 +252,12 @@ func firstMissing(field *iceberg.Field, v *vector.Vector, rows []int32) string {
 func hasRequired(fields []iceberg.Field) bool {
 	return slices.ContainsFunc(fields, func(f iceberg.Field) bool { return f.Required || hasRequired(f.Type.Fields) })
 }
+
+// WithLineage returns fields followed by _row_id and _last_updated_sequence_number, which files of
+// format version 3 store for the rows that they take over from others.
+func WithLineage(fields []iceberg.Field) []iceberg.Field {
+	long := iceberg.Type{Kind: iceberg.Long}
+	return append(slices.Clip(fields),
+		iceberg.Field{ID: iceberg.RowIDFieldID, Name: "_row_id", Type: long},
+		iceberg.Field{ID: iceberg.LastUpdatedFieldID, Name: "_last_updated_sequence_number", Type: long})
+}

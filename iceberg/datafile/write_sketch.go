@@ -186,3 +186,14 @@ func (s *Sketches) Write(ctx context.Context, table *iceberg.Metadata, store *bl
 	file.Size, file.FooterSize = int64(len(content)), int64(footerSize)
 	return file, store.WriteFile(ctx, file.Path, content)
 }
+
+// Estimates returns the distinct count of each column, by field id.
+func (s *Sketches) Estimates() map[int]int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	counts := make(map[int]int64, len(s.columns))
+	for id, sketch := range s.columns {
+		counts[id] = sketch.Estimate()
+	}
+	return counts
+}

@@ -1,0 +1,193 @@
+package dml
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// mostListedKeys is how many values a lookup names one by one, for bloom filters and buckets to prune by.
+const mostListedKeys = 4096
+
+// keyBounds summarise some values of a key as a filter that prunes.
+type keyBounds struct {
+	columns []expr.Column
+	rows    int
+	// listed has every value while there are few. After that its rows are the least and the greatest of each column.
+	listed []*vector.Vector
+	// unbounded marks the columns that cannot be filtered on.
+	unbounded []bool
+}
+
+func (t *target) newKeyBounds(key *plan.UniqueKey) *keyBounds {
+	b := &keyBounds{columns: pick(t.row, key.Columns)}
+	for _, position := range key.Columns {
+		b.listed = append(b.listed, vector.New(t.row[position].Type))
+		b.unbounded = append(b.unbounded, key.NullsNotDistinct || !t.schema.Fields[position].Type.Kind.IsOrdered())
+	}
+	return b
+}
+
+// add takes some rows of the key's columns.
+func (b *keyBounds) add(columns []*vector.Vector, rows []int32) {
+	b.rows += len(rows)
+	for i, listed := range b.listed {
+		if b.unbounded[i] {
+			continue
+		}
+		if listed.AppendRows(columns[i], rows); b.rows > mostListedKeys {
+			b.listed[i] = extremesOf(listed)
+		}
+	}
+}
+
+// extremesOf returns the least and the greatest value of a flat vector, or nothing if all are null.
+func extremesOf(v *vector.Vector) *vector.Vector {
+	least, greatest := -1, -1
+	for row := range v.Len {
+		switch {
+		case v.IsNull(row):
+		case least < 0:
+			least, greatest = row, row
+		case vector.Compare(v, row, v, greatest) > 0:
+			greatest = row
+		case vector.Compare(v, row, v, least) < 0:
+			least = row
+		}
+	}
+	extremes := vector.New(v.Type)
+	if least >= 0 {
+		extremes.AppendRows(v, []int32{int32(least), int32(greatest)})
+	}
+	return extremes
+}
+
+// filter passes every row that has one of the keys, and perhaps others.
+func (b *keyBounds) filter() *expr.Expr {
+	var terms []*expr.Expr
+	for i, listed := range b.listed {
+		operands := []*expr.Expr{expr.Ref(b.columns[i])}
+		for row := range listed.Len {
+			if !listed.IsNull(row) {
+				operands = append(operands, expr.Literal(listed.Value(row)))
+			}
+		}
+		switch {
+		case b.unbounded[i]:
+		case len(operands) == 1:
+			return expr.Bool(false)
+		case b.rows > mostListedKeys:
+			terms = append(terms, expr.Predicate(expr.OpGe, operands[0], operands[1]), expr.Predicate(expr.OpLe, operands[0], operands[2]))
+		case len(operands) == 2:
+			terms = append(terms, expr.Predicate(expr.OpEq, operands...))
+		default:
+			terms = append(terms, expr.Predicate(expr.OpIn, operands...))
+		}
+	}
+	return expr.And(terms...)
+}
+
+// encodeKeys returns a string for each row that is equal for equal keys, or "" where the key does not cover the row.
+func (t *target) encodeKeys(key *plan.UniqueKey, rows *vector.Batch) ([]string, error) {
+	var where *expr.Evaluator
+	if key.Where != nil {
+		var err error
+		if where, err = expr.Compile(key.Where, t.row, t.st.Env); err != nil {
+			return nil, err
+		}
+	}
+	encoded := make([]string, rows.Len)
+	var scratch []byte
+	return encoded, inBatches(rows, func(first int, part *vector.Batch) (err error) {
+		covered, columns := vector.Identity(part.Len), pick(part.Columns, key.Columns)
+		if where != nil {
+			covered, err = where.Select(part)
+		}
+		for _, row := range covered {
+			if key.NullsNotDistinct || !slices.ContainsFunc(columns, func(v *vector.Vector) bool { return v.IsNull(int(row)) }) {
+				scratch = appendKey(scratch[:0], columns, int(row))
+				encoded[first+int(row)] = string(scratch)
+			}
+		}
+		return err
+	})
+}
+
+func appendKey(out []byte, columns []*vector.Vector, row int) []byte {
+	for _, column := range columns {
+		if column.IsNull(row) {
+			out = append(out, 0)
+			continue
+		}
+		out = append(out, 1)
+		switch v, at := column.Locate(row); v.Type.Layout() {
+		case vector.BoolLayout:
+			if v.Bools[at] {
+				out[len(out)-1] = 2
+			}
+		case vector.IntLayout:
+			out = binary.AppendVarint(binary.AppendVarint(out, v.Ints[at]), v.Int128(at).Hi)
+		case vector.FloatLayout:
+			out = binary.AppendUvarint(out, floatKey(v.Floats[at]))
+		case vector.BytesLayout:
+			out = append(binary.AppendUvarint(out, uint64(v.Spans[at].Len)), v.Bytes(at)...)
+		case vector.StructLayout:
+			out = appendKey(out, v.Children, at)
+		case vector.ListLayout:
+			out = binary.AppendUvarint(out, uint64(v.Spans[at].Len))
+			for element := range v.Spans[at].Len {
+				out = appendKey(out, v.Children, int(v.Spans[at].Start+element))
+			}
+		}
+	}
+	return out
+}
+
+// floatKey makes the zeros equal, and all NaNs.
+func floatKey(f float64) uint64 {
+	switch {
+	case f == 0:
+		return 0
+	case math.IsNaN(f):
+		return math.MaxUint64
+	}
+	return math.Float64bits(f)
+}
+
+// lookup returns the scan of the staged rows that have one of some keys, or nil if metadata shows that there is none.
+func (t *target) lookup(ctx context.Context, key *plan.UniqueKey, bounds *keyBounds, wanted map[string]int32, outputs ...expr.Column) (*plan.Scan, error) {
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	operands := make([]*expr.Expr, len(bounds.columns))
+	for i, column := range bounds.columns {
+		operands[i] = expr.Ref(column)
+	}
+	isWanted := &function.Scalar{
+		Name: "is_wanted_key", Args: typesOf(bounds.columns), Result: vector.BooleanType, Total: true,
+		NewKernel: func(*function.Env) function.Kernel {
+			var scratch []byte
+			return func(args []*vector.Vector, n int, out *vector.Vector) error {
+				out.Resize(vector.BooleanType, n)
+				for row := range n {
+					scratch = appendKey(scratch[:0], args, row)
+					_, out.Bools[row] = wanted[string(scratch)]
+				}
+				return nil
+			}
+		},
+	}
+	current := t.current()
+	node := t.scan(current, expr.And(bounds.filter(), expr.Call(isWanted, operands...), key.Where), outputs...)
+	files, err := current.Plan(ctx, node)
+	if err != nil || len(files.Tasks) == 0 {
+		return nil, err
+	}
+	return node, nil
+}

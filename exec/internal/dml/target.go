@@ -1,0 +1,170 @@
+package dml
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/exec/internal/operator"
+	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/datafile"
+	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/constraint"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// ownColumns begins the ids of the columns in the plans made here, far above any that a statement has.
+const ownColumns expr.ColumnID = 1 << 30
+
+var (
+	fileColumn        = expr.Column{ID: ownColumns, Name: "_file", Type: vector.StringType}
+	posColumn         = expr.Column{ID: ownColumns + 1, Name: "_pos", Type: vector.BigIntType}
+	rowIDColumn       = expr.Column{ID: ownColumns + 2, Name: "_row_id", Type: vector.BigIntType}
+	lastUpdatedColumn = expr.Column{ID: ownColumns + 3, Name: "_last_updated_sequence_number", Type: vector.BigIntType}
+	countColumn       = expr.Column{ID: ownColumns + 4, Name: "count", Type: vector.BigIntType}
+
+	hiddenFields = map[expr.ColumnID]int{
+		fileColumn.ID: iceberg.FileFieldID, posColumn.ID: iceberg.PosFieldID,
+		rowIDColumn.ID: iceberg.RowIDFieldID, lastUpdatedColumn.ID: iceberg.LastUpdatedFieldID,
+	}
+)
+
+// The first ids of columns that are made in numbers.
+const (
+	ownRowColumns   = ownColumns + 16
+	ownGroupColumns = ownColumns + 1<<24
+)
+
+// target is a branch of a table with the schema that it had when a statement began.
+type target struct {
+	st     *txn.Statement
+	table  *txn.Table
+	branch string
+	schema *iceberg.Schema
+	// row has a column for each field of the schema. The expressions of keys read them.
+	row  []expr.Column
+	keys []plan.UniqueKey
+}
+
+// Describe returns what the planner needs to know of a table to change. With reads it may be scanned.
+func Describe(ctx context.Context, table *txn.Table, branch string, reads bool) (*plan.WriteTarget, error) {
+	if reads {
+		if err := table.Flush(ctx); err != nil {
+			return nil, err
+		}
+	}
+	name, schema := table.Name(), table.Metadata().Schema()
+	declared, err := constraint.Parse(table.Metadata().Properties)
+	if err != nil {
+		return nil, err
+	}
+	declared.Retain(func(id int) bool { return len(schema.Path(id)) == 1 })
+	rows := tablescan.New(name.String(), table.View(), scan.Options{Branch: branch, Schema: schema})
+	described := &plan.WriteTarget{
+		Namespace: name.Namespace, Name: name.Name, Branch: branch, Table: rows, Declared: declared,
+		File: rows.Position(iceberg.FileFieldID), Pos: rows.Position(iceberg.PosFieldID), RowID: rows.Position(iceberg.RowIDFieldID),
+	}
+	for i := range schema.Fields {
+		value, err := datafile.WriteDefault(&schema.Fields[i])
+		if err != nil {
+			return nil, err
+		}
+		described.FieldIDs, described.Defaults = append(described.FieldIDs, schema.Fields[i].ID), append(described.Defaults, value)
+	}
+	return described, nil
+}
+
+func openTable(ctx context.Context, st *txn.Statement, t *plan.WriteTarget) (*txn.Table, error) {
+	return st.Write(ctx, catalog.Ident{Namespace: t.Namespace, Name: t.Name})
+}
+
+// newTarget makes up the columns of row if it is nil.
+func newTarget(st *txn.Statement, table *txn.Table, branch string, row []expr.Column) *target {
+	t := &target{st: st, table: table, branch: cmp.Or(branch, iceberg.MainBranch), schema: table.Metadata().Schema(), row: row}
+	if row == nil {
+		for i, field := range t.schema.Fields {
+			t.row = append(t.row, expr.Column{ID: ownRowColumns + expr.ColumnID(i), Name: field.Name, Type: datafile.VectorType(field.Type)})
+		}
+	}
+	return t
+}
+
+// current returns the table as the transaction has staged it, without its pending rows.
+func (t *target) current() *tablescan.Table {
+	return tablescan.New(t.table.Name().String(), t.table.View(), scan.Options{Branch: t.branch, Schema: t.schema})
+}
+
+// scan reads columns of row, or hidden ones, from the rows that pass a filter.
+func (t *target) scan(table *tablescan.Table, filter *expr.Expr, outputs ...expr.Column) *plan.Scan {
+	if filter != nil && filter.IsBool(true) {
+		filter = nil
+	}
+	node := &plan.Scan{Table: table, Filter: filter}
+	positions := make(map[expr.ColumnID]int, len(t.row))
+	used, read := expr.ColumnSet{}.AddUsed(filter), expr.SetOf(outputs)
+	outputs = slices.Clip(outputs)
+	for position, column := range t.row {
+		if positions[column.ID] = position; used[column.ID] && !read[column.ID] {
+			outputs = append(outputs, column)
+			node.FilterOnly++
+		}
+	}
+	for _, column := range outputs {
+		position, visible := positions[column.ID]
+		if !visible {
+			position = table.Position(hiddenFields[column.ID])
+		}
+		node.Reads = append(node.Reads, plan.ScanColumn{Column: column, Path: []int{position}})
+	}
+	return node
+}
+
+// each runs a plan, and calls visit on its rows in order.
+func (t *target) each(ctx context.Context, root plan.Node, visit func(*vector.Batch) error) error {
+	cursor := operator.Open(ctx, root, t.st.Execution)
+	defer cursor.Close()
+	for {
+		batch, err := cursor.Next(ctx)
+		if batch == nil || err != nil {
+			return err
+		}
+		if err := visit(batch); err != nil {
+			return err
+		}
+	}
+}
+
+func typesOf(columns []expr.Column) []*vector.Type {
+	types := make([]*vector.Type, len(columns))
+	for i, column := range columns {
+		types[i] = column.Type
+	}
+	return types
+}
+
+func pick[T any](items []T, positions []int) []T {
+	picked := make([]T, len(positions))
+	for i, position := range positions {
+		picked[i] = items[position]
+	}
+	return picked
+}
+
+// inBatches calls visit on consecutive parts of a batch that may be larger than operators expect.
+func inBatches(batch *vector.Batch, visit func(first int, part *vector.Batch) error) error {
+	for first := 0; first < batch.Len; first += vector.DefaultBatchSize {
+		part := batch
+		if batch.Len > vector.DefaultBatchSize {
+			part = batch.Slice(first, min(first+vector.DefaultBatchSize, batch.Len))
+		}
+		if err := visit(first, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}

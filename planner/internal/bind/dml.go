@@ -1,0 +1,202 @@
+package bind
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/constraint"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+func init() {
+	handle((*binder).insert)
+	handle((*binder).update)
+	handle((*binder).delete)
+	handle((*binder).mergeInto)
+	handle((*binder).truncate)
+	handle((*binder).analyze)
+}
+
+// writing is a Write while it is bound.
+type writing struct {
+	*plan.Write
+	table *syntax.Table
+	// names finds the table's columns; its values read Row.
+	names    *columnList
+	defaults []*expr.Expr // bound on demand
+}
+
+func (b *binder) beginWrite(verb plan.Verb, table *syntax.Table, reads bool) *writing {
+	catalog, ok := b.catalog.(plan.WritableCatalog)
+	if !ok {
+		fail(table.Pos, sqlerr.ReadOnly, "tables cannot be changed here")
+	}
+	if table.AsOf != nil {
+		fail(table.AsOf.Pos, sqlerr.FeatureNotSupported, "an earlier version of a table cannot be changed; to write to a branch, name it as t.branch_x")
+	}
+	if table.Alias.Columns != nil {
+		fail(table.Alias.Name.Pos, sqlerr.Syntax, "the columns of the table to change cannot be renamed")
+	}
+	target, err := catalog.WriteTarget(b.ctx, table.Name.Parts(), reads)
+	check(err, table.Pos)
+	w := &writing{Write: &plan.Write{Verb: verb, Target: target}, table: table, defaults: make([]*expr.Expr, len(target.FieldIDs))}
+	for _, field := range target.Table.Fields()[:len(target.FieldIDs)] {
+		w.Row = append(w.Row, b.ids.NewColumn(field.Name, field.Type))
+	}
+	w.names = listOf(w.Row)
+	return w
+}
+
+func (w *writing) declared(column int) constraint.Column {
+	return w.Target.Declared.Columns[w.Target.FieldIDs[column]]
+}
+
+// column returns the position of a column of the table.
+func (w *writing) column(name syntax.Ident) int {
+	position := w.names.position(name)
+	if position < 0 {
+		fail(name.Pos, sqlerr.UndefinedColumn, "column %q of table %q does not exist%s", name.Name, w.Target.Table.Name(), sqlerr.Suggest(name.Name, w.names.names()))
+	}
+	return position
+}
+
+// columns returns the positions of distinct columns, or of all when none is named.
+func (w *writing) columns(names []syntax.Ident) []int {
+	var positions []int
+	seen := make([]bool, len(w.Row))
+	for _, name := range names {
+		position := w.column(name)
+		if seen[position] {
+			fail(name.Pos, sqlerr.DuplicateColumn, "column %q is specified more than once", name.Name)
+		}
+		positions, seen[position] = append(positions, position), true
+	}
+	for position := 0; len(names) == 0 && position < len(w.Row); position++ {
+		positions = append(positions, position)
+	}
+	return positions
+}
+
+// scopeOver returns the scope in which the table's name and columns stand for the given ones.
+func (w *writing) scopeOver(columns []expr.Column) *scope {
+	return scopeOf(&rangeVar{columnList: listOf(columns), name: w.table.Name.String(), fullName: w.Target.Table.Name()}, w.table.Alias)
+}
+
+// columnDefault is what a row gets when it has no value for a column. For an identity that is null.
+func (b *binder) columnDefault(w *writing, column int) *expr.Expr {
+	if w.defaults[column] != nil {
+		return w.defaults[column]
+	}
+	target := w.Row[column]
+	switch declared := w.declared(column); {
+	case declared.Identity != nil:
+		w.defaults[column] = expr.Null(target.Type)
+	case declared.Default != nil:
+		w.defaults[column] = b.assign(b.declaredExpr(w, declared.Default), target.Type, target.Name, w.table.Pos)
+	default:
+		w.defaults[column] = expr.Literal(w.Target.Defaults[column])
+	}
+	return w.defaults[column]
+}
+
+// declaredExpr binds a stored expression over Row, whose columns have the names that they had then.
+func (b *binder) declaredExpr(w *writing, stored *constraint.Expression) *expr.Expr {
+	var columns []expr.Column
+	for _, name := range slices.Sorted(maps.Keys(stored.Columns)) {
+		column := w.Row[slices.Index(w.Target.FieldIDs, stored.Columns[name])]
+		column.Name = name
+		columns = append(columns, column)
+	}
+	return b.storedExprIn(stored.SQL, syntax.Options{MySQL: stored.MySQL}, b.tableScope(w.Target.Name, columns))
+}
+
+// constrain binds what the table demands of new rows.
+func (b *binder) constrain(w *writing) {
+	for position := range w.Row {
+		b.constrainType(w, position)
+	}
+	for _, c := range w.Target.Declared.Constraints {
+		if c.Kind != constraint.Check && !c.IsKey() {
+			continue
+		}
+		var condition *expr.Expr
+		if c.Condition != nil {
+			condition = b.boolean(b.declaredExpr(w, c.Condition), "constraint "+c.Name, w.table.Pos)
+		}
+		if c.Kind == constraint.Check {
+			w.Rules = append(w.Rules, plan.RowRule{
+				Broken: expr.Not(condition), Code: sqlerr.CheckViolation,
+				Message: fmt.Sprintf("new row for table %q violates check constraint %q", w.Target.Name, c.Name),
+			})
+			continue
+		}
+		key := plan.UniqueKey{Name: c.Name, Where: condition, NullsNotDistinct: c.NullsNotDistinct}
+		for _, id := range c.Fields {
+			key.Columns = append(key.Columns, slices.Index(w.Target.FieldIDs, id))
+		}
+		w.Keys = append(w.Keys, key)
+	}
+}
+
+func (b *binder) constrainType(w *writing, position int) {
+	declared, column, pos := w.declared(position), w.Row[position], w.table.Pos
+	value := expr.Ref(column)
+	if declared.MaxLength > 0 {
+		w.Rules = append(w.Rules, plan.RowRule{
+			Broken: b.compare(expr.OpGt, b.call("length", pos, value), bigint(int64(declared.MaxLength)), pos), Code: sqlerr.StringTooLong,
+			Message: fmt.Sprintf("value is too long for column %q, whose length is at most %d", column.Name, declared.MaxLength),
+		})
+	}
+	if limits := declared.Range; limits != nil {
+		w.Rules = append(w.Rules, plan.RowRule{
+			Broken:  expr.Or(b.compare(expr.OpLt, value, bigint(limits.Min), pos), b.compare(expr.OpGt, value, bigint(limits.Max), pos)),
+			Code:    sqlerr.NumericOutOfRange,
+			Message: fmt.Sprintf("value is out of range for column %q, which holds %d to %d", column.Name, limits.Min, limits.Max),
+		})
+	}
+}
+
+// returning binds RETURNING over the new row and the other tables, which may be nil. It returns the
+// columns of those tables that it reads.
+func (b *binder) returning(w *writing, items []syntax.SelectItem, others *scope, othersFirst bool) expr.ColumnSet {
+	if items == nil {
+		return nil
+	}
+	s := w.scopeOver(w.Row)
+	if others != nil && othersFirst {
+		s = merge(w.table.Pos, others, s)
+	} else if others != nil {
+		s = merge(w.table.Pos, s, others)
+	}
+	w.Returning = b.selectList(items, s)
+	used := expr.ColumnSet{}
+	for _, item := range w.Returning {
+		if hasSubquery(item.Expr) {
+			fail(items[0].Expr.Position(), sqlerr.FeatureNotSupported, "RETURNING cannot hold a subquery; run it as a query of its own")
+		}
+		used.AddUsed(item.Expr)
+	}
+	return used
+}
+
+func (b *binder) truncate(s *syntax.Truncate) plan.Statement {
+	bound := &plan.Truncate{RestartIdentity: s.RestartIdentity || b.env.MySQL}
+	for _, table := range s.Tables {
+		write := b.delete(&syntax.Delete{At: s.At, Table: table}).(*plan.Write)
+		if !slices.ContainsFunc(bound.Deletes, func(earlier *plan.Write) bool {
+			return earlier.Target.Table.Name() == write.Target.Table.Name() && earlier.Target.Branch == write.Target.Branch
+		}) {
+			bound.Deletes = append(bound.Deletes, write)
+		}
+	}
+	return bound
+}
+
+func (b *binder) analyze(s *syntax.Analyze) plan.Statement {
+	w := b.beginWrite("", s.Table, true)
+	return &plan.Analyze{Target: w.Target, Columns: w.columns(s.Columns)}
+}

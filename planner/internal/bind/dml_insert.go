@@ -1,0 +1,159 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+// insertion says where the values of an INSERT go.
+type insertion struct {
+	*writing
+	positions []int
+	// named is set when the statement lists its columns, and so must fill them all.
+	named      bool
+	overriding bool
+	// fixed has the values that a PARTITION clause gives, by position.
+	fixed map[int]*expr.Expr
+}
+
+func (b *binder) insert(s *syntax.Insert) plan.Statement {
+	w := b.beginWrite(plan.InsertVerb, s.Table, false)
+	in := &insertion{writing: w, positions: w.columns(s.Columns), named: s.Columns != nil, overriding: s.OverridingSystemValue}
+	b.constrain(w)
+	b.partitionClause(in, s)
+	wrap := b.with(s.With, nil)
+	w.Source = wrap(b.insertSource(in, s))
+	if s.OnConflict != nil {
+		if s.Overwrite {
+			fail(s.OnConflict.Pos, sqlerr.FeatureNotSupported, "INSERT OVERWRITE cannot handle conflicts")
+		}
+		wrap = b.with(s.With, nil)
+		if w.Upsert = b.upsert(w, s.OnConflict); w.Upsert.Update != nil {
+			w.Upsert.Update = wrap(w.Upsert.Update)
+		} else {
+			wrap(nil)
+		}
+	}
+	b.returning(w, s.Returning, nil, false)
+	return w.Write
+}
+
+// partitionClause binds Spark's PARTITION (a = 1, b), and with it what INSERT OVERWRITE replaces.
+func (b *binder) partitionClause(in *insertion, s *syntax.Insert) {
+	in.fixed = map[int]*expr.Expr{}
+	for _, item := range s.Partition {
+		position := in.column(item.Name)
+		if item.Value == nil {
+			in.DynamicOverwrite = s.Overwrite
+			continue
+		}
+		if in.fixed[position] != nil || in.named && slices.Contains(in.positions, position) {
+			fail(item.Name.Pos, sqlerr.DuplicateColumn, "column %q is specified more than once", item.Name.Name)
+		}
+		in.fixed[position] = expr.Literal(b.constant(item.Value, in.Row[position].Type, "a partition's value"))
+		in.positions = slices.DeleteFunc(in.positions, func(p int) bool { return p == position })
+	}
+	if !s.Overwrite || in.DynamicOverwrite {
+		return
+	}
+	removal := b.beginWrite(plan.DeleteVerb, s.Table, true)
+	scan, _ := b.scan(s.Table, removal.Target.Table)
+	var terms []*expr.Expr
+	for position := range in.Row {
+		column := expr.Ref(scan.Reads[position].Column)
+		if value := in.fixed[position]; value != nil && value.IsNullLiteral() {
+			terms = append(terms, isNull(column))
+		} else if value != nil {
+			terms = append(terms, b.compare(expr.OpEq, column, value, s.Pos))
+		}
+	}
+	var rows plan.Node = scan
+	if terms != nil {
+		rows = filter(scan, expr.And(terms...))
+	}
+	removal.Source, in.Overwrite = removal.changes(rows, scan, nil, nil), removal.Write
+}
+
+func (b *binder) insertSource(in *insertion, s *syntax.Insert) plan.Node {
+	q := s.Source
+	if q == nil {
+		return &plan.Values{Outputs: in.Row, Rows: [][]*expr.Expr{b.withDefaults(in, make([]*expr.Expr, len(in.Row)))}}
+	}
+	values, ok := q.Body.(*syntax.Values)
+	if ok && q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && !s.ByName {
+		node := &plan.Values{Outputs: in.Row, Rows: make([][]*expr.Expr, len(values.Rows))}
+		cells := emptyScope(nil).in(clause{name: "VALUES"})
+		for i, row := range values.Rows {
+			node.Rows[i] = b.insertedRow(in, row, cells, values.Pos)
+		}
+		return node
+	}
+	source := b.queryFor(q, nil)
+	outputs := source.node.Columns()
+	if s.ByName {
+		names := make([]syntax.Ident, len(outputs))
+		for i, output := range outputs {
+			names[i] = syntax.Ident{At: q.At, Name: output.Name}
+		}
+		in.positions = in.columns(names)
+	}
+	in.checkCount(len(outputs), q.Pos)
+	row := make([]*expr.Expr, len(in.Row))
+	for i, position := range in.positions[:len(outputs)] {
+		in.checkExplicit(position, q.Pos)
+		row[position] = b.assignColumn(source, i, in.Row[position].Type, in.Row[position].Name, q.Pos)
+	}
+	return &plan.Project{Input: source.node, Items: assignAll(in.Row, b.withDefaults(in, row))}
+}
+
+func assignAll(columns []expr.Column, values []*expr.Expr) []plan.Assignment {
+	items := make([]plan.Assignment, len(values))
+	for i, value := range values {
+		items[i] = plan.Assignment{Column: columns[i], Expr: value}
+	}
+	return items
+}
+
+// checkCount lets values fall short only when no columns are named, as PostgreSQL does.
+func (in *insertion) checkCount(values int, pos sqlerr.Pos) {
+	if values > len(in.positions) || values < len(in.positions) && in.named {
+		fail(pos, sqlerr.Syntax, "INSERT has %d values for %d columns", values, len(in.positions))
+	}
+}
+
+func (in *insertion) checkExplicit(position int, pos sqlerr.Pos) {
+	if identity := in.declared(position).Identity; identity != nil && identity.Always && !in.overriding {
+		fail(pos, sqlerr.GeneratedAlways,
+			"column %q is GENERATED ALWAYS, so it takes no value; leave it out, or say OVERRIDING SYSTEM VALUE", in.Row[position].Name)
+	}
+}
+
+// insertedRow binds one row of VALUES, and returns a value for every column of the table.
+func (b *binder) insertedRow(in *insertion, cells []syntax.Expr, s *scope, pos sqlerr.Pos) []*expr.Expr {
+	in.checkCount(len(cells), pos)
+	row := make([]*expr.Expr, len(in.Row))
+	for i, cell := range cells {
+		if _, isDefault := cell.(*syntax.Default); !isDefault {
+			position := in.positions[i]
+			in.checkExplicit(position, cell.Position())
+			row[position] = b.assign(b.expr(cell, s), in.Row[position].Type, in.Row[position].Name, cell.Position())
+		}
+	}
+	return b.withDefaults(in, row)
+}
+
+func (b *binder) withDefaults(in *insertion, row []*expr.Expr) []*expr.Expr {
+	b.spend(len(row)/8, in.table.Pos)
+	for position := range row {
+		if row[position] == nil {
+			if row[position] = in.fixed[position]; row[position] == nil {
+				row[position] = b.columnDefault(in.writing, position)
+			}
+		}
+	}
+	return row
+}

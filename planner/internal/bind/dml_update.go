@@ -1,0 +1,174 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+// selection is the rows that an UPDATE or DELETE works on.
+type selection struct {
+	scan   *plan.Scan
+	rows   plan.Node
+	others *scope // of FROM or USING; may be nil
+	all    *scope
+}
+
+func (b *binder) selectRows(w *writing, from []syntax.TableRef, where syntax.Expr, order []syntax.OrderItem, limit syntax.Expr) selection {
+	var s selection
+	s.scan, s.all = b.scan(w.table, w.Target.Table)
+	s.rows = s.scan
+	if from != nil {
+		join := &plan.Join{Kind: plan.InnerJoin, Left: s.scan}
+		join.Right, s.others = b.from(from, nil)
+		s.rows, s.all = join, merge(from[0].Position(), s.all, s.others)
+	}
+	s.rows = filter(s.rows, b.condition(where, s.all, "WHERE"))
+	if order != nil {
+		s.rows = &plan.Sort{Input: s.rows, Keys: b.sortKeys(order, s.all.in(clause{name: "this ORDER BY"}))}
+	}
+	if count := b.rowCount(limit, "LIMIT", nil); count != nil {
+		if count.Op != expr.OpLiteral || count.Value.Null || count.Value.Int < 0 || from != nil {
+			fail(limit.Position(), sqlerr.FeatureNotSupported, "the LIMIT of %s must be a constant count, and the statement must have one table", w.Verb)
+		}
+		s.rows = &plan.Limit{Input: s.rows, Count: count.Value.Int}
+	}
+	return s
+}
+
+// old returns the values of the table's columns in a scan of it.
+func (w *writing) old(scan *plan.Scan) []*expr.Expr { return refs(scan.Columns()[:len(w.Row)]) }
+
+// changes returns the Source that gives rows the values, which may be nil, and carries some other columns along.
+func (w *writing) changes(rows plan.Node, scan *plan.Scan, values []*expr.Expr, carried expr.ColumnSet) *plan.Project {
+	w.File, w.Pos = scan.Reads[w.Target.File].Column, scan.Reads[w.Target.Pos].Column
+	passed := []expr.Column{w.File, w.Pos}
+	if w.Assigned != nil {
+		w.RowID = scan.Reads[w.Target.RowID].Column
+		passed = append(passed, w.RowID)
+	}
+	for _, column := range rows.Columns() {
+		if carried[column.ID] {
+			passed = append(passed, column)
+		}
+	}
+	return &plan.Project{Input: rows, Items: slices.Concat(assignAll(w.Row, values), plan.Pass(passed))}
+}
+
+func (b *binder) delete(s *syntax.Delete) plan.Statement {
+	w := b.beginWrite(plan.DeleteVerb, s.Table, true)
+	wrap := b.with(s.With, nil)
+	selected := b.selectRows(w, s.Using, s.Where, s.OrderBy, s.Limit)
+	carried := b.returning(w, s.Returning, selected.others, false)
+	var values []*expr.Expr
+	if s.Returning != nil {
+		values = w.old(selected.scan)
+	}
+	w.Source = wrap(w.changes(selected.rows, selected.scan, values, carried))
+	return w.Write
+}
+
+func (b *binder) update(s *syntax.Update) plan.Statement {
+	w := b.beginWrite(plan.UpdateVerb, s.Table, true)
+	b.constrain(w)
+	wrap := b.with(s.With, nil)
+	selected := b.selectRows(w, s.From, s.Where, s.OrderBy, s.Limit)
+	values := b.updatedRow(w, s.Set, w.old(selected.scan), selected.all)
+	carried := b.returning(w, s.Returning, selected.others, false)
+	w.Source = wrap(w.changes(selected.rows, selected.scan, values, carried))
+	return w.Write
+}
+
+// updatedRow binds a SET list, and returns the new value of every column.
+func (b *binder) updatedRow(w *writing, set []syntax.Assignment, old []*expr.Expr, s *scope) []*expr.Expr {
+	if w.Assigned == nil {
+		w.Assigned = make([]bool, len(w.Row))
+	}
+	s = s.in(clause{name: "SET"})
+	changes := make([]fieldChange, len(w.Row))
+	for _, assignment := range set {
+		position, path := w.assignee(assignment.Column)
+		change, t := changes[position].descend(w.Row[position].Type, path, assignment.Column)
+		pos := assignment.Value.Position()
+		identity := w.declared(position).Identity
+		if _, isDefault := assignment.Value.(*syntax.Default); !isDefault {
+			change.value = b.assign(b.expr(assignment.Value, s), t, assignment.Column.String(), pos)
+		} else if path == nil && identity == nil {
+			change.value = b.columnDefault(w, position)
+		} else {
+			fail(pos, sqlerr.FeatureNotSupported, "an identity column or a struct's field cannot be set to DEFAULT")
+		}
+		if change.value.Equal(old[position]) {
+			continue
+		}
+		if identity != nil && identity.Always {
+			fail(pos, sqlerr.GeneratedAlways, "column %q is GENERATED ALWAYS, so it cannot be updated", w.Row[position].Name)
+		}
+		w.Assigned[position] = true
+	}
+	values := make([]*expr.Expr, len(old))
+	for position := range values {
+		values[position] = b.changed(old[position], &changes[position], w.table.Pos)
+	}
+	return values
+}
+
+// assignee finds what SET names: a column, perhaps after the table's name, and then fields of structs.
+func (w *writing) assignee(name syntax.Name) (position int, fields syntax.Name) {
+	first := 0
+	if len(name) > 1 {
+		table := w.scopeOver(nil)
+		isStruct := w.names.position(name[0]) >= 0 && w.Row[w.column(name[0])].Type.Kind == vector.Struct
+		for length := 1; length < len(name) && !isStruct; length++ {
+			if table.table(name[:length]) != nil {
+				first = length
+			}
+		}
+	}
+	if first+1 < len(name) {
+		fields = name[first+1:]
+	}
+	return w.column(name[first]), fields
+}
+
+// fieldChange is what a SET list does to a column or a field: nothing, a new value, or changes to its fields.
+type fieldChange struct {
+	value  *expr.Expr
+	fields []fieldChange
+}
+
+// descend returns the place, still untouched, that a path of fields leads to, and its type.
+func (c *fieldChange) descend(t *vector.Type, path, whole syntax.Name) (*fieldChange, *vector.Type) {
+	if c.value != nil || len(path) == 0 && c.fields != nil {
+		fail(whole.Position(), sqlerr.Syntax, "%q is assigned more than once", whole.String())
+	}
+	if len(path) == 0 {
+		return c, t
+	}
+	field := matchName(path[0].Name, len(t.Fields), func(i int) string { return t.Fields[i].Name })
+	if t.Kind != vector.Struct || field < 0 {
+		fail(path[0].Pos, sqlerr.UndefinedColumn, "type %s has no field %q", t, path[0].Name)
+	}
+	if c.fields == nil {
+		c.fields = make([]fieldChange, len(t.Fields))
+	}
+	return c.fields[field].descend(t.Fields[field].Type, path[1:], whole)
+}
+
+func (b *binder) changed(old *expr.Expr, change *fieldChange, pos sqlerr.Pos) *expr.Expr {
+	if change.value != nil {
+		return change.value
+	}
+	if change.fields == nil {
+		return old
+	}
+	fields := make([]scopeColumn, len(change.fields))
+	for i := range fields {
+		fields[i] = scopeColumn{name: old.Type.Fields[i].Name, value: b.changed(expr.FieldOf(old, i), &change.fields[i], pos)}
+	}
+	return b.convert(b.structOf(fields, pos), old.Type, pos)
+}

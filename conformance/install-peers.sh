@@ -67,6 +67,7 @@ install_javarest() {
 }
 
 install_nessie() {
+  conda_install jdk21 openjdk=21
   maven_jar org.projectnessie.nessie:nessie-quarkus:0.99.0:jar:runner nessie.jar
 }
 

@@ -124,7 +124,14 @@ func TestAzure(t *testing.T) { testBucket(t, peers.AzureRoot, peers.StartAzurite
 func TestSeaweedFSCatalog(t *testing.T) {
 	s3 := peers.StartS3(t)
 	options := with(s3.Properties(), "warehouse", "s3://"+peers.TableBucket+"/", "prefix", peers.TableBucket, "authorization_type", "sigv4", "signing_name", "s3")
-	t.Run("Suite", func(t *testing.T) { catalogtest.Run(t, restOpener(s3.Catalog, options)) })
+	t.Run("Suite", func(t *testing.T) {
+		catalogtest.Run(t, restOpener(s3.Catalog, options),
+			"NamespaceProperties", "Rename", "Register", "MultiTable", // it lacks the endpoints
+			"AwkwardNames", "Resolve", // it answers 500 to any name outside [a-z0-9_]
+			"NestedNamespaces",  // it drops a namespace that has children
+			"ConcurrentCommits", // it can accept two commits that were made from the same version
+		)
+	})
 }
 
 func TestJavaREST(t *testing.T) {

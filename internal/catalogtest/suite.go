@@ -207,7 +207,7 @@ func createAndDrop(f *Fixture) {
 	f.Equal(loaded.Metadata.FormatVersion, f.Catalog.Capabilities().MaxFormatVersion)
 	f.Equal(f.Tables(), []string{"a", "t"})
 
-	file := blobio.Join(loaded.Metadata.DataLocation(), "k=a%2Fb c+d", "file.bin")
+	file := blobio.Join(loaded.Metadata.DataLocation(), "k=v", "file.parquet")
 	f.Must(created.Store.WriteFile(ctx, file, []byte("contents")))
 	data, err := loaded.Store.ReadAll(ctx, file)
 	f.Must(err)

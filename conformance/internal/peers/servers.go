@@ -84,7 +84,8 @@ func StartNessie(t testing.TB, s3 S3) string {
 	t.Helper()
 	ports := freePorts(t, 2)
 	const options = "nessie.catalog.service.s3.default-options."
-	cmd := exec.Command("java", quickJVM...)
+	dir := Dir(t, Nessie)
+	cmd := exec.Command(filepath.Join(dir, "jdk21", "bin", "java"), quickJVM...)
 	for _, property := range []string{
 		"quarkus.http.host=" + loopback, "quarkus.http.port=" + ports[0], "quarkus.http.access-log.enabled=false",
 		"quarkus.management.host=" + loopback, "quarkus.management.port=" + ports[1],
@@ -97,7 +98,7 @@ func StartNessie(t testing.TB, s3 S3) string {
 	} {
 		cmd.Args = append(cmd.Args, "-D"+property)
 	}
-	cmd.Args, cmd.Dir = append(cmd.Args, "-jar", filepath.Join(Dir(t, Nessie), "jars", "nessie.jar")), t.TempDir()
+	cmd.Args, cmd.Dir = append(cmd.Args, "-jar", filepath.Join(dir, "jars", "nessie.jar")), t.TempDir()
 	start(t, Nessie, cmd, os.Kill).await(answers(httpURL(ports[0]) + "/api/v2/config"))
 	return httpURL(ports[0])
 }

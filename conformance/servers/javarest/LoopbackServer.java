@@ -20,7 +20,12 @@ import org.eclipse.jetty.server.Server;
 public final class LoopbackServer {
   public static void main(String[] args) throws Exception {
     Map<String, String> properties =
-        Map.of("type", "jdbc", "uri", args[1], "warehouse", args[2], "jdbc.schema-version", "V1");
+        Map.of(
+            "type", "jdbc",
+            "uri", args[1],
+            "warehouse", args[2],
+            "jdbc.schema-version", "V1",
+            "jdbc.strict-mode", "true");
     Catalog catalog = CatalogUtil.buildIcebergCatalog("default", properties, new Configuration());
 
     ServletContextHandler routes = new ServletContextHandler();

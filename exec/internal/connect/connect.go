@@ -21,6 +21,7 @@ type Config struct {
 	Location    string
 	Options     map[string]string
 	ReadOnly    bool
+	Sequential  bool
 	CacheSize   int64
 	HTTPClient  *http.Client
 	TokenSource func(context.Context) (string, error)
@@ -55,7 +56,7 @@ func isStorageOption(name string) bool {
 
 func openCatalog(ctx context.Context, store *blobio.Store, cfg Config) (catalog.Catalog, error) {
 	scheme, path, _ := strings.Cut(cfg.Location, ":")
-	server := rest.Config{URI: cfg.Location, Options: cfg.Options, TokenSource: cfg.TokenSource, Logger: cfg.Logger}
+	server := rest.Config{URI: cfg.Location, Options: cfg.Options, TokenSource: cfg.TokenSource, Sequential: cfg.Sequential, Logger: cfg.Logger}
 	switch scheme = strings.ToLower(scheme); scheme {
 	case "http", "https":
 		return rest.Open(ctx, store, server)

@@ -34,6 +34,9 @@ type Config struct {
 	Options map[string]string
 	// TokenSource, if set, is asked for the bearer token before each request.
 	TokenSource func(context.Context) (string, error)
+	// Sequential says that the caller will commit tables one by one where it must. A server that
+	// does not list its endpoints is then not assumed to have transactions.
+	Sequential bool
 	// Logger, if set, gets the method, URL and status of each request, at debug level.
 	Logger *slog.Logger
 }
@@ -47,7 +50,8 @@ type session struct {
 	base              *url.URL
 	endpoints         []string
 	// local says that the catalog's tables may be on this machine's disk.
-	local bool
+	local      bool
+	sequential bool
 
 	etags    *lru.Cache[string, cachedLoad] // by URL
 	accesses *lru.Cache[string, *access]    // by URL and table UUID
@@ -74,7 +78,7 @@ func Open(ctx context.Context, store *blobio.Store, cfg Config) (catalog.Catalog
 	if err != nil {
 		return nil, err
 	}
-	s := &session{client: newClient(store.HTTPClient(), auth, cfg), store: store, options: cfg.Options, base: base, local: isLocal(base, cfg.Options["warehouse"])}
+	s := &session{client: newClient(store.HTTPClient(), auth, cfg), store: store, options: cfg.Options, base: base, sequential: cfg.Sequential, local: isLocal(base, cfg.Options["warehouse"])}
 	if err := s.configure(ctx); err != nil {
 		return nil, err
 	}
@@ -207,7 +211,7 @@ func (s *session) offers(method, route string) bool {
 	case credentialsRoute, signRoute:
 		return false
 	case transactionRoute:
-		return !s.isAWS()
+		return s.isNessie() || (!s.isAWS() && !s.sequential)
 	}
 	return true
 }
@@ -237,6 +241,7 @@ func (c *restCatalog) url(route string, id catalog.Ident) string {
 // request prepares a call of an endpoint, or says why there can be none.
 func (c *restCatalog) request(method, route string, id catalog.Ident, body any) (request, error) {
 	req := request{method: method, url: c.url(route, id), body: body}
+	req.doubtful = len(c.endpoints) == 0 && slices.Contains([]string{propertiesRoute, registerRoute, renameTableRoute, transactionRoute}, route)
 	switch {
 	case req.changes() && c.store.IsReadOnly():
 		return req, sqlerr.New(sqlerr.ReadOnly, "the catalog was opened read-only")

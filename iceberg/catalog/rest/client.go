@@ -65,6 +65,8 @@ type request struct {
 	body   any
 	// harmless marks a POST that changes nothing.
 	harmless bool
+	// doubtful marks an endpoint that the server did not list, and that not all servers have.
+	doubtful bool
 	// secretURL marks a URL whose path is a credential.
 	secretURL bool
 }

@@ -2,9 +2,11 @@ package rest
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
@@ -102,11 +104,41 @@ func (c *restCatalog) rename(ctx context.Context, route string, change catalog.C
 type tableChange struct {
 	Identifier   identifier           `json:"identifier"`
 	Requirements iceberg.Requirements `json:"requirements"`
-	Updates      iceberg.Updates      `json:"updates"`
+	Updates      wireUpdates          `json:"updates"`
 }
 
 func tableChangeOf(change catalog.Change) tableChange {
-	return tableChange{identifier(change.Ident), change.Requirements, change.Updates}
+	return tableChange{identifier(change.Ident), change.Requirements, wireUpdates(change)}
+}
+
+// wireUpdates encodes a change's updates. It adds last-column-id to add-schema, which the
+// specification has deprecated but older servers require.
+type wireUpdates catalog.Change
+
+func (w wireUpdates) MarshalJSON() ([]byte, error) {
+	data, err := w.Updates.MarshalJSON()
+	var objects []map[string]json.RawMessage
+	if err == nil {
+		err = json.Unmarshal(data, &objects)
+	}
+	if err != nil {
+		return nil, err
+	}
+	last := 0
+	for _, requirement := range w.Requirements {
+		if asserted, ok := requirement.(iceberg.AssertLastColumnID); ok {
+			last = asserted.ID
+		}
+	}
+	for i, update := range w.Updates {
+		if added, ok := update.(iceberg.AddSchema); ok {
+			for field := range added.Schema.All() {
+				last = max(last, field.ID)
+			}
+			objects[i]["last-column-id"] = strconv.AppendInt(nil, int64(last), 10)
+		}
+	}
+	return json.Marshal(objects)
 }
 
 func (c *restCatalog) updateTable(ctx context.Context, change catalog.Change) (*catalog.Table, error) {
@@ -157,6 +189,9 @@ func (c *restCatalog) commitSeveral(ctx context.Context, changes []catalog.Chang
 		body[i], names[i] = tableChangeOf(change), change.Ident
 	}
 	if err := c.invoke(ctx, http.MethodPost, transactionRoute, catalog.Ident{}, map[string]any{"table-changes": body}, nil); err != nil {
+		if sqlerr.CodeOf(err) == sqlerr.FeatureNotSupported {
+			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "%w; set multi_table=sequential to commit tables one after another", err)
+		}
 		err = lostRace(err, sqlerr.New(sqlerr.SerializationFailure, "cannot commit to %v: another commit came first", names))
 		for _, change := range changes {
 			if sqlerr.CodeOf(err) == sqlerr.SerializationFailure && change.Requirements.Creates() && c.committed(ctx, change.Ident) != nil {

@@ -56,6 +56,8 @@ func (c *client) refused(req request, resp *response, token string) error {
 		code = sqlerr.InsufficientPrivilege
 	case r.status == http.StatusMethodNotAllowed, r.status == http.StatusNotAcceptable, r.status == http.StatusNotImplemented:
 		code = sqlerr.FeatureNotSupported
+	case r.status == http.StatusNotFound && req.doubtful && !strings.HasPrefix(r.kind, "NoSuch"):
+		return sqlerr.New(sqlerr.FeatureNotSupported, "this catalog does not offer %s: %w", req.shown(), r)
 	case r.kind == "NoSuchReferenceException", r.kind == "REFERENCE_NOT_FOUND":
 		code = sqlerr.UndefinedObject
 	}

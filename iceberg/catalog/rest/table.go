@@ -165,8 +165,13 @@ func (c *restCatalog) StageTable(ctx context.Context, id catalog.Ident, def iceb
 	if wanted.FormatVersion > highest {
 		return nil, tooNew(wanted.FormatVersion, highest)
 	}
+	// Some servers stage a table in a namespace that does not exist.
+	namespace, err := c.LoadNamespace(ctx, id.Namespace)
+	if sqlerr.CodeOf(err) == sqlerr.UndefinedNamespace || (err != nil && c.isAWS()) {
+		return nil, err
+	}
 	if c.isAWS() {
-		return c.stageLocally(ctx, id, wanted)
+		return c.stageLocally(id, wanted, namespace["location"])
 	}
 	staged, err := c.create(ctx, tablesRoute, id, createRequest(id, wanted, true), true)
 	if err != nil {
@@ -195,20 +200,16 @@ func init() {
 }
 
 // stageLocally serves the catalogs that cannot stage. Commit then creates the table outright.
-func (c *restCatalog) stageLocally(ctx context.Context, id catalog.Ident, wanted *iceberg.Metadata) (*catalog.Table, error) {
-	properties, err := c.LoadNamespace(ctx, id.Namespace)
-	if err != nil {
-		return nil, err
-	}
+func (c *restCatalog) stageLocally(id catalog.Ident, wanted *iceberg.Metadata, namespaceLocation string) (*catalog.Table, error) {
 	staged := *wanted
 	if staged.Location == "" && c.options["endpoint_type"] == "glue" {
-		if properties["location"] == "" {
+		if namespaceLocation == "" {
 			return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "Glue needs a location for %s: give the table a LOCATION, or its database one", id)
 		}
 		if err := stored.CheckName(id.Name); err != nil {
 			return nil, err
 		}
-		staged.Location = blobio.Join(properties["location"], id.Name+"-"+staged.UUID)
+		staged.Location = blobio.Join(namespaceLocation, id.Name+"-"+staged.UUID)
 	}
 	staged.Location = cmp.Or(staged.Location, unplaced)
 	return &catalog.Table{Ident: id, Metadata: &staged, Store: c.store.Remap(staged.Location, unplaced).Confine(unplaced)}, nil

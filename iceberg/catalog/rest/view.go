@@ -52,16 +52,18 @@ func (c *restCatalog) replaceView(ctx context.Context, change catalog.Change) er
 		return err
 	}
 	version := *view.Current()
-	version.SchemaID = iceberg.LastAdded
+	var updates []map[string]any
+	if len(view.Schemas) > len(base.Schemas) {
+		updates, version.SchemaID = append(updates, map[string]any{"action": "add-schema", "schema": view.Schema()}), iceberg.LastAdded
+	}
+	updates = append(updates,
+		map[string]any{"action": "add-view-version", "view-version": version},
+		map[string]any{"action": "set-current-view-version", "view-version-id": iceberg.LastAdded},
+		map[string]any{"action": "set-properties", "updates": nonNil(change.View.Properties)})
 	body := map[string]any{
 		"identifier":   identifier(change.Ident),
 		"requirements": []map[string]any{{"type": "assert-view-uuid", "uuid": base.UUID}},
-		"updates": []map[string]any{
-			{"action": "add-schema", "schema": view.Schema()},
-			{"action": "add-view-version", "view-version": version},
-			{"action": "set-current-view-version", "view-version-id": iceberg.LastAdded},
-			{"action": "set-properties", "updates": nonNil(change.View.Properties)},
-		},
+		"updates":      updates,
 	}
 	return lostRace(c.invoke(ctx, http.MethodPost, viewRoute, change.Ident, body, nil), draft.LostRace(change.Ident))
 }

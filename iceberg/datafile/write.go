@@ -17,8 +17,9 @@ import (
 const (
 	// largestBuffer bounds the rows that are sorted or partitioned together, in bytes.
 	largestBuffer = 1 << 30
-	// smallestBuffer is used even when the memory budget refuses it.
-	smallestBuffer = 1 << 20
+	// A buffer of this part of the memory limit is used even when the budget refuses it, because a
+	// busy moment must not leave tiny row groups for ever.
+	assuredShare = 32
 )
 
 // WriteOptions adjust a Writer. The zero value writes data files of the current schema on one goroutine.
@@ -32,8 +33,9 @@ type WriteOptions struct {
 	// then what the files record.
 	Presorted   bool
 	SortOrderID int
-	// Blooms are fields that get bloom filters unless the table's properties turn theirs off.
-	Blooms []int
+	// Keys are fields that rows are looked up by. Unless the table's properties say otherwise they have
+	// bounds and, if they are strings or bytes, which seldom ascend, bloom filters.
+	Keys []int
 	// Sketches, unless nil, is shown every row.
 	Sketches *Sketches
 	Threads  int
@@ -110,7 +112,7 @@ func (w *Writer) makeRoom() error {
 		if err := w.wait(); err != nil {
 			return err
 		}
-		if w.spare = nil; !w.reserve(size) && size >= smallestBuffer {
+		if w.spare = nil; !w.reserve(size) && size >= w.config.Memory.Limit()/assuredShare {
 			full := w.filling
 			w.filling = newRowBuffer(w.config)
 			defer w.reserve(0)

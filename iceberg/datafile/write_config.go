@@ -153,8 +153,10 @@ func (p *writeProperties) parquetOptions(c *writeConfig) (*parquetwrite.Options,
 	if c.Sketches != nil {
 		options.Observe = c.Sketches.observe
 	}
-	for _, id := range c.Blooms {
-		p.addBloom(options, id, true)
+	for _, id := range c.Keys {
+		if field := p.table.Schema().Field(id); field != nil && VectorType(field.Type).Layout() == vector.BytesLayout {
+			p.addBloom(options, id, true)
+		}
 	}
 	const enabled = "write.parquet.bloom-filter-enabled.column."
 	for key := range p.table.Properties {

@@ -18,7 +18,7 @@ type parquetFormat struct {
 }
 
 func newParquetFormat(c *writeConfig, p *writeProperties) (*parquetFormat, error) {
-	f := &parquetFormat{rules: p.metricsRules(c.Fields, slices.Concat(c.Blooms, c.table.Schema().IdentifierIDs))}
+	f := &parquetFormat{rules: p.metricsRules(c.Fields, slices.Concat(c.Keys, c.table.Schema().IdentifierIDs))}
 	var err error
 	if f.schema, err = parquetwrite.NewSchema(c.Fields); err != nil {
 		return nil, err

@@ -63,11 +63,8 @@ func (t *target) newWriter(ctx context.Context, account *memory.Account, lineage
 		options.Fields = datafile.WithLineage(options.Fields)
 	}
 	for _, key := range t.keys {
-		// Bounds serve the keys that ascend, as identities do.
-		for _, field := range pick(t.schema.Fields, key.Columns) {
-			if kind := field.Type.Kind; kind == iceberg.String || kind == iceberg.UUID || kind == iceberg.Binary || kind == iceberg.Fixed {
-				options.Blooms = append(options.Blooms, field.ID)
-			}
+		for _, position := range key.Columns {
+			options.Keys = append(options.Keys, t.schema.Fields[position].ID)
 		}
 	}
 	return datafile.NewWriter(ctx, t.table.Metadata(), t.table.Base().Store, options)

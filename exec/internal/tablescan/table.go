@@ -16,6 +16,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/predicate"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -87,6 +88,21 @@ func (t *Table) SkipsRows() {}
 // Position returns the place in Fields of the top-level or hidden column with a field id, or -1.
 func (t *Table) Position(id int) int {
 	return slices.IndexFunc(t.columns, func(f *iceberg.Field) bool { return f.ID == id })
+}
+
+// PrimaryKey returns the places in Fields of the primary key's columns, or else of the schema's
+// identifier fields. It is nil if there are none, or if the schema that is read lacks one.
+func (t *Table) PrimaryKey() (positions []int) {
+	ids := t.Schema().IdentifierIDs
+	if declared, err := constraint.Parse(t.view.Metadata.Properties); err == nil && declared.PrimaryKey() != nil {
+		ids = declared.PrimaryKey().Fields
+	}
+	for _, id := range ids {
+		if positions = append(positions, t.Position(id)); t.Position(id) < 0 {
+			return nil
+		}
+	}
+	return positions
 }
 
 // View returns the version of the table that is read.

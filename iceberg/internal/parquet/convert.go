@@ -177,6 +177,10 @@ func naturalType(leaf *Node) *vector.Type {
 		return vector.StringType
 	case schema.UUIDLogicalType:
 		return vector.UUIDType
+	case schema.IntLogicalType:
+		if !logical.IsSigned() {
+			return vector.BigIntType
+		}
 	}
 	return [...]*vector.Type{
 		typeBoolean: vector.BooleanType, typeInt32: vector.IntegerType, typeInt64: vector.BigIntType,

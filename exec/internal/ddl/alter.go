@@ -1,0 +1,222 @@
+package ddl
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/table"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func alterTable(ctx context.Context, st *txn.Statement, s *plan.AlterTable) error {
+	found, err := st.Lookup(ctx, st.Ident(s.Name))
+	if err != nil || len(s.Actions) == 0 {
+		return tolerate(s.IfExists, err, sqlerr.UndefinedTable)
+	}
+	if s.View && found.View == nil {
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is a table, not a view", found.Name)
+	}
+	if rename, ok := s.Actions[0].(*plan.RenameTable); ok {
+		to, err := newIdent(st, rename.To)
+		if err != nil {
+			return err
+		}
+		if to.Name == strings.Join(rename.To, ".") {
+			to.Namespace = found.Name.Namespace
+		}
+		return st.Rename(ctx, found.Name, to)
+	}
+	if found.View != nil {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "the properties of view %q can be set only by CREATE OR REPLACE VIEW", found.Name)
+	}
+	return editTable(ctx, st, found.Name, s.Actions...)
+}
+
+func editTable(ctx context.Context, st *txn.Statement, id catalog.Ident, actions ...plan.AlterAction) error {
+	written, err := st.Write(ctx, id)
+	if err != nil {
+		return err
+	}
+	e := &editor{ctx: ctx, st: st, table: written, err: written.Flush(ctx)}
+	for _, action := range actions {
+		if e.err == nil {
+			e.apply(action)
+		}
+	}
+	return e.err
+}
+
+func (e *editor) apply(action plan.AlterAction) {
+	switch a := action.(type) {
+	case *plan.AddColumn:
+		e.addColumn(a)
+	case *plan.DropColumn:
+		e.dropColumn(a)
+	case *plan.RenameColumn:
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.RenameColumn(a.Path, a.To) })
+	case *plan.AlterColumn:
+		e.alterColumn(a)
+	case *plan.AddConstraint:
+		e.addConstraint(a.ConstraintDef, a.IfNotExists)
+	case *plan.DropConstraint:
+		e.dropConstraint(a.Name, a.IfExists)
+	case *plan.RenameConstraint:
+		e.renameConstraint(a.Name, a.To)
+	case *plan.SetProperties:
+		e.setProperties(a)
+	case *plan.AlterPartitioning:
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return alterPartitioning(md, a) })
+	case *plan.SetSortOrder:
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+			fields, err := sortFields(md.Schema(), a.Fields)
+			if err != nil {
+				return nil, err
+			}
+			return md.SetSortOrder(fields...)
+		})
+	case *plan.SetIdentifierFields:
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return setIdentifierFields(md, a) })
+	case *plan.SetRef:
+		e.setRef(a)
+	case *plan.DropRef:
+		e.keep(requireHistory(e.st, "dropping a table's branch or tag"))
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+			updates, err := md.DropRef(a.Name, refType(a.Tag))
+			return updates, tolerate(a.IfExists, err, sqlerr.UndefinedObject)
+		})
+	default:
+		e.fail(sqlerr.Internal, "cannot apply a %T", action)
+	}
+}
+
+func (e *editor) setProperties(a *plan.SetProperties) {
+	e.keep(checkTableProperties(e.st, a.Set))
+	for _, key := range a.Unset {
+		e.keep(checkPropertyKey(key))
+	}
+	set := maps.Clone(a.Set)
+	if location, ok := set[locationProperty]; ok {
+		delete(set, locationProperty)
+		e.alter(func(*iceberg.Metadata) (iceberg.Updates, error) {
+			return iceberg.Updates{iceberg.SetLocation{Location: location}}, nil
+		})
+	}
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.AlterProperties(set, a.Unset) })
+	if most := e.st.Catalog().Capabilities().MaxFormatVersion; e.table.Metadata().FormatVersion > most {
+		e.fail(sqlerr.FeatureNotSupported, "this catalog supports format versions up to %d", most)
+	}
+}
+
+func alterPartitioning(md *iceberg.Metadata, a *plan.AlterPartitioning) (iceberg.Updates, error) {
+	var drop, add []iceberg.PartitionField
+	if a.Drop != nil {
+		name := strings.Join(a.Drop.Source, ".")
+		named := slices.IndexFunc(md.Spec().Fields, func(f iceberg.PartitionField) bool { return strings.EqualFold(f.Name, name) })
+		field, err := partitionField(md.Schema(), plan.PartitionField{Transform: *a.Drop})
+		switch isName := iceberg.ParseTransform(a.Drop.Name).Kind == iceberg.Identity; {
+		case isName && named >= 0:
+			field = iceberg.PartitionField{Name: md.Spec().Fields[named].Name}
+		case isName && err != nil:
+			field = iceberg.PartitionField{Name: name}
+		case err != nil:
+			return nil, err
+		}
+		drop = append(drop, field)
+	}
+	if a.Add != nil {
+		field, err := partitionField(md.Schema(), *a.Add)
+		if err != nil {
+			return nil, err
+		}
+		add = append(add, field)
+	}
+	return md.AlterPartitioning(drop, add)
+}
+
+func setIdentifierFields(md *iceberg.Metadata, a *plan.SetIdentifierFields) (iceberg.Updates, error) {
+	var ids []int
+	if a.Drop {
+		ids = slices.Clone(md.Schema().IdentifierIDs)
+	}
+	for _, path := range a.Paths {
+		field, err := md.Schema().Find(path...)
+		if err != nil {
+			return nil, err
+		}
+		switch at := slices.Index(ids, field.ID); {
+		case a.Drop && at < 0:
+			return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "%q is not an identifier field", field.Name)
+		case a.Drop:
+			ids = slices.Delete(ids, at, at+1)
+		case at < 0:
+			ids = append(ids, field.ID)
+		}
+	}
+	return md.SetIdentifierFields(ids...)
+}
+
+func requireHistory(st *txn.Statement, what string) error {
+	if st.Catalog().Capabilities().History {
+		return nil
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported, "%s is not supported by this catalog, which keeps history in its own branches and tags", what)
+}
+
+func refType(tag bool) iceberg.RefType { return choose(tag, iceberg.Tag, iceberg.Branch) }
+
+// requireCommitted refuses to name the head of a branch whose rows the transaction has changed, since
+// those rows are in no snapshot yet.
+func (e *editor) requireCommitted(what string) {
+	for _, staged := range e.table.View().Staged {
+		if len(staged.Added)+len(staged.Removed) > 0 {
+			e.fail(sqlerr.ActiveTransaction, "%s cannot follow a change of the table's rows in the same transaction; commit first", what)
+		}
+	}
+}
+
+func (e *editor) setRef(a *plan.SetRef) {
+	e.keep(requireHistory(e.st, "a branch or tag of one table"))
+	ref := iceberg.Ref{
+		SnapshotID: iceberg.None, Type: refType(a.Tag), MinSnapshotsToKeep: a.MinSnapshots,
+		MaxSnapshotAgeMs: a.MaxSnapshotAge.Milliseconds(), MaxRefAgeMs: a.MaxRefAge.Milliseconds(),
+	}
+	md := e.table.Metadata()
+	_, exists := md.Refs[a.Name]
+	switch {
+	case exists && a.IfNotExists:
+		return
+	case a.SnapshotID != nil && md.Snapshot(*a.SnapshotID) == nil:
+		e.fail(sqlerr.UndefinedObject, "the table has no snapshot %d: it may have expired", *a.SnapshotID)
+	case a.SnapshotID != nil:
+		ref.SnapshotID = *a.SnapshotID
+	case md.CurrentSnapshot() != nil:
+		e.requireCommitted("a new branch or tag")
+		ref.SnapshotID = md.CurrentSnapshot().ID
+	case a.Create && !exists && !a.Tag:
+		e.requireCommitted("a new branch")
+		e.createEmptyBranch(a.Name, ref)
+		return
+	}
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		if _, exists := md.Refs[a.Name]; a.Replace && (exists || !a.Create) {
+			return md.ReplaceRef(a.Name, ref)
+		}
+		updates, err := md.CreateRef(a.Name, ref)
+		return updates, tolerate(a.IfNotExists, err, sqlerr.DuplicateObject)
+	})
+}
+
+func (e *editor) createEmptyBranch(name string, ref iceberg.Ref) {
+	if ref != (iceberg.Ref{SnapshotID: iceberg.None, Type: iceberg.Branch}) {
+		e.fail(sqlerr.InvalidState, "the table has no snapshot yet: create branch %q without retention, then set that with REPLACE BRANCH", name)
+	}
+	if e.err == nil {
+		e.err = e.table.Write(table.Change{Branch: name, NewBranch: true})
+	}
+}

@@ -1,0 +1,194 @@
+package ddl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/datafile"
+	"github.com/icebergsql/icebergsql/internal/constraint"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/sqltext"
+)
+
+func positionOf(place *plan.Place) iceberg.Position {
+	if place == nil {
+		return iceberg.Position{}
+	}
+	return iceberg.Position(*place)
+}
+
+// declareColumn edits what is declared about a top-level column.
+func (e *editor) declareColumn(path []string, edit func(*constraint.Column)) {
+	if len(path) > 1 {
+		return
+	}
+	e.declare(func(md *iceberg.Metadata, declared *constraint.Set) error {
+		field, err := md.Schema().Find(path...)
+		if err == nil {
+			column := declared.Columns[field.ID]
+			edit(&column)
+			declared.SetColumn(field.ID, column)
+		}
+		return err
+	})
+}
+
+func (e *editor) checkNestedDefault(path []string, value *plan.ColumnDefault) {
+	if len(path) > 1 && value != nil && !isWriteDefault(value, e.table.Metadata().FormatVersion) {
+		e.fail(sqlerr.FeatureNotSupported, "the default of the nested field %q must be a constant of a simple type, in format version 3", strings.Join(path, "."))
+	}
+}
+
+func (e *editor) addColumn(a *plan.AddColumn) {
+	md, column := e.table.Metadata(), a.Column
+	path := append(slices.Clone(a.Parent), column.Name)
+	if _, err := md.Schema().Find(path...); err == nil {
+		if !a.IfNotExists {
+			e.fail(sqlerr.DuplicateColumn, "column %q already exists", column.Name)
+		}
+		return
+	}
+	fields, err := fieldsOf([]plan.ColumnDef{column}, md.FormatVersion)
+	if !e.keep(err) {
+		return
+	}
+	field := fields[0]
+	e.checkNestedDefault(path, column.Default)
+	const backfill = "add the column without it, fill it with UPDATE, and then use ALTER COLUMN"
+	switch {
+	case fitsField(column.Default, md.FormatVersion):
+		field.InitialDefault = datafile.IcebergValue(*column.Default.Value)
+	case fitsField(column.Default, defaultsVersion):
+		e.forbidRows("", sqlerr.FeatureNotSupported, "existing rows cannot take the DEFAULT of %q in format version %d: "+
+			"upgrade with SET TBLPROPERTIES ('format-version' = '3'), or %s", column.Name, md.FormatVersion, backfill)
+	case column.Default != nil || column.Identity != nil:
+		e.forbidRows("", sqlerr.FeatureNotSupported, "existing rows cannot take the default or identity of %q without being rewritten: %s", column.Name, backfill)
+	}
+	if column.NotNull && field.InitialDefault.IsNull() {
+		e.forbidRows("", sqlerr.NotNullViolation, "cannot add the NOT NULL column %q to a table that has rows: give it a DEFAULT, or allow NULL", column.Name)
+	}
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		return md.AddColumn(a.Parent, field, positionOf(a.Place))
+	})
+	e.declareColumn(path, func(declared *constraint.Column) { *declared = declarationOf(column, md.FormatVersion) })
+	for _, c := range a.Constraints {
+		e.addConstraint(c, false)
+	}
+}
+
+func (e *editor) dropColumn(a *plan.DropColumn) {
+	d := e.definition()
+	field, err := d.schema.Find(a.Path...)
+	if !e.keep(tolerate(a.IfExists, err, sqlerr.UndefinedColumn)) || field == nil {
+		return
+	}
+	if key := d.declared.PrimaryKey(); key != nil && key.Uses(field.ID) {
+		e.dropConstraint(key.Name, false)
+	}
+	e.declare(func(_ *iceberg.Metadata, declared *constraint.Set) error {
+		declared.DropColumn(field.ID)
+		return nil
+	})
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.DropColumn(a.Path...) })
+}
+
+func (e *editor) alterColumn(a *plan.AlterColumn) {
+	d := e.definition()
+	field, err := d.schema.Find(a.Path...)
+	if !e.keep(err) {
+		return
+	}
+	if a.Type != nil {
+		e.setType(a.Path, *a.Type, d.declared.Columns[field.ID])
+	}
+	if a.Default != nil || a.DropDefault {
+		e.setDefault(a.Path, a.Default)
+	}
+	if a.Identity != nil || a.DropIdentity {
+		e.declareColumn(a.Path, func(declared *constraint.Column) {
+			if declared.Identity == nil || a.Identity == nil || !a.Redefined {
+				declared.Identity = identityOf(a.Identity)
+			}
+		})
+	}
+	now := e.definition()
+	generated := now.declared.Columns[field.ID].Identity != nil
+	if generated && now.defaultSQL(*now.schema.Field(field.ID)) != "" {
+		e.fail(sqlerr.InvalidTableDefinition, "column %q cannot have both a default and an identity", field.Name)
+	}
+	key := d.declared.PrimaryKey()
+	switch needed := generated || key != nil && key.Uses(field.ID); {
+	case a.Identity != nil || a.NotNull != nil && *a.NotNull:
+		e.setNotNull(a.Path)
+	case a.NotNull == nil || needed && a.Redefined:
+	case needed:
+		e.fail(sqlerr.InvalidTableDefinition, "column %q must stay NOT NULL, as it is an identity or part of the primary key", field.Name)
+	default:
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.SetColumnRequired(a.Path, false) })
+	}
+	if a.Comment != nil {
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.SetColumnDoc(a.Path, *a.Comment) })
+	}
+	if a.Place != nil {
+		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.MoveColumn(a.Path, positionOf(a.Place)) })
+	}
+}
+
+func (e *editor) setType(path []string, to plan.ColumnType, before constraint.Column) {
+	stored, err := storedType(to)
+	if !e.keep(err) {
+		return
+	}
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		// A nested type that is restated as it is has no ids to compare.
+		if field, err := md.Schema().Find(path...); err == nil && typeSQL(field.Type) == typeSQL(stored) {
+			return nil, nil
+		}
+		return md.WidenColumn(path, stored)
+	})
+	if len(path) > 1 {
+		return
+	}
+	column := sqltext.Name(path...)
+	if to.MaxLength > 0 && (before.MaxLength == 0 || to.MaxLength < before.MaxLength) {
+		e.forbidRows(fmt.Sprintf("WHERE char_length(%s) > %d", column, to.MaxLength), sqlerr.StringTooLong, "some value of %s is too long for %s", column, to.Declared)
+	}
+	if to.Max != 0 && (before.Range == nil || to.Min > before.Range.Min || to.Max < before.Range.Max) {
+		e.forbidRows(fmt.Sprintf("WHERE %s NOT BETWEEN %d AND %d", column, to.Min, to.Max), sqlerr.NumericOutOfRange, "some value of %s is out of range for %s", column, to.Declared)
+	}
+	e.declareColumn(path, func(declared *constraint.Column) { declareType(declared, to) })
+}
+
+// setDefault changes what later inserts write. Existing rows keep their values.
+func (e *editor) setDefault(path []string, value *plan.ColumnDefault) {
+	e.checkNestedDefault(path, value)
+	version := e.table.Metadata().FormatVersion
+	var written iceberg.Value
+	if isWriteDefault(value, version) {
+		written = datafile.IcebergValue(*value.Value)
+	}
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.SetColumnDefault(path, written) })
+	e.declareColumn(path, func(declared *constraint.Column) { declared.Default = defaultExpression(value, version) })
+}
+
+func (e *editor) setNotNull(path []string) {
+	d := e.definition()
+	field, err := d.schema.Find(path...)
+	if !e.keep(err) || field.Required {
+		return
+	}
+	name := d.pathSQL(field.ID)
+	if d.schema.InCollection(field.ID) {
+		e.forbidRows("", sqlerr.FeatureNotSupported, "%s lies within a list or map, so it can become NOT NULL only while the table is empty", name)
+	} else {
+		condition := "WHERE " + name + " IS NULL"
+		if fields := d.schema.Path(field.ID); len(fields) > 1 {
+			condition += " AND " + d.pathSQL(fields[len(fields)-2].ID) + " IS NOT NULL"
+		}
+		e.forbidRows(condition, sqlerr.NotNullViolation, "column %s of %q holds NULLs; update them first", name, d.name)
+	}
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.SetColumnRequired(path, true) })
+}

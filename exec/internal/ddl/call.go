@@ -1,0 +1,114 @@
+package ddl
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/sqltext"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// procedure is something to CALL. Its parameters are written as a header of rows is, in Spark's
+// order, and the first required ones must be given.
+type procedure struct {
+	parameters string
+	required   int
+	run        func(ctx context.Context, st *txn.Statement, args arguments) (*rows, error)
+}
+
+var procedures = map[string]procedure{
+	"register_table":        {"table metadata_file", 2, registerTable},
+	"rollback_to_snapshot":  {"table snapshot_id:int", 2, rollbackToSnapshot},
+	"rollback_to_timestamp": {"table timestamp:time", 2, rollbackToTimestamp},
+	"set_current_snapshot":  {"table snapshot_id:int ref", 1, setCurrentSnapshot},
+	"fast_forward":          {"table branch to", 3, fastForward},
+	"expire_snapshots":      {"table older_than:time retain_last:int snapshot_ids:ints dry_run:bool", 1, expireSnapshots},
+	"remove_orphan_files":   {"table older_than:time location dry_run:bool", 1, removeOrphanFiles},
+	"rewrite_manifests":     {"table", 1, rewriteManifests},
+}
+
+func call(ctx context.Context, st *txn.Statement, s *plan.CallProcedure) (txn.Result, error) {
+	p, ok := procedures[s.Name]
+	if !ok {
+		names := slices.Sorted(maps.Keys(procedures))
+		return txn.Result{}, sqlerr.New(sqlerr.UndefinedFunction, "procedure %q does not exist%s", s.Name,
+			cmp.Or(sqlerr.Suggest(s.Name, names), "; there are "+strings.Join(names, ", ")))
+	}
+	args, err := p.bind(s, st.Env)
+	if err != nil {
+		return txn.Result{}, err
+	}
+	return resultOf(p.run(ctx, st, args))
+}
+
+// arguments holds the arguments that were given and are not NULL, in their parameters' types.
+type arguments map[string]vector.Value
+
+func (p procedure) bind(s *plan.CallProcedure, env *function.Env) (arguments, error) {
+	parameters := parseHeader(p.parameters)
+	names := make([]string, len(parameters))
+	for i, parameter := range parameters {
+		names[i] = parameter.Name
+	}
+	refuse := func(format string, args ...any) (arguments, error) {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s(%s): "+format, append([]any{s.Name, strings.Join(names, ", ")}, args...)...)
+	}
+	if len(s.Arguments.Positional) > len(parameters) {
+		return refuse("too many arguments")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Arguments.Named)) {
+		if i := slices.Index(names, name); i < 0 {
+			return refuse("there is no argument %q%s", name, sqlerr.Suggest(name, names))
+		} else if i < len(s.Arguments.Positional) {
+			return refuse("%s is given twice", name)
+		}
+	}
+	args := arguments{}
+	for i, parameter := range parameters {
+		value, given := s.Arguments.Named[parameter.Name]
+		if i < len(s.Arguments.Positional) {
+			value, given = s.Arguments.Positional[i], true
+		}
+		if !given || value.Null {
+			if i < p.required {
+				return refuse("%s is required", parameter.Name)
+			}
+			continue
+		}
+		if value.Type.Kind != vector.String && function.CoercionOf(value.Type, parameter.Type) < function.Assignment {
+			return refuse("%s must be %s, not %s", parameter.Name, parameter.Type, value.Type)
+		}
+		var err error
+		if args[parameter.Name], err = function.CastValue(value, parameter.Type, env); err != nil {
+			return refuse("%s: %w", parameter.Name, err)
+		}
+	}
+	return args, nil
+}
+
+func (a arguments) has(name string) bool {
+	_, ok := a[name]
+	return ok
+}
+
+// time returns the zero time for an argument that was not given.
+func (a arguments) time(name string) time.Time {
+	if !a.has(name) {
+		return time.Time{}
+	}
+	return time.UnixMicro(a[name].Int)
+}
+
+// table reads the name in an argument, whose parts may be in double quotes or backticks.
+func (a arguments) table(st *txn.Statement) catalog.Ident {
+	return st.Ident(sqltext.SplitName(a["table"].Text))
+}

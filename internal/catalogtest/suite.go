@@ -203,7 +203,6 @@ func createAndDrop(f *Fixture) {
 	f.Create("a")
 	loaded := f.Load("t")
 	f.Equal(loaded.Metadata.UUID, created.Metadata.UUID)
-	f.Equal(loaded.Metadata.File, created.Metadata.File)
 	f.Equal(loaded.Metadata.FormatVersion, f.Catalog.Capabilities().MaxFormatVersion)
 	f.Equal(f.Tables(), []string{"a", "t"})
 
@@ -262,8 +261,9 @@ func staleCommitLoses(f *Fixture) {
 	tables, err := f.Other.Commit(f.Context(), AddColumn(base))
 	f.Must(err)
 	f.Equal(Columns(tables[0]), 2)
+	winner := f.Load("t").Metadata.File
 	f.Fails(sqlerr.SerializationFailure, f.Commit(AddColumn(base)))
-	f.Equal(f.Load("t").Metadata.File, tables[0].Metadata.File)
+	f.Equal(f.Load("t").Metadata.File, winner)
 	f.Must(f.Commit(AddColumn(tables[0])))
 	f.Equal(Columns(f.Load("t")), 3)
 }

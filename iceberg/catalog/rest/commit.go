@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -108,7 +109,38 @@ type tableChange struct {
 }
 
 func tableChangeOf(change catalog.Change) tableChange {
+	change.Updates = mergeProperties(change.Updates)
 	return tableChange{identifier(change.Ident), change.Requirements, wireUpdates(change)}
+}
+
+// mergeProperties leaves at most one update that sets properties and one that removes them, which
+// is all that Nessie accepts when it creates a table.
+func mergeProperties(updates iceberg.Updates) iceberg.Updates {
+	var merged iceberg.Updates
+	set, removed := map[string]string{}, map[string]bool{}
+	for _, update := range updates {
+		switch update := update.(type) {
+		case iceberg.SetProperties:
+			for name, value := range update.Properties {
+				set[name] = value
+				delete(removed, name)
+			}
+		case iceberg.RemoveProperties:
+			for _, name := range update.Names {
+				removed[name] = true
+				delete(set, name)
+			}
+		default:
+			merged = append(merged, update)
+		}
+	}
+	if len(set) > 0 {
+		merged = append(merged, iceberg.SetProperties{Properties: set})
+	}
+	if len(removed) > 0 {
+		merged = append(merged, iceberg.RemoveProperties{Names: slices.Sorted(maps.Keys(removed))})
+	}
+	return merged
 }
 
 // wireUpdates encodes a change's updates. It adds last-column-id to add-schema, which the

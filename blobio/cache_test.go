@@ -1,0 +1,48 @@
+package blobio_test
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/icebergsql/icebergsql/blobio"
+)
+
+func TestCacheKeepsWithinItsBudget(t *testing.T) {
+	store, loads := blobio.New(blobio.Options{CacheSize: 25_000}), ""
+	for _, name := range []string{"a", "b", "a", "c", "a", "b", "huge", "huge", "a"} {
+		got, err := blobio.Cached(t.Context(), store, "mem://m/"+name, 0, func() (string, int64, error) {
+			loads += name + " "
+			return name, 10_000 * int64(len(name)), nil
+		})
+		must(t, err)
+		equal(t, got, name)
+	}
+	equal(t, loads, "a b c b huge huge ")
+}
+
+func TestWaitersShareALoadButNotItsFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := blobio.New(blobio.Options{})
+		var loads, failures atomic.Int32
+		var wg sync.WaitGroup
+		for range 10 {
+			wg.Go(func() {
+				_, err := blobio.Cached(t.Context(), store, "mem://m/f", 0, func() (int, int64, error) {
+					if time.Sleep(time.Second); loads.Add(1) == 1 {
+						return 0, 0, context.Canceled
+					}
+					return 1, 1, nil
+				})
+				if err != nil {
+					failures.Add(1)
+				}
+			})
+		}
+		wg.Wait()
+		equal(t, []int32{loads.Load(), failures.Load()}, "[2 1]")
+	})
+}

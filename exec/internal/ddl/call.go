@@ -33,6 +33,8 @@ var procedures = map[string]procedure{
 	"fast_forward":          {"table branch to", 3, fastForward},
 	"expire_snapshots":      {"table older_than:time retain_last:int snapshot_ids:ints dry_run:bool", 1, expireSnapshots},
 	"remove_orphan_files":   {"table older_than:time location dry_run:bool", 1, removeOrphanFiles},
+	"rewrite_data_files":    {"table strategy sort_order options:map where branch", 1, rewriteDataFiles},
+	"add_files":             {"table source_table partition_filter:map check_duplicate_files:bool", 2, addFiles},
 	"rewrite_manifests":     {"table", 1, rewriteManifests},
 }
 
@@ -84,7 +86,7 @@ func (p procedure) bind(s *plan.CallProcedure, env *function.Env) (arguments, er
 			}
 			continue
 		}
-		if value.Type.Kind != vector.String && function.CoercionOf(value.Type, parameter.Type) < function.Assignment {
+		if !fitsParameter(value.Type, parameter.Type) {
 			return refuse("%s must be %s, not %s", parameter.Name, parameter.Type, value.Type)
 		}
 		var err error
@@ -93,6 +95,11 @@ func (p procedure) bind(s *plan.CallProcedure, env *function.Env) (arguments, er
 		}
 	}
 	return args, nil
+}
+
+// fitsParameter lets a string stand for any value, and a map hold values of any type.
+func fitsParameter(given, wanted *vector.Type) bool {
+	return given.Kind == vector.String || given.Kind == vector.Map && wanted.Kind == vector.Map || function.CoercionOf(given, wanted) >= function.Assignment
 }
 
 func (a arguments) has(name string) bool {
@@ -106,6 +113,15 @@ func (a arguments) time(name string) time.Time {
 		return time.Time{}
 	}
 	return time.UnixMicro(a[name].Int)
+}
+
+// texts returns the entries of a map.
+func (a arguments) texts(name string) map[string]string {
+	entries := map[string]string{}
+	for pair := range slices.Chunk(a[name].Items, 2) {
+		entries[pair[0].Text] = pair[1].Text
+	}
+	return entries
 }
 
 // table reads the name in an argument, whose parts may be in double quotes or backticks.

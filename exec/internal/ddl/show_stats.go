@@ -2,15 +2,15 @@ package ddl
 
 import (
 	"context"
-	"slices"
 
+	"github.com/icebergsql/icebergsql/exec/internal/ndv"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 )
 
-// showStats returns a row for each column and a last one for the table, as Trino does. All comes from
-// metadata, so rows that were deleted but not yet compacted away may still count.
+// showStats returns a row for each column and a last one for the table, as Trino does. Rows that were
+// deleted but not yet compacted away may still count.
 func showStats(ctx context.Context, st *txn.Statement, name []string) (*rows, error) {
 	table, err := st.Table(ctx, st.Ident(name))
 	if err != nil {
@@ -28,33 +28,18 @@ func showStats(ctx context.Context, st *txn.Statement, name []string) (*rows, er
 		stored += task.RecordCount
 	}
 	md := table.Metadata()
+	distinct, err := ndv.Estimates(ctx, table.View(), md.CurrentSnapshot(), st.Execution)
+	if err != nil {
+		return nil, err
+	}
 	out := newRows("column_name distinct_values_count:int nulls_fraction:double row_count:int low_value high_value")
 	for _, field := range md.Schema().Fields {
 		column := files.Column(&field)
-		out.add(field.Name, distinctValues(md, field.ID),
+		estimate, estimated := distinct[field.ID]
+		out.add(field.Name, when(estimated, estimate),
 			when(column.Nulls != iceberg.None && stored > 0 && !field.Type.Kind.IsNested(), float64(column.Nulls)/float64(stored)), nil,
 			when(!column.Lower.IsNull(), column.Lower), when(!column.Upper.IsNull(), column.Upper))
 	}
 	count, _ := files.Rows()
 	return out.add(nil, nil, nil, count, nil, nil), nil
-}
-
-// distinctValues returns the count of the newest snapshot that has one for the column, or nil.
-func distinctValues(md *iceberg.Metadata, fieldID int) any {
-	if md.CurrentSnapshot() == nil {
-		return nil
-	}
-	for snapshot := range md.Ancestors(md.CurrentSnapshot().ID) {
-		for _, file := range md.Statistics {
-			if file.SnapshotID != snapshot.ID {
-				continue
-			}
-			for _, blob := range file.Blobs {
-				if count := integerOrNull(blob.Properties["ndv"]); count != nil && slices.Equal(blob.Fields, []int{fieldID}) {
-					return count
-				}
-			}
-		}
-	}
-	return nil
 }

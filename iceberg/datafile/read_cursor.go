@@ -27,6 +27,7 @@ type Cursor struct {
 	steps [][]int32 // what each narrowing kept of the selection before it
 
 	selection, positions, keep []int32
+	live                       []bool
 	key                        []byte
 }
 

@@ -3,7 +3,6 @@ package datafile
 import (
 	"context"
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/internal/puffin"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -205,7 +205,7 @@ func (c *Cursor) SkipDeleted() error {
 	if page := c.file.deleted[c.from/positionsPerPage]; page != nil {
 		c.keep = vector.Sized(c.keep, c.Len())
 		if first := int(c.from % positionsPerPage); c.rows == nil {
-			c.Narrow(liveInRange(c.keep, page, first))
+			c.Narrow(c.liveInRange(page, first))
 		} else {
 			c.Narrow(liveAmong(c.keep, page, first, c.rows))
 		}
@@ -220,18 +220,16 @@ func (c *Cursor) SkipDeleted() error {
 	return nil
 }
 
-// liveInRange returns the offsets of the clear bits among the len(keep) from first on.
-func liveInRange(keep []int32, page *[positionsPerPage / 64]uint64, first int) []int32 {
-	all, kept, next := vector.Identity(len(keep)), 0, 0
-	for word := first / 64; word*64 < first+len(all); word++ {
-		for deleted := page[word]; deleted != 0; deleted &= deleted - 1 {
-			if row := word*64 + bits.TrailingZeros64(deleted) - first; row >= 0 && row < len(all) {
-				kept += copy(keep[kept:], all[next:row])
-				next = row + 1
-			}
+// liveInRange returns the offsets of the clear bits among the len(c.keep) from first on.
+func (c *Cursor) liveInRange(page *[positionsPerPage / 64]uint64, first int) []int32 {
+	words := page[first/64 : (first+len(c.keep)+63)/64]
+	c.live = vector.Sized(c.live, 64*len(words))
+	for i, word := range words {
+		for b := range 8 {
+			*(*[8]bool)(c.live[64*i+8*b:]) = simd.ZeroFlags[byte(word>>(8*b))]
 		}
 	}
-	return keep[:kept+copy(keep[kept:], all[next:])]
+	return simd.Select(c.keep, c.live[first%64:][:len(c.keep)])
 }
 
 func liveAmong(keep []int32, page *[positionsPerPage / 64]uint64, first int, rows []int32) []int32 {

@@ -20,14 +20,3 @@ func Gather[T any](out, from []T, rows []int32) {
 		out[i] = from[row]
 	}
 }
-
-// SelectCodes returns, in the space of keep, the positions of the codes whose entry in passes is 1.
-// The other entries are 0, and keep is at least as long as codes.
-func SelectCodes(keep, codes []int32, passes []int32) []int32 {
-	kept := 0
-	for i, code := range codes {
-		keep[kept] = int32(i)
-		kept += int(passes[code])
-	}
-	return keep[:kept]
-}

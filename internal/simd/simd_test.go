@@ -78,19 +78,49 @@ func TestGather(t *testing.T) {
 	Gather(make([]int64, 64), from, append([]int32{4}, make([]int32, 63)...))
 }
 
-func TestSelectCodes(t *testing.T) {
+func TestOverrideAndSelect(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
-	for n := range 300 {
-		entries := 1 + r.IntN([]int{8, 32, 300, 5000}[n%4])
-		codes, passes := randomCodes(r, n, int32(entries)), randomCodes(r, entries, 2)
+	for n := range 200 {
+		flags, where, value := make([]bool, n), make([]bool, n), n%3 == 0
 		var want []int32
-		for i, code := range codes {
-			if passes[code] == 1 {
+		for i := range flags {
+			if flags[i], where[i] = r.IntN(2) == 0, r.IntN(4) == 0; where[i] && value || !where[i] && flags[i] {
 				want = append(want, int32(i))
 			}
 		}
-		if got := SelectCodes(make([]int32, n), codes, passes); !slices.Equal(got, want) {
-			t.Fatalf("%d codes of %d entries:\n got %v\nwant %v", n, entries, got, want)
+		Override(flags, where, value)
+		for _, got := range [][]int32{Select(make([]int32, n), flags), selectPortable(make([]int32, n), flags, 0, 0)} {
+			if !slices.Equal(got, want) {
+				t.Fatalf("%d flags:\n got %v\nwant %v", n, got, want)
+			}
+		}
+	}
+}
+
+func TestSpread(t *testing.T) {
+	t.Run("16", testSpread[int16])
+	t.Run("32", testSpread[int32])
+	t.Run("64", testSpread[int64])
+}
+
+func testSpread[T int16 | int32 | int64](t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	for n := range 400 {
+		nulls, density, space := make([]bool, n/4), []float64{0, 0.1, 0.8, 1}[n%4], slices.Repeat([]T{-1}, n)
+		values := space[:0]
+		for i := range nulls {
+			if nulls[i] = r.Float64() < density; !nulls[i] {
+				values = append(values, T(i)*0x0101+1)
+			}
+		}
+		portable := slices.Clone(space[:len(nulls)])
+		spreadPortable(portable, nulls, 0, len(values))
+		for _, got := range [][]T{Spread(values, nulls), portable} {
+			for i, null := range nulls {
+				if got[i] < 0 || !null && got[i] != T(i)*0x0101+1 {
+					t.Fatalf("%v gave %v", nulls, got)
+				}
+			}
 		}
 	}
 }

@@ -49,3 +49,13 @@ func fillPortable(out []int32, value int32) {
 		out[i] = value
 	}
 }
+
+// ZeroFlags holds, for each byte, eight bools that say which of its bits are zero.
+var ZeroFlags = func() (table [256][8]bool) {
+	for b := range table {
+		for bit := range 8 {
+			table[b][bit] = b>>bit&1 == 0
+		}
+	}
+	return table
+}()

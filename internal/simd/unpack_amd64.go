@@ -4,7 +4,7 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2 = cpu.X86.HasAVX2
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
 
 // widestVectorised is the widest value that lies within four bytes at any bit offset.
 const widestVectorised = 25

@@ -65,6 +65,7 @@ type rowFilter struct {
 	windows  int
 	input    vector.Batch
 	selected []int32
+	flags    []bool
 }
 
 // stage is one test of rows.
@@ -79,8 +80,8 @@ type stage struct {
 	seen, passed float64
 
 	dictID     uint64
-	dictRows   int     // rows tested one by one since the dictionary changed
-	passes     []int32 // by entry, 1 or 0; empty until that is worth computing
+	dictRows   int    // rows tested one by one since the dictionary changed
+	passes     []bool // by entry; empty until that is worth computing
 	nullPasses bool
 }
 
@@ -168,7 +169,7 @@ func (f *rowFilter) start(p piece) (bool, error) {
 		if err := f.memoise(s, dict, id); err != nil {
 			return false, err
 		}
-		if !s.nullPasses && !slices.Contains(s.passes, 1) {
+		if !s.nullPasses && !slices.Contains(s.passes, true) {
 			return false, nil
 		}
 	}
@@ -285,7 +286,7 @@ func (f *rowFilter) memoise(s *stage, dict *vector.Vector, id uint64) error {
 			return err
 		}
 		for _, entry := range keep {
-			s.passes[from+int(entry)] = 1
+			s.passes[from+int(entry)] = true
 		}
 	}
 	null := vector.New(dict.Type)
@@ -296,22 +297,9 @@ func (f *rowFilter) memoise(s *stage, dict *vector.Vector, id uint64) error {
 }
 
 func (f *rowFilter) selectCodes(s *stage, values *vector.Vector) []int32 {
-	f.selected = vector.Sized(f.selected, values.Len)
-	if !values.HasNulls() {
-		return simd.SelectCodes(f.selected, values.Codes, s.passes)
+	f.selected, f.flags = vector.Sized(f.selected, values.Len), vector.Sized(f.flags, values.Len)
+	if simd.Gather(f.flags, s.passes, values.Codes); values.HasNulls() {
+		simd.Override(f.flags, values.Nulls, s.nullPasses)
 	}
-	var forNull int32
-	if s.nullPasses {
-		forNull = 1
-	}
-	kept := 0
-	for row, code := range values.Codes {
-		passes := s.passes[code]
-		if values.Nulls[row] {
-			passes = forNull
-		}
-		f.selected[kept] = int32(row)
-		kept += int(passes)
-	}
-	return f.selected[:kept]
+	return simd.Select(f.selected, f.flags)
 }

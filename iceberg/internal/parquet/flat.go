@@ -170,7 +170,7 @@ func (r *flatReader) readNulls(n int) (values int, err error) {
 	if simd.Largest(r.scratch) > uint32(r.leaf.def) {
 		return 0, errBadLevels
 	}
-	flags := asBytes(r.nulls)
+	flags := simd.Bytes(r.nulls)
 	for i, level := range r.scratch {
 		r.nulls[i] = level < int32(r.leaf.def)
 		values += 1 - int(flags[i])
@@ -180,7 +180,7 @@ func (r *flatReader) readNulls(n int) (values int, err error) {
 
 // pickValues returns which of the rows are null, and the positions among values of the others.
 func (r *flatReader) pickValues(rows []int32) (nulls []bool, valueRows []int32) {
-	flags := asBytes(r.nulls)
+	flags := simd.Bytes(r.nulls)
 	r.scratch = vector.Sized(r.scratch, len(flags))
 	before, values := r.scratch[:len(flags)], int32(0)
 	for i, null := range flags {

@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
-	"unsafe"
 
 	"github.com/icebergsql/icebergsql/internal/simd"
 )
@@ -116,16 +115,6 @@ func (h *hybrid) pick(out, rows []int32, n int) bool {
 	return true
 }
 
-// zeroFlags holds, for each byte, eight bools that say which of its bits are zero.
-var zeroFlags = func() (table [256][8]bool) {
-	for b := range table {
-		for bit := range 8 {
-			table[b][bit] = b>>bit&1 == 0
-		}
-	}
-	return table
-}()
-
 // readZeros reads values of one bit, flags those that are zero, and counts the others.
 func (h *hybrid) readZeros(out []bool) (ones int, ok bool) {
 	for len(out) > 0 {
@@ -156,7 +145,7 @@ func expandZeros(out []bool, packed []byte, bit uint) (ones int) {
 		if bit%8 != 0 {
 			eight |= packed[bit/8+1] << (8 - bit%8)
 		}
-		*(*[8]bool)(out) = zeroFlags[eight]
+		*(*[8]bool)(out) = simd.ZeroFlags[eight]
 		ones += bits.OnesCount8(eight)
 	}
 	for i := range out {
@@ -175,9 +164,4 @@ func fillTrue(flags []bool) {
 	for done := 1; done < len(flags); done *= 2 {
 		copy(flags[done:], flags[:done])
 	}
-}
-
-// asBytes views flags as zeros and ones, to count them without branching.
-func asBytes(flags []bool) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags))
 }

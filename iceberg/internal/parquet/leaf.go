@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 	"sort"
 
 	"github.com/icebergsql/icebergsql/internal/simd"
@@ -323,32 +322,17 @@ func spread(v *vector.Vector, nulls []bool) {
 	}
 	switch {
 	case v.Form == vector.Dictionary:
-		v.Codes = spreadSlice(v.Codes, nulls)
+		v.Codes = simd.Spread(v.Codes, nulls)
 	case v.Type.Layout() == vector.BoolLayout:
-		v.Bools = spreadSlice(v.Bools, nulls)
+		v.Bools = simd.Spread(v.Bools, nulls)
 	case v.Type.Layout() == vector.FloatLayout:
-		v.Floats = spreadSlice(v.Floats, nulls)
+		v.Floats = simd.Spread(v.Floats, nulls)
 	case v.Type.Layout() == vector.BytesLayout:
-		v.Spans = spreadSlice(v.Spans, nulls)
+		v.Spans = simd.Spread(v.Spans, nulls)
 	default:
-		if v.Ints = spreadSlice(v.Ints, nulls); v.IsWide() {
-			v.High = spreadSlice(v.High, nulls)
+		if v.Ints = simd.Spread(v.Ints, nulls); v.IsWide() {
+			v.High = simd.Spread(v.High, nulls)
 		}
 	}
 	v.Len, v.Nulls = len(nulls), append(v.Nulls[:0], nulls...)
-}
-
-// spreadSlice leaves a neighbour's value, or zero, under each null, and so needs no branch.
-func spreadSlice[T any](values []T, nulls []bool) []T {
-	from := len(values) - 1
-	values = slices.Grow(values, len(nulls)-len(values))[:len(nulls)]
-	flags, to := asBytes(nulls), len(nulls)-1
-	for ; from >= 0 && from < to; to-- {
-		values[to] = values[from]
-		from += int(flags[to]) - 1
-	}
-	if from < 0 {
-		clear(values[:to+1])
-	}
-	return values
 }

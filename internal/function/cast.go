@@ -107,8 +107,10 @@ func castImplementation(f *Scalar, from, to *vector.Type) implementation {
 
 func firstArgument(r *row) error { return r.setFrom(r.at(0)) }
 
-func castFromText(r *row) error {
-	x, err := parse(r.text(0), r.f.Result, &r.zone)
+func castFromText(r *row) error { return r.setParsed(r.text(0)) }
+
+func (r *row) setParsed(text string) error {
+	x, err := parse(text, r.f.Result, &r.zone)
 	if err != nil {
 		return err
 	}
@@ -145,7 +147,7 @@ func castBytes(r *row) error {
 }
 
 func castToVariant(r *row) error {
-	b := state[variant.Builder](r)
+	b := &state[jsonState](r).builder
 	v, at := r.at(0)
 	err := buildVariant(b, v, at)
 	r.out.Data = b.Finish(r.out.Data)
@@ -166,7 +168,7 @@ func (r *row) setFromVariant(v variant.Value) error {
 	var err error
 	switch to := r.f.Result; {
 	case to.Kind == vector.Variant:
-		b := state[variant.Builder](r)
+		b := &state[jsonState](r).builder
 		b.Copy(v)
 		return r.setData(b.Finish(r.out.Data))
 	case v.IsNull():
@@ -174,6 +176,8 @@ func (r *row) setFromVariant(v variant.Value) error {
 	case v.IsObject() || v.IsArray():
 		r.buffer = jsonWriter{zone: &r.zone}.appendVariant(r.buffer[:0], v)
 		x, err = fromJSON(jsontext.Value(borrowText(r.buffer)), to, &r.zone)
+	case to.Kind == vector.String:
+		return r.setData(appendScalar(r.out.Data, v.Scalar(), &r.zone))
 	default:
 		x, err = CastValue(v.Scalar(), to, r.env)
 	}

@@ -51,10 +51,13 @@ func multiplyInts(a, b, out []int64) bool {
 // scaleInts multiplies by a positive factor.
 func scaleInts(in, out []int64, factor int64) bool {
 	in = in[:len(out)]
+	if magnitudeBits(in)+bits.Len64(uint64(factor)) > 63 {
+		return false
+	}
 	for i, n := range in {
 		out[i] = n * factor
 	}
-	return magnitudeBits(in)+bits.Len64(uint64(factor)) <= 63
+	return true
 }
 
 func divideInts(a, b, out []int64) bool {

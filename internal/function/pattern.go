@@ -46,10 +46,12 @@ func likeRow(r *row) error {
 	return r.setBool(p.Match(r.text(0)))
 }
 
+func compileFolded(pattern string) (*like.Pattern, error) {
+	return like.Compile(strings.ToLower(pattern))
+}
+
 func likeFolded(r *row) error {
-	p, err := state[compiled[*like.Pattern]](r).get(r.text(1), func(pattern string) (*like.Pattern, error) {
-		return like.Compile(strings.ToLower(pattern))
-	})
+	p, err := state[compiled[*like.Pattern]](r).get(r.text(1), compileFolded)
 	if err != nil {
 		return err
 	}

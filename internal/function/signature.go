@@ -42,11 +42,11 @@ func parseSignature(text string) signature {
 	parameters, result, _ := strings.Cut(text, "->")
 	s := signature{result: strings.TrimSpace(result)}
 	for word := range strings.FieldsSeq(strings.ReplaceAll(parameters, ",", " ")) {
+		word, s.variadic = strings.CutSuffix(word, "...")
 		word, optional := strings.CutSuffix(word, "?")
 		if !optional {
 			s.required++
 		}
-		word, s.variadic = strings.CutSuffix(word, "...")
 		s.parameters = append(s.parameters, word)
 	}
 	return s
@@ -154,8 +154,8 @@ func fit(word string, arg Arg, common *vector.Type, all []Arg) (*vector.Type, in
 		return t, 0
 	case arg.Untyped:
 		return t, costOfReading(arg, t, all)
-	case arg.Type.Kind == vector.Binary && word == "json":
-		return t, costOfGeneric
+	case word == "json" && (arg.Type.Kind == vector.Binary || arg.Type.Kind.IsNested()):
+		return t, costOfAny + 1
 	case CoercionOf(arg.Type, t) != Implicit:
 		return nil, 0
 	}

@@ -124,6 +124,25 @@ func DatePart(u Unit, days int64) int64 {
 	return year*100 + week
 }
 
+// DateParts replaces each day with its DatePart.
+func DateParts(u Unit, days []int64) {
+	switch u {
+	case Year:
+		for i, day := range days {
+			year, _, _ := Civil(day)
+			days[i] = withoutYearZero(year)
+		}
+	case Month:
+		for i, day := range days {
+			_, days[i], _ = Civil(day)
+		}
+	default:
+		for i, day := range days {
+			days[i] = DatePart(u, day)
+		}
+	}
+}
+
 // Truncate returns the start of the unit, up to ISOYear, in which m lies.
 func Truncate(u Unit, m Moment) Moment {
 	switch {

@@ -1,0 +1,102 @@
+package function
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+func dateFormatFunctions() []scalarEntry {
+	return []scalarEntry{
+		define("to_char", "Formats with a PostgreSQL template, such as `YYYY-MM-DD HH24:MI:SS` or `FM9,990.00`.",
+			form{"datetime, text -> text", fallible, perRow(formatMoment(0, 1, calendar.PostgresStyle))},
+			form{"time, text -> text", fallible, perRow(formatMoment(0, 1, calendar.PostgresStyle))},
+			form{"interval, text -> text", fallible, perRow(formatInterval)},
+			form{"decimal, text -> text", fallible, perRow(numberToChar)},
+			form{"double, text -> text", fallible, perRow(numberToChar)}),
+		define("to_date", "Reads a date with a PostgreSQL template.",
+			form{"text, text -> date", fallible, perRow(readMoment(calendar.PostgresStyle))},
+			form{"text -> date", fallible, perRow(castFromText)}),
+		define("to_timestamp", "Reads a timestamp with a PostgreSQL template, or from seconds since 1970.",
+			form{"text, text -> timestamptz", fallible, perRow(readMoment(calendar.PostgresStyle))},
+			form{"double -> timestamptz", fallible, perRow(fromEpochSeconds)}),
+		define("to_number", "Reads a number written with a constant PostgreSQL template.", form{"text, text -> decimal", fallible, toNumber}),
+		define("strftime", "Formats with C's fields, such as `%Y-%m-%d %H:%M:%S`. The arguments may come in either order.",
+			form{"datetime, text -> text", fallible, perRow(formatMoment(0, 1, calendar.CStyle))},
+			form{"text, datetime -> text", fallible, perRow(formatMoment(1, 0, calendar.CStyle))}),
+		define("strptime", "Reads a timestamp with C's fields.", form{"text, text -> timestamp", fallible, perRow(readMoment(calendar.CStyle))}),
+		define("date_format time_format", "Formats with MySQL's fields, such as `%Y-%m-%d %H:%i:%s`; a template without `%` is read as by `format_datetime`.",
+			form{"datetime, text -> text", fallible, perRow(formatMoment(0, 1, calendar.MySQLStyle))},
+			form{"time, text -> text", fallible, perRow(formatMoment(0, 1, calendar.MySQLStyle))}),
+		define("str_to_date date_parse", "Reads a timestamp with MySQL's fields.",
+			form{"text, text -> timestamp", fallible, perRow(readMoment(calendar.MySQLStyle))}),
+		define("format_datetime", "Formats with Java's letters, such as `yyyy-MM-dd HH:mm:ss`.",
+			form{"datetime, text -> text", fallible, perRow(formatMoment(0, 1, calendar.JavaStyle))}),
+		define("parse_datetime", "Reads a timestamp with Java's letters.", form{"text, text -> timestamptz", fallible, perRow(readMoment(calendar.JavaStyle))}),
+		define("to_iso8601", "As ISO 8601 text.", form{"datetime -> text", total, perRow(func(r *row) error {
+			return r.setData(appendMoment(r.out.Data, vector.IntValue(r.f.Args[0], r.int(0)), &r.zone, true))
+		})}),
+		define("from_iso8601_date", "Reads an ISO 8601 date.", form{"text -> date", fallible, perRow(castFromText)}),
+		define("from_iso8601_timestamp", "Reads an ISO 8601 timestamp.", form{"text -> timestamptz", fallible, perRow(castFromText)}),
+		define("dayname", "The English name of the weekday.", form{"datetime -> text", total, perRow(func(r *row) error {
+			return r.setText(time.Weekday(calendar.Weekday(r.wall(0).Days)).String())
+		})}),
+		define("monthname", "The English name of the month.", form{"datetime -> text", total, perRow(func(r *row) error {
+			return r.setText(time.Month(calendar.DatePart(calendar.Month, r.wall(0).Days)).String())
+		})}),
+	}
+}
+
+func (r *row) template(k int, style calendar.Style) (calendar.Template, error) {
+	return state[compiled[calendar.Template]](r).get(r.text(k), func(text string) (calendar.Template, error) {
+		if style == calendar.MySQLStyle && !strings.Contains(text, "%") {
+			return calendar.Compile(text, calendar.JavaStyle) // Spark's date_format
+		}
+		return calendar.Compile(text, style)
+	})
+}
+
+func formatMoment(moment, template int, style calendar.Style) rowFunc {
+	return func(r *row) error {
+		t, err := r.template(template, style)
+		if err != nil {
+			return err
+		}
+		offset, zone := int64(0), ""
+		if isZoned(r.kind(moment)) {
+			offset, zone = r.zone.Offset(r.instant(moment)), r.zone.Abbreviation(r.instant(moment))
+		}
+		return r.setData(t.Append(r.out.Data, r.wall(moment), offset, zone))
+	}
+}
+
+func formatInterval(r *row) error {
+	t, err := r.template(1, calendar.PostgresStyle)
+	if err == nil {
+		r.out.Data, err = t.AppendInterval(r.out.Data, r.period(0))
+	}
+	return err
+}
+
+func readMoment(style calendar.Style) rowFunc {
+	return func(r *row) error {
+		t, err := r.template(1, style)
+		if err != nil {
+			return err
+		}
+		reading, err := t.Parse(r.text(0), style == calendar.PostgresStyle)
+		switch {
+		case errors.Is(err, calendar.ErrRange):
+			return unreadable(r.text(0), r.f.Result, err)
+		case err != nil:
+			return sqlerr.New(sqlerr.InvalidDatetimeFormat, "%s does not have the format %s", excerpt(r.text(0)), excerpt(r.text(1)))
+		case reading.HasOffset && r.f.Result.Kind != vector.Date:
+			return r.setInstant(reading.Instant(&r.zone))
+		}
+		return r.setWall(reading.Wall)
+	}
+}

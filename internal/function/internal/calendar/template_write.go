@@ -1,0 +1,192 @@
+package calendar
+
+import (
+	"time"
+
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// JulianEpoch is the Julian day of 1970-01-01.
+const JulianEpoch = 2440588
+
+var romanMonths = [...]string{"I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"}
+
+// Append writes a wall clock that is offset seconds east of UTC, in the zone of that name.
+func (t Template) Append(dst []byte, wall Moment, offset int64, zone string) []byte {
+	for _, f := range t {
+		switch {
+		case f.part == partLiteral:
+			dst = append(dst, f.spelling...)
+		case f.part < partMonthName:
+			dst = f.appendNumber(dst, f.number(wall, offset))
+		case f.part >= partZoneHour:
+			dst = f.appendOffset(dst, offset)
+		default:
+			dst = f.appendWord(dst, f.word(wall, zone))
+		}
+	}
+	return dst
+}
+
+// AppendInterval writes the years, months, days and clock of an interval.
+func (t Template) AppendInterval(dst []byte, p vector.Period) ([]byte, error) {
+	for _, f := range t {
+		var n int64
+		switch f.part {
+		case partLiteral:
+			dst = append(dst, f.spelling...)
+			continue
+		case partYear:
+			n = int64(p.Months / 12)
+		case partMonth:
+			n = int64(p.Months % 12)
+		case partDay:
+			n = int64(p.Days)
+		case partHour:
+			n = p.Micros / MicrosPerHour
+		case partHour12, partMinute, partSecond, partFraction:
+			n = f.number(Moment{Nanos: p.Micros % MicrosPerDay * NanosPerMicro}, 0)
+		default:
+			return dst, unknownField(f.spelling)
+		}
+		dst = f.appendNumber(dst, n)
+	}
+	return dst, nil
+}
+
+func (f field) number(wall Moment, offset int64) int64 {
+	hour, minute, second, nanos := wall.Clock()
+	switch days := wall.Days; f.part {
+	case partYear:
+		return f.shortened(DatePart(Year, days))
+	case partISOYear:
+		return f.shortened(DatePart(ISOYear, days))
+	case partMonth:
+		return DatePart(Month, days)
+	case partDay:
+		return DatePart(Day, days)
+	case partYearDay:
+		return YearDay(days)
+	case partHour:
+		return hour
+	case partHour12:
+		return (hour+11)%12 + 1
+	case partMinute:
+		return minute
+	case partSecond:
+		return second
+	case partSecondOfDay:
+		return wall.Nanos / NanosPerSec
+	case partFraction:
+		return nanos / pow10(9-f.width)
+	case partISOWeek:
+		return DatePart(Week, days)
+	case partISOWeekday:
+		return ISOWeekday(days)
+	case partJulianDay:
+		return days + JulianEpoch
+	case partEpoch:
+		return wall.Seconds() - offset
+	case partZoneMinute:
+		return max(offset, -offset) / 60 % 60
+	case partQuarter:
+		return DatePart(Quarter, days)
+	case partCentury:
+		return DatePart(Century, days)
+	case partWeekOfYear:
+		return (YearDay(days) + 6) / 7
+	case partWeekOfMonth:
+		return (DatePart(Day, days) + 6) / 7
+	case partSundayWeek:
+		return (YearDay(days) + 6 - Weekday(days)) / 7
+	case partMondayWeek:
+		return (YearDay(days) + 7 - ISOWeekday(days)) / 7
+	case partWeekdayFrom0:
+		return Weekday(days)
+	}
+	return Weekday(wall.Days) + 1
+}
+
+func (f field) shortened(year int64) int64 {
+	if year = max(year, -year); f.width < 4 {
+		return year % pow10(f.width)
+	}
+	return year
+}
+
+func (f field) appendNumber(dst []byte, n int64) []byte {
+	width := 0
+	if f.pad == '0' {
+		width = f.width
+	} else if f.pad == ' ' && n < 10 {
+		dst = append(dst, ' ')
+	}
+	if dst = AppendPadded(dst, n, width); !f.ordinal {
+		return dst
+	}
+	suffix := "TH"
+	if last := n % 10; last >= 1 && last <= 3 && n%100/10 != 1 {
+		suffix = [...]string{"ST", "ND", "RD"}[last-1]
+	}
+	return field{spelling: f.spelling}.appendWord(dst, suffix)
+}
+
+func (f field) appendOffset(dst []byte, offset int64) []byte {
+	start := len(dst)
+	dst = AppendOffset(dst, offset, f.width > 3)
+	switch {
+	case f.part == partZoneHour:
+		return dst[:start+3]
+	case f.width == len("+0000"):
+		return append(dst[:start+3], dst[start+4:start+6]...)
+	}
+	return dst
+}
+
+func (f field) word(wall Moment, zone string) string {
+	either := func(second bool, a, b string) string {
+		if second {
+			a = b
+		}
+		if f.width == len("A.M.") {
+			return a[:1] + "." + a[1:] + "."
+		}
+		return a
+	}
+	switch f.part {
+	case partMonthName:
+		return time.Month(DatePart(Month, wall.Days)).String()
+	case partDayName:
+		return time.Weekday(Weekday(wall.Days)).String()
+	case partRomanMonth:
+		return romanMonths[DatePart(Month, wall.Days)-1]
+	case partMeridiem:
+		return either(wall.Nanos >= NanosPerDay/2, "AM", "PM")
+	case partEra:
+		return either(DatePart(Era, wall.Days) == 1, "BC", "AD")
+	}
+	return zone
+}
+
+// appendWord writes a word in the case that the field was spelled in.
+func (f field) appendWord(dst []byte, word string) []byte {
+	if f.width == 3 {
+		word = word[:3]
+	}
+	for i := range len(word) {
+		switch c := word[i]; {
+		case f.spelling == "" || !isLetter(c):
+			dst = append(dst, c)
+		case f.spelling[0] >= 'a':
+			dst = append(dst, c|0x20)
+		case f.spelling[1] < 'a':
+			dst = append(dst, c&^0x20)
+		default:
+			dst = append(dst, c)
+		}
+	}
+	for i := len(word); f.pad != 0 && i < f.width; i++ {
+		dst = append(dst, f.pad)
+	}
+	return dst
+}

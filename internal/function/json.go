@@ -1,0 +1,337 @@
+package function
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
+	"github.com/icebergsql/icebergsql/internal/function/internal/jsontext"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+func jsonFunctions() []scalarEntry {
+	return []scalarEntry{
+		define("-> json_extract json_query variant_get try_variant_get variant_extract",
+			"The part at a key, an index from 0, or a path such as `$.a[0]`. Part of a variant is a variant.", stepForms(false)...),
+		define("->> json_extract_string json_extract_scalar json_value get_json_object", "`->` as plain text; JSON's null is null.", stepForms(true)...),
+		define("#> json_extract_path jsonb_extract_path", "The part at some keys and indexes.",
+			form{"json, list<text> -> json", fallible, listOrSteps(false)}, form{"json, text... -> json", fallible, listOrSteps(false)}),
+		define("#>> json_extract_path_text jsonb_extract_path_text", "`#>` as plain text.",
+			form{"json, list<text> -> text", fallible, listOrSteps(true)}, form{"json, text... -> text", fallible, listOrSteps(true)}),
+		define("? jsonb_exists", "Whether an object has a key, or an array holds a string.", form{"json, text -> boolean", fallible, perRow(func(r *row) error {
+			document, err := r.document(0)
+			return cmp.Or(err, r.setBool(err == nil && hasKey(document, r.text(1))))
+		})}),
+		define("?| jsonb_exists_any", "Whether `?` holds for some of the keys.", form{"json, list<text> -> boolean", fallible, perRow(hasKeys(true))}),
+		define("?& jsonb_exists_all", "Whether `?` holds for all of the keys.", form{"json, list<text> -> boolean", fallible, perRow(hasKeys(false))}),
+		define("json_exists", "Whether a path leads anywhere.", form{"json, text -> boolean", fallible, perRow(pathExists)}),
+		define("json_typeof jsonb_typeof variant_typeof", "`object`, `array`, `string`, `number`, `boolean` or `null`.",
+			inspecting("text", func(r *row, part jsontext.Value) error { return r.setText(string(part.Kind())) })),
+		define("json_array_length jsonb_array_length", "The number of elements of an array, optionally at a path.", inspecting("integer", arrayLength)),
+		define("json_keys json_object_keys jsonb_object_keys", "The keys of an object.", inspecting("list<text>", objectKeys)),
+		define("json_array_elements jsonb_array_elements", "The elements of an array, as JSON.", inspecting("list<text>", arrayElements(false))),
+		define("json_array_elements_text jsonb_array_elements_text", "The elements of an array, as plain text.", inspecting("list<text>", arrayElements(true))),
+		define("json_unquote", "The contents of a JSON string; other text stays as it is.", mapText(func(dst []byte, s string) []byte {
+			if document, ok := jsontext.Parse(s); ok {
+				s = document.Text()
+			}
+			return append(dst, s...)
+		})),
+		define("json_valid", "Whether text is JSON.", form{"text -> boolean", total, perRow(func(r *row) error {
+			_, ok := jsontext.Parse(r.text(0))
+			return r.setBool(ok)
+		})}),
+		define("json jsonb json_parse json_format", "Checks that text is JSON, and marks it so that the builders below embed it; written `CAST(x AS json)`.",
+			form{"json -> json", fallible, perRow(atPath(pathOfText, func(r *row, part jsontext.Value) error { return r.setText(string(part)) }))},
+			form{"any -> json", fallible, building(toJSON)}),
+		define("to_json to_jsonb row_to_json array_to_json json_quote", "Any value as JSON, with decimals as numbers.", form{"any -> json", fallible, building(toJSON)}),
+		define("json_build_array jsonb_build_array json_array", "An array of the arguments.", form{"any?... -> json", takesNulls, building(buildArray)}),
+		define("json_build_object jsonb_build_object json_object", "An object of keys and values in turn.", form{"any?... -> json", takesNulls, building(buildObject)}),
+		define("jsonb_set", "With a new value at some keys and indexes; the last key is added if it is missing.",
+			form{"json, list<text>, text -> json", fallible, perRow(setAtPath)}),
+		define("json_strip_nulls jsonb_strip_nulls", "Without the members of objects that are null.",
+			inspecting("json", func(r *row, part jsontext.Value) error { return r.setData(appendWithoutNulls(r.out.Data, part)) })),
+		define("json_pretty jsonb_pretty", "Indented by four spaces.", inspecting("text", prettyJSON)),
+		define("parse_json", "JSON text as a variant.", form{"json -> variant", fallible, perRow(atPath(pathOfText, func(r *row, part jsontext.Value) error {
+			b := &state[jsonState](r).builder
+			buildFromJSON(b, part)
+			return r.setData(b.Finish(r.out.Data))
+		}))}),
+	}
+}
+
+// listOrSteps reads a literal such as '{a,0}' as a list, although it would also pass for one key.
+func listOrSteps(asText bool) implementation {
+	return adjusted(func(f *Scalar, args []Arg) {
+		if path, ok := args[1].constant(); ok && len(args) == 2 && args[1].Untyped && strings.HasPrefix(path.Text, "{") {
+			f.Args[1] = vector.ListOf(vector.StringType)
+		}
+	}, extraction(pathOfSteps, asText))
+}
+
+func inspecting(result string, compute func(r *row, part jsontext.Value) error) form {
+	return form{"json, text? -> " + result, fallible, perRow(atPath(pathOfText, compute))}
+}
+
+func hasKey(document jsontext.Value, key string) bool {
+	for element := range document.Elements() {
+		if element.Kind() == jsontext.String && element.Text() == key {
+			return true
+		}
+	}
+	_, found := document.Member(key)
+	return found || document.Kind() == jsontext.String && document.Text() == key
+}
+
+func hasKeys(decisive bool) rowFunc {
+	return func(r *row) error {
+		document, err := r.document(0)
+		keys, from, to := r.list(1)
+		for i := from; i < to && err == nil; i++ {
+			if !keys.IsNull(i) && hasKey(document, keys.Text(i)) == decisive {
+				return r.setBool(decisive)
+			}
+		}
+		return cmp.Or(err, r.setBool(!decisive))
+	}
+}
+
+func pathExists(r *row) error {
+	path, pathErr := pathOfText(r)
+	document, err := r.document(0)
+	if err != nil || pathErr != nil {
+		return cmp.Or(pathErr, err)
+	}
+	_, found := follow(document, path)
+	return r.setBool(found)
+}
+
+func (r *row) expectKind(part jsontext.Value, kind jsontext.Kind) error {
+	if part.Kind() != kind {
+		return r.invalid("expected a JSON %s, not the %s %s", kind, part.Kind(), excerpt(string(part)))
+	}
+	return nil
+}
+
+func arrayLength(r *row, part jsontext.Value) error {
+	return cmp.Or(r.expectKind(part, jsontext.Array), r.setInt(int64(part.Len())))
+}
+
+func objectKeys(r *row, part jsontext.Value) error {
+	for key := range part.Members() {
+		r.addText(key, false)
+	}
+	return r.expectKind(part, jsontext.Object)
+}
+
+func arrayElements(asText bool) func(*row, jsontext.Value) error {
+	return func(r *row, part jsontext.Value) error {
+		for element := range part.Elements() {
+			if asText {
+				r.addText(element.Text(), element.Kind() == jsontext.Null)
+			} else {
+				r.addText(string(element), false)
+			}
+		}
+		return r.expectKind(part, jsontext.Array)
+	}
+}
+
+func jsonContainment(r *row, whole, part int) error {
+	a, wholeErr := r.document(whole)
+	b, err := r.document(part)
+	if err != nil || wholeErr != nil {
+		return cmp.Or(wholeErr, err)
+	}
+	if a.Kind() == jsontext.Array && b.Kind() != jsontext.Array && b.Kind() != jsontext.Object {
+		return r.setBool(someElementContains(a, b))
+	}
+	return r.setBool(jsonContains(a, b))
+}
+
+func someElementContains(array, part jsontext.Value) bool {
+	for element := range array.Elements() {
+		if jsonContains(element, part) {
+			return true
+		}
+	}
+	return false
+}
+
+func jsonContains(whole, part jsontext.Value) bool {
+	if whole.Kind() != part.Kind() {
+		return false
+	}
+	switch part.Kind() {
+	case jsontext.Object:
+		for key, member := range part.Members() {
+			if own, ok := whole.Member(key); !ok || !jsonContains(own, member) {
+				return false
+			}
+		}
+		return true
+	case jsontext.Array:
+		for element := range part.Elements() {
+			if !someElementContains(whole, element) {
+				return false
+			}
+		}
+		return true
+	case jsontext.Number:
+		return whole == part || sameNumber(string(whole), string(part))
+	}
+	return whole.Text() == part.Text()
+}
+
+func sameNumber(a, b string) bool {
+	x, xScale, xErr := decimal.ParseExact(a)
+	y, yScale, yErr := decimal.ParseExact(b)
+	x, xFits := decimal.Rescale(x, xScale, max(xScale, yScale))
+	y, yFits := decimal.Rescale(y, yScale, max(xScale, yScale))
+	return xErr == nil && yErr == nil && xFits && yFits && x == y
+}
+
+// embeddingName marks a function's name with the arguments that it embeds as JSON, because calls
+// count as the same when their names and arguments are.
+func embeddingName(name string, args []*vector.Type) string {
+	for k, t := range args {
+		if t == jsonType {
+			name += "_j" + strconv.Itoa(k+1)
+		}
+	}
+	return name
+}
+
+func building(compute rowFunc) implementation {
+	return adjusted(func(f *Scalar, _ []Arg) { f.Name = embeddingName(f.Name, f.Args) }, perRow(compute))
+}
+
+// addJSON writes row at of v, which holds values of argument k.
+func (r *row) addJSON(k int, v *vector.Vector, at int) (err error) {
+	if r.f.Args[k] == jsonType && !v.IsNull(at) {
+		return r.setText(v.Text(at))
+	}
+	r.out.Data, err = jsonWriter{zone: &r.zone}.append(r.out.Data, v, at)
+	return err
+}
+
+func (r *row) addJSONKey(v *vector.Vector, at int) (err error) {
+	if v.IsNull(at) {
+		return r.invalid("a key must not be null")
+	}
+	r.out.Data, err = jsonWriter{zone: &r.zone}.appendAsKey(r.out.Data, v, at)
+	return err
+}
+
+func (r *row) addJSONArgument(k int) error {
+	v, at := r.at(k)
+	return r.addJSON(k, v, at)
+}
+
+func toJSON(r *row) error { return r.addJSONArgument(0) }
+
+func buildArray(r *row) error {
+	err := r.setText("[")
+	for k := 0; r.has(k) && err == nil; k++ {
+		r.out.Data = separate(r.out.Data)
+		err = r.addJSONArgument(k)
+	}
+	return cmp.Or(err, r.setText("]"))
+}
+
+func buildObject(r *row) error {
+	if len(r.args)%2 != 0 {
+		return r.invalid("it takes keys and values in turn, so an even number of arguments")
+	}
+	err := r.setText("{")
+	for k := 0; r.has(k) && err == nil; k += 2 {
+		err = cmp.Or(r.addJSONKey(r.at(k)), r.addJSONArgument(k+1))
+	}
+	return cmp.Or(err, r.setText("}"))
+}
+
+func setAtPath(r *row) error {
+	path, _ := pathOfSteps(r)
+	document, err := r.document(0)
+	if err != nil {
+		return err
+	}
+	value, ok := jsontext.Parse(r.text(2))
+	if !ok {
+		return invalidJSON(r.text(2))
+	}
+	if len(path) == 0 {
+		return r.setText(string(document))
+	}
+	return r.setData(appendReplaced(r.out.Data, document, path, value))
+}
+
+func appendReplaced(dst []byte, document jsontext.Value, path []step, value jsontext.Value) []byte {
+	if len(path) == 0 {
+		return append(dst, value...)
+	}
+	next, last := path[0], len(path) == 1
+	appendItem := func(item jsontext.Value, onPath bool) {
+		if onPath {
+			dst, last = appendReplaced(dst, item, path[1:], value), false
+		} else {
+			dst = append(dst, item...)
+		}
+	}
+	switch {
+	case document.Kind() == jsontext.Object && next.isKey:
+		dst = append(dst, '{')
+		for key, member := range document.Members() {
+			dst = appendKey(dst, key)
+			appendItem(member, key == next.key)
+		}
+		if last {
+			dst = append(appendKey(dst, next.key), value...)
+		}
+		return append(dst, '}')
+	case document.Kind() == jsontext.Array && next.isIndex:
+		if dst = append(dst, '['); next.index < 0 {
+			if next.index += int64(document.Len()); next.index < 0 && last {
+				dst, last = append(dst, value...), false
+			}
+		}
+		for element := range document.Elements() {
+			dst = separate(dst)
+			appendItem(element, next.index == 0)
+			next.index--
+		}
+		if last {
+			dst = append(separate(dst), value...)
+		}
+		return append(dst, ']')
+	}
+	return append(dst, document...)
+}
+
+func appendWithoutNulls(dst []byte, document jsontext.Value) []byte {
+	switch document.Kind() {
+	case jsontext.Object:
+		dst = append(dst, '{')
+		for key, member := range document.Members() {
+			if member.Kind() != jsontext.Null {
+				dst = appendWithoutNulls(appendKey(dst, key), member)
+			}
+		}
+		return append(dst, '}')
+	case jsontext.Array:
+		dst = append(dst, '[')
+		for element := range document.Elements() {
+			dst = appendWithoutNulls(separate(dst), element)
+		}
+		return append(dst, ']')
+	}
+	return append(dst, document...)
+}
+
+func prettyJSON(r *row, part jsontext.Value) error {
+	var indented bytes.Buffer
+	return cmp.Or(json.Indent(&indented, []byte(part), "", "    "), r.setText(indented.String()))
+}

@@ -1,0 +1,410 @@
+package function
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/function/internal/like"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+func listFunctions() []scalarEntry {
+	return []scalarEntry{
+		define("list_value array list_pack", "A list of the arguments; written `ARRAY[…]`.", form{"T?... -> list<T>", total | takesNulls, perRow(listOfArguments)}),
+		define("subscript", "A list's element counted from 1, a map's value, or a part of JSON or a variant; null if there is none. Written `x[i]`.",
+			slices.Concat([]form{
+				{"list, bigint -> element", total, adjusted(elementType, perRow(func(r *row) error { return r.setElement(r.int(1)) }))},
+				{"map, any -> value", total, mapLookup},
+			}, stepForms(false))...),
+		define("element_at list_extract list_element array_extract map_extract_value", "`subscript`, with negative positions counted from the end.",
+			form{"list, bigint -> element", total, adjusted(elementType, perRow(func(r *row) error { return r.setElement(r.fromEnd(r.int(1))) }))},
+			form{"map, any -> value", total, mapLookup}),
+		define("list_slice array_slice", "The elements between two positions inclusive, counted from the end if negative; written `x[a:b]`.",
+			form{"list, bigint, bigint -> list", total, perRow(func(r *row) error { return r.addElements(r.fromEnd(r.int(1)), r.fromEnd(r.int(2))) })}),
+		define("slice", "The elements from a position, up to a length.", form{"list, bigint, bigint -> list", total, perRow(func(r *row) error {
+			first := r.fromEnd(r.int(1))
+			return r.addElements(first, min(first, math.MaxInt32)+min(max(r.int(2), 0), math.MaxInt32)-1)
+		})}),
+		define("cardinality size", "The number of elements or entries.",
+			form{"list -> integer", total, perRow(spanLength)}, form{"map -> integer", total, perRow(spanLength)}),
+		define("array_length array_upper list_length", "The number of elements. With the dimension 1, it is null for an empty list.",
+			form{"list, bigint? -> integer", total, perRow(bound(spanLength))}),
+		define("array_lower", "1, or null for an empty list.", form{"list, bigint -> integer", total, perRow(bound(func(r *row) error { return r.setInt(1) }))}),
+		define("list_contains array_contains list_has array_has", "Whether a list holds an element.", form{"list<T>, T -> boolean", total, perRow(listContains)}),
+		define("list_position array_position list_indexof", "Where an element, which may be null, first occurs; null if nowhere.",
+			form{"list<T>, T -> integer", total | takesNulls, perRow(listPosition)}),
+		define("list_has_any array_has_any arrays_overlap &&", "Whether two lists share an element.", form{"list<T>, list<T> -> boolean", total, perRow(sharesElement)}),
+		define("@> list_has_all array_has_all json_contains", "Whether the first list or JSON document contains the second.", containmentForms(0, 1)...),
+		define("<@", "Whether the first list or JSON document is contained in the second.", containmentForms(1, 0)...),
+		define("list_any", "Whether a comparison holds for some element; written `x = ANY (list)`.", quantified(true)),
+		define("list_all", "Whether a comparison holds for every element; written `x = ALL (list)`.", quantified(false)),
+		define("list_append array_append", "With an element at the end.", form{"list<T>, T -> list<T>", total | takesNulls, perRow(appendElement)}),
+		define("list_prepend array_prepend", "With an element at the start.", form{"T, list<T> -> list<T>", total | takesNulls, perRow(prependElement)}),
+		define("list_concat array_cat array_concat list_cat", "The elements of each list in turn.", form{"list<T>... -> list<T>", total | takesNulls, perRow(concatLists)}),
+		define("array_remove list_remove", "Without the elements equal to a value, which may be null.", form{"list<T>, T -> list<T>", total | takesNulls, perRow(replaceElements)}),
+		define("array_replace", "With the third argument in place of the elements equal to the second.", form{"list<T>, T, T -> list<T>", total | takesNulls, perRow(replaceElements)}),
+		define("list_reverse array_reverse", "In reverse order.", form{"list -> list", total, perRow(reverseList)}),
+		define("list_sort array_sort sort_array", "In ascending order, or with `'desc'` descending; nulls come last.", form{"list, text? -> list", fallible, perRow(sortList)}),
+		define("list_distinct array_distinct", "Without nulls and repeated elements.", form{"list -> list", total, perRow(func(r *row) error {
+			return r.addDistinct(0, func(v *vector.Vector, i int) bool { return !v.IsNull(i) })
+		})}),
+		define("array_intersect list_intersect", "The distinct elements that are in both lists.", form{"list<T>, list<T> -> list<T>", total, perRow(filterByOther(true))}),
+		define("array_except", "The distinct elements that are only in the first list.", form{"list<T>, list<T> -> list<T>", total, perRow(filterByOther(false))}),
+		define("array_union", "The distinct elements that are in either list.", form{"list<T>, list<T> -> list<T>", total, perRow(unionOfLists)}),
+		define("flatten", "The elements of a list's lists.", form{"list -> list", total, flatten}),
+		define("list_min array_min", "The least element.", form{"list -> element", fallible, overElements("min")}),
+		define("list_max array_max", "The greatest element.", form{"list -> element", fallible, overElements("max")}),
+		define("list_sum array_sum", "The sum of the elements.", form{"list -> number", fallible, overElements("sum")}),
+		define("list_avg array_avg", "The mean of the elements.", form{"list -> number", fallible, overElements("avg")}),
+		define("array_to_string array_join", "The elements as text with a separator. Nulls are skipped, unless a third argument stands for them.",
+			form{"list, text, text? -> text", total, adjusted(func(f *Scalar, _ []Arg) { f.Args[0] = vector.ListOf(vector.StringType) }, perRow(joinElements))}),
+		define("generate_series sequence", "The values from a start up to and including a stop, by a step.", seriesForms(true)...),
+		define("range", "`generate_series` without the stop; the start is 0 by default.", seriesForms(false)...),
+	}
+}
+
+func elementType(f *Scalar, _ []Arg) { f.Result = f.Args[0].Element() }
+
+func (r *row) addArgument(k int) {
+	v, at := r.at(k)
+	appendRange(r.out.Children[0], v, at, at+1)
+}
+
+// addList adds the elements of argument k, unless it is null.
+func (r *row) addList(k int) {
+	if !r.isNull(k) {
+		elements, from, to := r.list(k)
+		appendRange(r.out.Children[0], elements, from, to)
+	}
+}
+
+func listOfArguments(r *row) error {
+	for k := range r.args {
+		r.addArgument(k)
+	}
+	return nil
+}
+
+// fromEnd turns a negative position in the first argument into one counted from 1.
+func (r *row) fromEnd(position int64) int64 {
+	if _, from, to := r.list(0); position < 0 {
+		return position + int64(to-from) + 1
+	}
+	return position
+}
+
+func (r *row) setElement(position int64) error {
+	elements, from, to := r.list(0)
+	if position < 1 || position > int64(to-from) {
+		return r.setNull()
+	}
+	return r.setFrom(elements, from+int(position)-1)
+}
+
+func (r *row) addElements(first, last int64) error {
+	elements, from, to := r.list(0)
+	if first, last = max(first, 1), min(last, int64(to-from)); first <= last {
+		appendRange(r.out.Children[0], elements, from+int(first)-1, from+int(last))
+	}
+	return nil
+}
+
+// bound gives null for a dimension that a list lacks, as PostgreSQL's empty arrays lack them all.
+func bound(compute rowFunc) rowFunc {
+	return func(r *row) error {
+		if _, from, to := r.list(0); r.has(1) && (from == to || r.int(1) != 1) {
+			return r.setNull()
+		}
+		return compute(r)
+	}
+}
+
+// find returns the row among list k's elements that first equals row at of v, or -1. Nulls equal each other.
+func (r *row) find(k int, v *vector.Vector, at int) int {
+	elements, from, to := r.list(k)
+	for i := from; i < to; i++ {
+		if vector.Compare(elements, i, v, at) == 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+func listContains(r *row) error {
+	v, at := r.at(1)
+	return r.setBool(r.find(0, v, at) >= 0)
+}
+
+func listPosition(r *row) error {
+	v, at := r.at(1)
+	found := r.find(0, v, at)
+	if found < 0 || r.isNull(0) {
+		return r.setNull()
+	}
+	_, from, _ := r.list(0)
+	return r.setInt(int64(found - from + 1))
+}
+
+// sortedElements returns the rows of list k's elements in ascending order, with equal ones in their own.
+func (r *row) sortedElements(k int, buffer []int32) (*vector.Vector, []int32) {
+	elements, from, to := r.list(k)
+	order := buffer[:0]
+	for i := from; i < to; i++ {
+		order = append(order, int32(i))
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(vector.Compare(elements, int(a), elements, int(b)), int(a-b)) })
+	return elements, order
+}
+
+// listBuffers are scratch space for the rows of two lists' elements.
+type listBuffers struct {
+	own, other []int32
+}
+
+// memberOf returns a test of whether a value is among list k's elements.
+func (r *row) memberOf(k int) func(v *vector.Vector, at int) bool {
+	buffers := state[listBuffers](r)
+	elements, order := r.sortedElements(k, buffers.other)
+	buffers.other = order
+	return func(v *vector.Vector, at int) bool {
+		_, found := sort.Find(len(order), func(i int) int { return vector.Compare(v, at, elements, int(order[i])) })
+		return found
+	}
+}
+
+// countMembers counts the elements of list part that are in list whole and not null.
+func (r *row) countMembers(whole, part int) (members, all int) {
+	isMember := r.memberOf(whole)
+	elements, from, to := r.list(part)
+	for i := from; i < to; i++ {
+		members += int(oneIf(!elements.IsNull(i) && isMember(elements, i)))
+	}
+	return members, to - from
+}
+
+func sharesElement(r *row) error {
+	members, _ := r.countMembers(0, 1)
+	return r.setBool(members > 0)
+}
+
+func containmentForms(whole, part int) []form {
+	return []form{
+		{"json, json -> boolean", fallible, perRow(func(r *row) error { return jsonContainment(r, whole, part) })},
+		{"list<T>, list<T> -> boolean", total, perRow(func(r *row) error {
+			members, all := r.countMembers(whole, part)
+			return r.setBool(members == all)
+		})},
+	}
+}
+
+// addDistinct adds the first of each run of equal elements of list k that keep accepts, in their order.
+func (r *row) addDistinct(k int, keep func(v *vector.Vector, i int) bool) error {
+	buffers := state[listBuffers](r)
+	elements, order := r.sortedElements(k, buffers.own)
+	buffers.own = order
+	order = slices.CompactFunc(order, func(a, b int32) bool { return vector.Compare(elements, int(a), elements, int(b)) == 0 })
+	order = slices.DeleteFunc(order, func(i int32) bool { return !keep(elements, int(i)) })
+	slices.Sort(order)
+	r.out.Children[0].AppendRows(elements, order)
+	return nil
+}
+
+func filterByOther(members bool) rowFunc {
+	return func(r *row) error {
+		isMember := r.memberOf(1)
+		return r.addDistinct(0, func(v *vector.Vector, i int) bool { return isMember(v, i) == members })
+	}
+}
+
+func unionOfLists(r *row) error {
+	isMember := r.memberOf(0)
+	return cmp.Or(r.addDistinct(0, func(*vector.Vector, int) bool { return true }),
+		r.addDistinct(1, func(v *vector.Vector, i int) bool { return !isMember(v, i) }))
+}
+
+// comparisonOutcomes gives each operator's truth for less, equal and greater.
+var comparisonOutcomes = map[string][3]bool{
+	"=": {false, true, false}, "<>": {true, false, true}, "!=": {true, false, true}, "<": {true, false, false},
+	"<=": {true, true, false}, ">": {false, false, true}, ">=": {false, true, true},
+}
+
+// quantified is ANY if one true comparison is decisive, and ALL if one false one is.
+func quantified(decisive bool) form {
+	return form{"text, T, list<T> -> boolean", takesNulls, func(f *Scalar, args []Arg) error {
+		operator, _ := args[0].constant()
+		outcomes, isComparison := comparisonOutcomes[operator.Text]
+		holds := func(r *row, elements *vector.Vector, i int) (bool, error) {
+			v, at := r.at(1)
+			return outcomes[vector.Compare(v, at, elements, i)+1], nil
+		}
+		if f.Total = isComparison; !isComparison {
+			name, negated := strings.CutPrefix(strings.ToLower(operator.Text), "not ")
+			if name != "like" && name != "ilike" || f.Args[1].Kind != vector.String {
+				return sqlerr.New(sqlerr.UndefinedFunction, "operator %s cannot be used with ANY or ALL on type %s", excerpt(operator.Text), f.Args[1])
+			}
+			holds = likeElement(name == "ilike", negated)
+		}
+		return perRow(func(r *row) error {
+			if r.isNull(2) {
+				return r.setNull()
+			}
+			elements, from, to := r.list(2)
+			unknown := false
+			for i := from; i < to; i++ {
+				if r.isNull(1) || elements.IsNull(i) {
+					unknown = true
+				} else if result, err := holds(r, elements, i); err != nil || result == decisive {
+					return cmp.Or(err, r.setBool(decisive))
+				}
+			}
+			if unknown {
+				return r.setNull()
+			}
+			return r.setBool(!decisive)
+		})(f, args)
+	}}
+}
+
+func likeElement(folded, negated bool) func(r *row, patterns *vector.Vector, i int) (bool, error) {
+	return func(r *row, patterns *vector.Vector, i int) (bool, error) {
+		_, from, to := r.list(2)
+		kept := state[[]compiled[*like.Pattern]](r)
+		*kept = grown(*kept, to-from)
+		text, compile := r.text(1), like.Compile
+		if folded {
+			r.buffer = appendLower(r.buffer[:0], text)
+			text, compile = borrowText(r.buffer), compileFolded
+		}
+		p, err := (*kept)[i-from].get(patterns.Text(i), compile)
+		return err == nil && p.Match(text) != negated, err
+	}
+}
+
+func appendElement(r *row) error {
+	r.addList(0)
+	r.addArgument(1)
+	return nil
+}
+
+func prependElement(r *row) error {
+	r.addArgument(0)
+	r.addList(1)
+	return nil
+}
+
+func concatLists(r *row) error {
+	allNull := true
+	for k := range r.args {
+		r.addList(k)
+		allNull = allNull && r.isNull(k)
+	}
+	if allNull {
+		return r.setNull()
+	}
+	return nil
+}
+
+func replaceElements(r *row) error {
+	if r.isNull(0) {
+		return r.setNull()
+	}
+	elements, from, to := r.list(0)
+	for i := from; i < to; i++ {
+		if v, at := r.at(1); vector.Compare(elements, i, v, at) != 0 {
+			appendRange(r.out.Children[0], elements, i, i+1)
+		} else if r.has(2) {
+			r.addArgument(2)
+		}
+	}
+	return nil
+}
+
+func reverseList(r *row) error {
+	elements, from, to := r.list(0)
+	for i := to; i > from; i-- {
+		appendRange(r.out.Children[0], elements, i-1, i)
+	}
+	return nil
+}
+
+func sortList(r *row) error {
+	buffers := state[listBuffers](r)
+	elements, order := r.sortedElements(0, buffers.own)
+	buffers.own = order
+	switch direction := r.textOr(1, "asc"); {
+	case strings.EqualFold(direction, "desc"):
+		slices.Reverse(order[:sort.Search(len(order), func(i int) bool { return elements.IsNull(int(order[i])) })])
+	case !strings.EqualFold(direction, "asc"):
+		return r.invalid("the direction must be asc or desc, not %s", excerpt(direction))
+	}
+	r.out.Children[0].AppendRows(elements, order)
+	return nil
+}
+
+func flatten(f *Scalar, args []Arg) error {
+	if f.Args[0].Element().Kind == vector.Null {
+		f.Args[0] = vector.ListOf(f.Args[0])
+	}
+	if f.Result = f.Args[0].Element(); f.Result.Kind != vector.List {
+		return sqlerr.New(sqlerr.UndefinedFunction, "flatten takes a list of lists, not %s", f.Args[0])
+	}
+	return perRow(func(r *row) error {
+		lists, from, to := r.list(0)
+		for i := from; i < to; i++ {
+			if span := lists.Spans[i]; !lists.IsNull(i) {
+				appendRange(r.out.Children[0], lists.Children[0], int(span.Start), int(span.Start+span.Len))
+			}
+		}
+		return nil
+	})(f, args)
+}
+
+// overElements runs an aggregate with a group for each row's list.
+func overElements(name string) implementation {
+	return func(f *Scalar, _ []Arg) error {
+		aggregate, err := ResolveAggregate(name, ArgsOf(f.Args[0].Element()))
+		if err != nil {
+			return err
+		}
+		f.Args[0], f.Result = vector.ListOf(aggregate.Args[0]), aggregate.Result
+		f.NewKernel = func(env *Env) Kernel {
+			accumulator, elements, scratch := aggregate.New(env), []*vector.Vector{new(vector.Vector)}, new(vector.Vector)
+			groups, rows := []int32{}, []int32{}
+			return func(args []*vector.Vector, n int, out *vector.Vector) error {
+				lists := args[0].Flat(scratch)
+				groups, rows = groups[:0], rows[:0]
+				for i, span := range lists.Spans[:n] {
+					for e := uint32(0); e < span.Len && !lists.IsNull(i); e++ {
+						groups, rows = append(groups, int32(i)), append(rows, int32(span.Start+e))
+					}
+				}
+				elements[0].Gather(lists.Children[0], rows)
+				accumulator.Reset()
+				accumulator.Grow(n)
+				return cmp.Or(accumulator.Update(groups, elements, len(rows)), accumulator.Finish(vector.Identity(n), out))
+			}
+		}
+		return nil
+	}
+}
+
+func joinElements(r *row) error {
+	elements, from, to := r.list(0)
+	separator := ""
+	for i := from; i < to; i++ {
+		text := elements.Text(i)
+		if elements.IsNull(i) && !r.has(2) {
+			continue
+		} else if elements.IsNull(i) {
+			text = r.text(2)
+		}
+		if r.out.Data, separator = append(append(r.out.Data, separator...), text...), r.text(1); len(r.out.Data) > maxBatchBytes {
+			return r.tooLarge()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,269 @@
+package function
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func regexpFunctions() []scalarEntry {
+	matching := func(flags string, want bool) form {
+		return form{"text, text -> boolean", fallible, adjusted(totalIfValidRegexp, withRegexp(-1, flags, func(r *row, re *regexp.Regexp) error {
+			return r.setBool(re.MatchString(r.text(0)) == want)
+		}))}
+	}
+	matches := func(r *row, re *regexp.Regexp) error { return r.setBool(re.MatchString(r.text(0))) }
+	return []scalarEntry{
+		define("similar_to", "Whether text matches a pattern of `SIMILAR TO`, with an optional escape character.",
+			form{"text, text, text? -> boolean", fallible, perRow(similarTo)}),
+		define("~", "Whether a regular expression, in RE2's syntax, matches somewhere in the text.", matching("", true)),
+		define("~*", "`~` without regard to case.", matching("i", true)),
+		define("!~", "The opposite of `~`.", matching("", false)),
+		define("!~*", "The opposite of `~*`.", matching("i", false)),
+		define("regexp_like regexp_matches rlike", "`~` with flags: `i` ignores case, `n` or `m` makes lines matter, `q` takes the pattern literally.",
+			form{"text, text, text? -> boolean", fallible, withRegexp(2, "", matches)}),
+		define("regexp_full_match", "Whether a regular expression matches the whole text.",
+			form{"text, text, text? -> boolean", fallible, withRegexp(2, string(anchoredFlag), matches)}),
+		define("regexp_replace", "Replaces the first match, or with the flag `g` every match. `\\1` stands for a group and `\\&` for the match.",
+			form{"text, text, text?, text? -> text", fallible, withRegexp(3, "", regexpReplace)}),
+		define("regexp_extract", "The first match, or a numbered group of it; empty text if there is none.",
+			form{"text, text, bigint?, text? -> text", fallible, withRegexp(3, "", regexpExtract)}),
+		define("regexp_extract_all", "Every match, or a numbered group of each.",
+			form{"text, text, bigint?, text? -> list<text>", fallible, withRegexp(3, "", regexpExtractAll)}),
+		define("regexp_match", "The groups of the first match, or the match if it has none; null if nothing matches.",
+			form{"text, text, text? -> list<text>", fallible, withRegexp(2, "", regexpMatch)}),
+		define("regexp_substr", "From a position on, the nth match, with flags, or a numbered group of it; null if there is none.",
+			form{"text, text, bigint?, bigint?, text?, bigint? -> text", fallible, withRegexp(4, "", regexpSubstring)}),
+		define("regexp_instr", "From a position on, where the nth match starts; 0 if there is none.",
+			form{"text, text, bigint?, bigint? -> integer", fallible, withRegexp(-1, "", regexpPosition)}),
+		define("regexp_count", "From a position on, the number of matches.",
+			form{"text, text, bigint?, text? -> integer", fallible, withRegexp(3, "", regexpCount)}),
+		define("regexp_split_to_array regexp_split string_split_regex", "The fields between matches.",
+			form{"text, text, text? -> list<text>", fallible, withRegexp(2, "", regexpSplit)}),
+	}
+}
+
+// anchoredFlag is a flag that users cannot give.
+const anchoredFlag = '\xff'
+
+// wordBoundaries respells PostgreSQL's escapes, leaving escaped backslashes alone.
+var wordBoundaries = strings.NewReplacer(`\\`, `\\`, `\y`, `\b`, `\Y`, `\B`, `\m`, `\b`, `\M`, `\b`, `\Z`, `\z`)
+
+func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
+	caseless, lines, source, anchored := "", "s", wordBoundaries.Replace(pattern), false
+	for _, flag := range flags {
+		switch flag {
+		case 'i':
+			caseless = "i"
+		case 'c':
+			caseless = ""
+		case 'n', 'm':
+			lines = "m"
+		case 's':
+			lines = "s"
+		case 'q', 'l':
+			source = regexp.QuoteMeta(pattern)
+		case anchoredFlag:
+			anchored = true
+		case 'g':
+		default:
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid flag %q for a regular expression", flag)
+		}
+	}
+	re, err := regexp.Compile("(?" + caseless + lines + ")" + source)
+	if err == nil && anchored {
+		re, err = regexp.Compile(`\A(?:` + re.String() + `)\z`)
+	}
+	if problem, ok := errors.AsType[*syntax.Error](err); ok {
+		return nil, sqlerr.New(sqlerr.InvalidRegexp, "invalid regular expression %s: %s", excerpt(pattern), problem.Code)
+	}
+	return re, err
+}
+
+func totalIfValidRegexp(f *Scalar, args []Arg) {
+	if pattern, ok := args[1].constant(); ok {
+		_, err := compileRegexp(pattern.Text, "")
+		f.Total = err == nil
+	}
+}
+
+// regexpOf compiles a pattern, unless it and its flags are those last used.
+func (r *row) regexpOf(flags, moreFlags, pattern string) (*regexp.Regexp, error) {
+	r.buffer = append(append(append(append(r.buffer[:0], flags...), moreFlags...), 0), pattern...)
+	return state[compiled[*regexp.Regexp]](r).get(borrowText(r.buffer), func(string) (*regexp.Regexp, error) {
+		return compileRegexp(strings.Clone(pattern), flags+moreFlags)
+	})
+}
+
+// withRegexp implements a function whose second argument is a pattern, with flags at flagsAt unless that is -1.
+func withRegexp(flagsAt int, fixedFlags string, compute func(*row, *regexp.Regexp) error) implementation {
+	return perRow(func(r *row) error {
+		flags := ""
+		if flagsAt >= 0 {
+			flags = r.textOr(flagsAt, "")
+		}
+		re, err := r.regexpOf(fixedFlags, flags, r.text(1))
+		if err != nil {
+			return err
+		}
+		return compute(r, re)
+	})
+}
+
+// group returns a group of a match, and whether it took part.
+func group(s string, match []int, n int64) (string, bool) {
+	if n < 0 || n >= int64(len(match)/2) || match[2*n] < 0 {
+		return "", false
+	}
+	return s[match[2*n]:match[2*n+1]], true
+}
+
+func (r *row) setTextOrNull(s string, ok bool) error {
+	if !ok {
+		return r.setNull()
+	}
+	return r.setText(s)
+}
+
+func substringMatching(r *row) error {
+	re, err := r.regexpOf("", "", r.text(1))
+	if err != nil {
+		return err
+	}
+	return r.setTextOrNull(group(r.text(0), re.FindStringSubmatchIndex(r.text(0)), int64(min(re.NumSubexp(), 1))))
+}
+
+func regexpReplace(r *row, re *regexp.Regexp) error {
+	s, replacement, limit, end := r.text(0), r.textOr(2, ""), 1, 0
+	if strings.Contains(r.textOr(3, ""), "g") {
+		limit = -1
+	}
+	for _, match := range re.FindAllStringSubmatchIndex(s, limit) {
+		r.out.Data, end = append(r.out.Data, s[end:match[0]]...), match[1]
+		for i := 0; i < len(replacement); i++ {
+			part := replacement[i : i+1]
+			if part == `\` && i+1 < len(replacement) {
+				if n := strings.IndexByte(`&0123456789\`, replacement[i+1]); n >= 0 {
+					if i++; replacement[i] != '\\' {
+						part, _ = group(s, match, int64(max(n-1, 0)))
+					}
+				}
+			}
+			if r.out.Data = append(r.out.Data, part...); len(r.out.Data) > maxBatchBytes {
+				return r.tooLarge()
+			}
+		}
+	}
+	return r.setText(s[end:])
+}
+
+func regexpExtract(r *row, re *regexp.Regexp) error {
+	part, _ := group(r.text(0), re.FindStringSubmatchIndex(r.text(0)), r.intOr(2, 0))
+	return r.setText(part)
+}
+
+func regexpExtractAll(r *row, re *regexp.Regexp) error {
+	for _, match := range re.FindAllStringSubmatchIndex(r.text(0), -1) {
+		part, ok := group(r.text(0), match, r.intOr(2, 0))
+		r.addText(part, !ok)
+	}
+	return nil
+}
+
+func regexpMatch(r *row, re *regexp.Regexp) error {
+	match := re.FindStringSubmatchIndex(r.text(0))
+	if match == nil {
+		return r.setNull()
+	}
+	for n := min(re.NumSubexp(), 1); n <= re.NumSubexp(); n++ {
+		part, ok := group(r.text(0), match, int64(n))
+		r.addText(part, !ok)
+	}
+	return nil
+}
+
+// nthMatch searches from the position in argument 2 for the occurrence in argument 3.
+func nthMatch(r *row, re *regexp.Regexp) (searched string, match []int, err error) {
+	from, n := r.intOr(2, 1), r.intOr(3, 1)
+	if from < 1 || n < 1 {
+		return "", nil, r.invalid("positions and occurrences are counted from 1")
+	}
+	searched = r.text(0)[offsetOf(r.text(0), from-1):]
+	if matches := re.FindAllStringSubmatchIndex(searched, int(n)); int64(len(matches)) == n {
+		match = matches[n-1]
+	}
+	return searched, match, nil
+}
+
+func regexpSubstring(r *row, re *regexp.Regexp) error {
+	s, match, err := nthMatch(r, re)
+	return cmp.Or(err, r.setTextOrNull(group(s, match, r.intOr(5, 0))))
+}
+
+func regexpPosition(r *row, re *regexp.Regexp) error {
+	s, match, err := nthMatch(r, re)
+	if match == nil {
+		return cmp.Or(err, r.setInt(0))
+	}
+	return r.setInt(r.intOr(2, 1) + characterCount(s[:match[0]]))
+}
+
+func regexpCount(r *row, re *regexp.Regexp) error {
+	if r.intOr(2, 1) < 1 {
+		return r.invalid("positions are counted from 1")
+	}
+	return r.setInt(int64(len(re.FindAllStringIndex(r.text(0)[offsetOf(r.text(0), r.intOr(2, 1)-1):], -1))))
+}
+
+func regexpSplit(r *row, re *regexp.Regexp) error {
+	for _, field := range re.Split(r.text(0), -1) {
+		r.addText(field, false)
+	}
+	return nil
+}
+
+func similarTo(r *row) error {
+	escape, err := escapeCharacter(r.textOr(2, `\`))
+	if err != nil {
+		return err
+	}
+	r.buffer = append(binary.AppendVarint(r.buffer[:0], int64(escape)), r.text(1)...)
+	re, err := state[compiled[*regexp.Regexp]](r).get(borrowText(r.buffer), func(string) (*regexp.Regexp, error) {
+		return compileRegexp(similarToRegexp(r.text(1), escape), string(anchoredFlag))
+	})
+	if err != nil {
+		return err
+	}
+	return r.setBool(re.MatchString(r.text(0)))
+}
+
+func similarToRegexp(pattern string, escape rune) string {
+	var source strings.Builder
+	escaped, inClass := false, false
+	for _, c := range pattern {
+		text := string(c)
+		switch {
+		case escaped && strings.ContainsRune("dDsSwW", c):
+			text = `\` + text
+		case escaped, c != escape && (c == '\\' || !inClass && strings.ContainsRune(".^$", c)):
+			text = regexp.QuoteMeta(text)
+		case c == escape:
+			escaped = true
+			continue
+		case inClass || c == '[':
+			inClass = c != ']'
+		case c == '%':
+			text = ".*"
+		case c == '_':
+			text = "."
+		}
+		escaped = false
+		source.WriteString(text)
+	}
+	return source.String()
+}

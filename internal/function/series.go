@@ -1,0 +1,80 @@
+package function
+
+import (
+	"cmp"
+
+	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+func seriesForms(inclusive bool) []form {
+	numbers := perRow(func(r *row) error { return numberSeries(r, inclusive) })
+	return []form{
+		{"bigint, bigint?, bigint? -> list<bigint>", fallible, numbers},
+		{"decimal, decimal, decimal? -> list", fallible, adjusted(func(f *Scalar, args []Arg) {
+			t := commonDecimal(ArgsOf(f.Args...))
+			fill(f.Args, t)
+			f.Result = vector.ListOf(t)
+		}, numbers)},
+		{"datetime, datetime, interval -> list", fallible, adjusted(func(f *Scalar, _ []Arg) {
+			t := widerType(widerType(f.Args[0], f.Args[1]), vector.TimestampType)
+			f.Args[0], f.Args[1], f.Result = t, t, vector.ListOf(t)
+		}, perRow(func(r *row) error { return momentSeries(r, inclusive) }))},
+	}
+}
+
+func numberSeries(r *row, inclusive bool) error {
+	elements := r.out.Children[0]
+	start, stop, step := vector.Int128{}, r.exact(0), decimal.Pow10(elements.Type.Scale)
+	if r.has(1) {
+		start, stop = stop, r.exact(1)
+	}
+	if r.has(2) {
+		step = r.exact(2)
+	}
+	if decimal.Sign(step) == 0 {
+		return r.invalid("the step must not be zero")
+	}
+	if stop.Compare(start) == -decimal.Sign(step) {
+		return nil
+	}
+	distance, ok := decimal.Add(stop, start.Neg())
+	steps, rest := decimal.QuoRem(distance, step)
+	if !ok || steps.Compare(vector.Int128From(int64(maxBatchElements-elements.Len))) > 0 {
+		return r.tooLarge()
+	}
+	for range int64(steps.Lo) + oneIf(inclusive || decimal.Sign(rest) != 0) {
+		if start.IsInt64() && !elements.IsWide() {
+			elements.Ints, elements.Len = append(elements.Ints, int64(start.Lo)), elements.Len+1
+		} else {
+			elements.AppendValue(vector.DecimalValue(elements.Type, start))
+		}
+		start = start.Add(step)
+	}
+	return nil
+}
+
+func momentSeries(r *row, inclusive bool) error {
+	elements, step, stop := r.out.Children[0], r.period(2), r.int(1)
+	direction, kind := decimal.Sign(step.Length()), elements.Type.Kind
+	for n := r.int(0); cmp.Compare(stop, n) == direction || inclusive && n == stop; {
+		if elements.Len >= maxBatchElements {
+			return r.tooLarge()
+		}
+		elements.Ints, elements.Len = append(elements.Ints, n), elements.Len+1
+		m, ok := r.shift(storedMoment(kind, n), isZoned(kind), step)
+		next, fits := storeMoment(kind, m)
+		if !ok || !fits {
+			break
+		}
+		if cmp.Compare(next, n) != direction {
+			direction = 0
+			break
+		}
+		n = next
+	}
+	if direction == 0 {
+		return r.invalid("the step must keep moving in one direction")
+	}
+	return nil
+}

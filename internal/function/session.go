@@ -1,0 +1,79 @@
+package function
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// postgresVersion is the release of PostgreSQL whose SQL clients should expect.
+const postgresVersion = 16
+
+func sessionFunctions() []scalarEntry {
+	fact := func(get func(env *Env) string) form {
+		return form{"-> text", total, perRow(func(r *row) error { return r.setText(get(r.env)) })}
+	}
+	namespace := fact(func(env *Env) string { return env.Namespace })
+	return []scalarEntry{
+		define("version", "The name of this engine, after the release of PostgreSQL, or with `dialect=mysql` of MySQL, that clients should expect.", fact(version)),
+		define("current_schema schema database current_namespace", "The session's namespace.", namespace),
+		define("current_schemas", "The session's namespace in a list, after `pg_catalog` if the argument is true.", form{"boolean -> list<text>", total, perRow(func(r *row) error {
+			if r.bool(0) {
+				r.addText("pg_catalog", false)
+			}
+			r.addText(r.env.Namespace, false)
+			return nil
+		})}),
+		define("current_database current_catalog", "The name of the catalog.", fact(func(env *Env) string { return env.Catalog })),
+		define("current_user session_user current_role user", "`iceberg`: the engine has no users of its own.", fact(func(*Env) string { return "iceberg" })),
+		define("current_timezone", "The session's time zone.", fact(zoneName)),
+		define("current_setting", "A PostgreSQL setting such as `timezone`. An unknown one is an error, or null if the second argument is true.",
+			form{"text, boolean? -> text", fallible, perRow(currentSetting)}),
+		define("typeof pg_typeof", "The name of the argument's type.", form{"any -> text", total | takesNulls, perRow(func(r *row) error {
+			return r.setText(r.f.Args[0].String())
+		})}),
+		define("error fail raise_error", "Raises an error with a message.", form{"text -> unknown", volatile, func(f *Scalar, _ []Arg) error {
+			f.Result, f.NewKernel = vector.NullType, func(*Env) Kernel { return raise }
+			return nil
+		}}),
+	}
+}
+
+func version(env *Env) string {
+	if env.MySQL {
+		return "8.0.36-icebergsql"
+	}
+	return fmt.Sprintf("PostgreSQL %d.0 (icebergsql)", postgresVersion)
+}
+
+func zoneName(env *Env) string { return env.Location.String() }
+
+func currentSetting(r *row) error {
+	value, ok := map[string]string{
+		"server_version":              fmt.Sprintf("%d.0", postgresVersion),
+		"server_version_num":          fmt.Sprintf("%d0000", postgresVersion),
+		"timezone":                    zoneName(r.env),
+		"search_path":                 r.env.Namespace,
+		"server_encoding":             "UTF8",
+		"client_encoding":             "UTF8",
+		"datestyle":                   "ISO, MDY",
+		"intervalstyle":               "postgres",
+		"standard_conforming_strings": map[bool]string{false: "on", true: "off"}[r.env.MySQL],
+	}[strings.ToLower(r.text(0))]
+	if !ok && (!r.has(1) || !r.bool(1)) {
+		return sqlerr.New(sqlerr.UndefinedObject, "setting %s is not known", excerpt(r.text(0)))
+	}
+	return r.setTextOrNull(value, ok)
+}
+
+func raise(args []*vector.Vector, n int, out *vector.Vector) error {
+	for i := range n {
+		if !args[0].IsNull(i) {
+			return sqlerr.New(sqlerr.DataException, "%s", args[0].Value(i).Text)
+		}
+	}
+	out.Resize(vector.NullType, n)
+	return nil
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/internal/pgtype"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -34,6 +35,8 @@ func sessionFunctions() []scalarEntry {
 		define("typeof pg_typeof", "The name of the argument's type.", form{"any -> text", total | takesNulls, perRow(func(r *row) error {
 			return r.setText(r.f.Args[0].String())
 		})}),
+		define("format_type", "Spells a row of `pg_type` with the parameters in a modifier, which may be null.",
+			form{"bigint, bigint -> text", total | takesNulls, perRow(formatType)}),
 		define("error fail raise_error", "Raises an error with a message.", form{"text -> unknown", volatile, func(f *Scalar, _ []Arg) error {
 			f.Result, f.NewKernel = vector.NullType, func(*Env) Kernel { return raise }
 			return nil
@@ -66,6 +69,13 @@ func currentSetting(r *row) error {
 		return sqlerr.New(sqlerr.UndefinedObject, "setting %s is not known", excerpt(r.text(0)))
 	}
 	return r.setTextOrNull(value, ok)
+}
+
+func formatType(r *row) error {
+	if r.isNull(1) {
+		return r.setTextOrNull(pgtype.Format(r.int(0), pgtype.NoModifier), !r.isNull(0))
+	}
+	return r.setTextOrNull(pgtype.Format(r.int(0), r.int(1)), !r.isNull(0))
 }
 
 func raise(args []*vector.Vector, n int, out *vector.Vector) error {

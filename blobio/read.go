@@ -41,12 +41,17 @@ func (o object) readAll(ctx context.Context) (data []byte, err error) {
 			return err
 		}
 		defer body.Close()
-		if size < 0 {
-			data, err = io.ReadAll(io.LimitReader(body, maxWholeFile+1))
-			size = int64(len(data))
-		} else if size <= maxWholeFile {
+		switch {
+		case size > maxWholeFile:
+		case size >= 0 && (size <= maxRequest || o.inProcess()):
 			data = make([]byte, size)
 			_, err = io.ReadFull(body, data)
+		default: // a server's word is not enough to allocate much
+			data, err = io.ReadAll(io.LimitReader(body, maxWholeFile+1))
+			if err == nil && int64(len(data)) < size {
+				err = io.ErrUnexpectedEOF
+			}
+			size = int64(len(data))
 		}
 		if size > maxWholeFile {
 			return sqlerr.New(sqlerr.LimitExceeded, "it is larger than the limit of %d bytes", maxWholeFile)

@@ -206,3 +206,16 @@ func TestUnknownSchemeNamesTheWayOut(t *testing.T) {
 	fails(t, err, sqlerr.FeatureNotSupported)
 	equal(t, strings.Contains(err.Error(), "driver/gcs"), true)
 }
+
+func FuzzLocation(f *testing.F) {
+	for _, seed := range []string{"s3a://b/t/../k", "file://localhost/a", "https://u:p@h/f?q", "mem://", "./a", "C:\\a"} {
+		f.Add(seed)
+	}
+	confined := blobio.New(blobio.Options{}).Remap("/old", "s3://b/t").Confine("s3://b/t/v1.json")
+	f.Fuzz(func(t *testing.T, location string) {
+		blobio.Redact(location)
+		if _, local := blobio.LocalPath(confined.Canonical(location)); local && confined.Check(location) == nil {
+			t.Fatalf("a remote table may read %q", location)
+		}
+	})
+}

@@ -375,6 +375,14 @@ func multiTable(f *Fixture) {
 	f.Fails(sqlerr.SerializationFailure, f.Commit(AddColumn(tables[0]), onlyRead(b)))
 	f.Must(f.Commit(AddColumn(tables[0]), onlyRead(tables[1])))
 	f.Equal([]int{Columns(f.Load("a")), Columns(f.Load("b"))}, []int{3, 2})
+
+	err = f.Commit(AddColumn(f.Load("b")), f.Stage("c"))
+	if !f.Catalog.Capabilities().MultiCreate {
+		f.Fails(sqlerr.FeatureNotSupported, err)
+		return
+	}
+	f.Must(err)
+	f.Equal([]int{Columns(f.Load("b")), Columns(f.Load("c"))}, []int{3, 1})
 }
 
 func atomicDDL(f *Fixture) {

@@ -62,7 +62,12 @@ func (b *Bucket) call(ctx context.Context, key string, request func(context.Cont
 	if again {
 		err = request(ctx, b.Blob())
 	}
-	return b.classify(err)
+	err = b.classify(err)
+	if status, ok := errors.AsType[*transport.StatusError](err); ok {
+		vended, _ := Credentials(ctx, b.Target)
+		status.Detail = secret.Scrub(status.Detail, secret.Values(vended)...)
+	}
+	return err
 }
 
 func (b *Bucket) classify(err error) error {

@@ -18,6 +18,9 @@ import (
 )
 
 func (c *fileCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]*catalog.Table, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
 	if !c.Capabilities().Atomic(changes) {
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "a file catalog in a bucket cannot commit several changes at once")
 	}

@@ -36,7 +36,8 @@ func (cm *commit) tidy(ctx context.Context, slot *draft.Slot, s step, published 
 		return // a stale hint must find every version above it
 	}
 
-	if replaced := slot.After.Table != nil && len(slot.After.Table.MetadataLog) == 0; replaced && number > 1 {
+	// Neither a view nor a table that is new to its name refers to earlier versions.
+	if table := slot.After.Table; number > 1 && (table == nil || len(table.MetadataLog) == 0) {
 		vs.removeUpTo(ctx, number-1)
 	}
 	for _, expired := range stored.Expired(slot.Before.Table, slot.After.Table) {

@@ -101,6 +101,7 @@ func (s *session) storageProperties(g *grant) map[string]string {
 		}
 	}
 	maps.DeleteFunc(properties, func(name, _ string) bool { return s.options[name] != "" })
+	properties["http.token"] = "" // it is for the servers that the user names, not those that a table does
 	return properties
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -116,6 +117,15 @@ func (a *authenticator) reject(token string) bool {
 	return a.renewable
 }
 
+// scrub masks the credentials that no option holds.
+func (a *authenticator) scrub(text, token string) string {
+	if a.sigv4 != nil {
+		sessionToken, _ := a.sigv4.sessionToken.Load().(string)
+		text = secret.Scrub(text, sessionToken)
+	}
+	return secret.Scrub(text, token)
+}
+
 type bearerKey struct{}
 
 func withBearer(ctx context.Context, token string) context.Context {
@@ -144,6 +154,8 @@ type sigv4 struct {
 	signer          *v4.Signer
 	credentials     aws.CredentialsProvider
 	service, region string
+	// sessionToken is the last one used. AWS quotes it when it rejects a signature.
+	sessionToken atomic.Value
 }
 
 func (s *sigv4) sign(req *http.Request) error {
@@ -151,6 +163,7 @@ func (s *sigv4) sign(req *http.Request) error {
 	if err != nil {
 		return err
 	}
+	s.sessionToken.Store(keys.SessionToken)
 	hash := sha256.New()
 	if req.GetBody != nil {
 		body, err := req.GetBody()

@@ -43,7 +43,7 @@ func (c *client) refused(req request, resp *response, token string) error {
 	}
 	scrub := func(text string) string {
 		const longest = 1000
-		text = secret.Scrub(secret.Scrub(text, token), c.secrets...)
+		text = secret.Scrub(c.auth.scrub(text, token), c.secrets...)
 		return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 	}
 	r := &refusal{resp.status, scrub(cmp.Or(body.Error.Type, body.ErrorCode)), scrub(cmp.Or(body.Error.Message, body.Message))}

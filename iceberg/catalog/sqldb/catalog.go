@@ -55,6 +55,8 @@ const (
 // succeeds, the catalog's Close closes db.
 func Open(ctx context.Context, db *sql.DB, store *blobio.Store, cfg Config) (catalog.Catalog, error) {
 	cfg.Name, cfg.Warehouse = cmp.Or(cfg.Name, "default"), stored.Absolute(cfg.Warehouse)
+	// The token is for the web servers that the user names, not those that a table does.
+	store = store.WithAccess(blobio.Access{Properties: map[string]string{"http.token": ""}})
 	c := &sqlCatalog{db: db, store: store, cfg: cfg}
 	if err := db.PingContext(ctx); err != nil {
 		return nil, c.failure(ctx, err)
@@ -182,6 +184,7 @@ func (c *sqlCatalog) Capabilities() catalog.Capabilities {
 
 func (c *sqlCatalog) Config() map[string]string {
 	config := c.store.Config()
+	delete(config, "http.token")
 	config["type"], config["catalog"], config["warehouse"] = "sql", c.cfg.Name, blobio.Redact(c.cfg.Warehouse)
 	return config
 }

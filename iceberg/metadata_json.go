@@ -80,13 +80,21 @@ func (m *Metadata) decode(data []byte) error {
 	if m.FormatVersion < 1 || m.FormatVersion > maxFormatVersion {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "format version %d is not supported, only 1 to %d are", m.FormatVersion, maxFormatVersion)
 	}
-	currentSnapshotID := int64(None)
+	currentSnapshotID := storedID(None)
+	var refs map[string]struct {
+		Ref
+		SnapshotID storedID `json:"snapshot-id"`
+	}
+	var log []struct {
+		TimestampMs int64    `json:"timestamp-ms"`
+		SnapshotID  storedID `json:"snapshot-id"`
+	}
 	for name, into := range map[string]any{
 		"table-uuid": &m.UUID, "location": &m.Location, "last-sequence-number": &m.LastSequenceNumber,
 		"last-updated-ms": &m.LastUpdatedMs, "last-column-id": &m.LastColumnID, "last-partition-id": &m.LastPartitionID,
 		"next-row-id": &m.NextRowID, "properties": &m.Properties, "current-schema-id": &m.CurrentSchemaID,
 		"default-spec-id": &m.DefaultSpecID, "sort-orders": &m.SortOrders, "default-sort-order-id": &m.DefaultSortOrderID,
-		"current-snapshot-id": &currentSnapshotID, "snapshots": &m.Snapshots, "refs": &m.Refs, "snapshot-log": &m.SnapshotLog,
+		"current-snapshot-id": &currentSnapshotID, "snapshots": &m.Snapshots, "refs": &refs, "snapshot-log": &log,
 		"metadata-log": &m.MetadataLog, "statistics": &m.Statistics, "partition-statistics": &m.PartitionStatistics,
 	} {
 		in.take(name, into)
@@ -105,7 +113,15 @@ func (m *Metadata) decode(data []byte) error {
 	if in.err != nil {
 		return in.err
 	}
-	return m.complete(currentSnapshotID)
+	m.Refs, m.SnapshotLog = make(map[string]Ref, len(refs)), make([]SnapshotLogEntry, len(log))
+	for name, ref := range refs {
+		ref.Ref.SnapshotID = int64(ref.SnapshotID)
+		m.Refs[name] = ref.Ref
+	}
+	for i, entry := range log {
+		m.SnapshotLog[i] = SnapshotLogEntry{entry.TimestampMs, int64(entry.SnapshotID)}
+	}
+	return m.complete(int64(currentSnapshotID))
 }
 
 // complete fills in what old writers leave out, and checks what all later code relies on.
@@ -129,9 +145,6 @@ func (m *Metadata) complete(currentSnapshotID int64) error {
 		m.LastSequenceNumber = max(m.LastSequenceNumber, s.SequenceNumber)
 	}
 	if currentSnapshotID != None {
-		if m.Refs == nil {
-			m.Refs = map[string]Ref{}
-		}
 		main := m.Refs[MainBranch]
 		main.SnapshotID, main.Type = currentSnapshotID, Branch
 		m.Refs[MainBranch] = main

@@ -50,6 +50,13 @@ func TestOldMetadataSurvivesAnUpgrade(t *testing.T) {
 	}
 }
 
+func TestUnsignedSnapshotID(t *testing.T) {
+	m := must(ParseMetadata([]byte(strings.ReplaceAll(version1, "9007199254740993", "18446744073709551614")), ""))
+	if got := m.CurrentSnapshot().ID; got != -2 {
+		t.Errorf("got %d", got)
+	}
+}
+
 func TestBadMetadata(t *testing.T) {
 	for _, c := range []struct {
 		old, new string

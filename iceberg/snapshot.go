@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -42,10 +43,25 @@ type Snapshot struct {
 // Operation returns "append", "overwrite", "delete" or "replace", or "" when it was not recorded.
 func (s *Snapshot) Operation() string { return s.Summary["operation"] }
 
+// storedID is a snapshot id in a metadata file. Some writers print its 64 bits unsigned.
+type storedID int64
+
+func (id *storedID) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	n, err := strconv.ParseInt(string(data), 10, 64)
+	if unsigned, unsignedErr := strconv.ParseUint(string(data), 10, 64); unsignedErr == nil {
+		n, err = int64(unsigned), nil
+	}
+	*id = storedID(n)
+	return err
+}
+
 type snapshotJSON struct {
 	SequenceNumber int64             `json:"sequence-number,omitempty"`
-	ID             *int64            `json:"snapshot-id"`
-	ParentID       *int64            `json:"parent-snapshot-id,omitempty"`
+	ID             *storedID         `json:"snapshot-id"`
+	ParentID       *storedID         `json:"parent-snapshot-id,omitempty"`
 	TimestampMs    int64             `json:"timestamp-ms"`
 	Summary        map[string]string `json:"summary,omitempty"`
 	ManifestList   string            `json:"manifest-list,omitempty"`
@@ -60,7 +76,7 @@ type snapshotJSON struct {
 func (s *Snapshot) MarshalJSON() ([]byte, error) {
 	return s.encoded.orEncode(func() any {
 		out := snapshotJSON{
-			SequenceNumber: s.SequenceNumber, ID: &s.ID, ParentID: unless(s.ParentID, None), TimestampMs: s.TimestampMs,
+			SequenceNumber: s.SequenceNumber, ID: new(storedID(s.ID)), ParentID: unless(storedID(s.ParentID), None), TimestampMs: s.TimestampMs,
 			Summary: s.Summary, ManifestList: s.ManifestList, Manifests: s.Manifests, SchemaID: unless(s.SchemaID, None), KeyID: s.KeyID,
 		}
 		if s.FirstRowID != None {
@@ -79,7 +95,7 @@ func (s *Snapshot) UnmarshalJSON(data []byte) error {
 	if in.ID == nil || in.ManifestList == "" && in.Manifests == nil {
 		return errors.New("a snapshot has no id or no manifest list")
 	}
-	s.ID, s.ParentID, s.SequenceNumber, s.TimestampMs = *in.ID, valueOr(in.ParentID, None), in.SequenceNumber, in.TimestampMs
+	s.ID, s.ParentID, s.SequenceNumber, s.TimestampMs = int64(*in.ID), int64(valueOr(in.ParentID, None)), in.SequenceNumber, in.TimestampMs
 	s.ManifestList, s.Manifests, s.Summary, s.KeyID = in.ManifestList, in.Manifests, in.Summary, in.KeyID
 	s.SchemaID, s.FirstRowID, s.AddedRows = valueOr(in.SchemaID, None), valueOr(in.FirstRowID, None), valueOr(in.AddedRows, 0)
 	s.encoded.keep(data)

@@ -65,7 +65,7 @@ func (w *snapshotWriter) write(ctx context.Context, table *scan.Table) (*iceberg
 	manifests := slices.Concat(w.added, inherited.rewritten, inherited.kept)
 	w.stamp(snapshot, manifests)
 	snapshot.Summary = w.summary(parent, manifests, inherited)
-	snapshot.ManifestList = w.reserve(func(n int) string { return fmt.Sprintf("snap-%d-%d.avro", w.id, n) }, 0)
+	snapshot.ManifestList = w.reserve(func(n int) string { return fmt.Sprintf("snap-%d-%d-%s.avro", w.id, n, w.prefix) }, 0)
 	snapshot.TimestampMs = max(time.Now().UnixMilli(), md.LastUpdatedMs)
 	w.used = map[string]bool{snapshot.ManifestList: true}
 	for _, m := range manifests[:len(manifests)-len(inherited.kept)] {

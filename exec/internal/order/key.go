@@ -49,6 +49,7 @@ type position struct {
 const (
 	signBit      = 1 << 63
 	bytesPerWord = 7
+	bytesAtOnce  = 64
 )
 
 // hasWords reports whether values can be read as words. Others are sorted by comparing them.
@@ -81,8 +82,9 @@ func loadWords(key Key, v *vector.Vector, depth int, items, words []uint64) (low
 			words[i] = floatWord(v.Floats[uint32(item)])
 		}
 	default:
-		for i, item := range items {
-			words[i] = bytesWord(v.Data, v.Spans[uint32(item)], uint32(depth-1)*bytesPerWord)
+		for from := 0; from < len(items); from += bytesAtOnce {
+			to := min(from+bytesAtOnce, len(items))
+			loadBytes(v, uint32(depth-1)*bytesPerWord, items[from:to], words[from:to])
 		}
 	}
 	var flip uint64
@@ -119,16 +121,31 @@ func floatWord(f float64) uint64 {
 	return word ^ (uint64(int64(word)>>63) | signBit)
 }
 
-// bytesWord holds seven bytes from offset on, padded with zeros, and then how many remain, up to 8.
-func bytesWord(data []byte, span vector.Span, offset uint32) uint64 {
-	rest, remaining := data[span.Start+offset:], min(span.Len-offset, bytesPerWord+1)
-	if len(rest) < 8 {
-		var padded [8]byte
-		copy(padded[:], rest)
-		rest = padded[:]
+// loadBytes makes words of seven bytes from offset on, padded with zeros, and then how many remain,
+// up to 8. Its loops are short so that the loads of many rows, which mostly miss the cache, overlap.
+func loadBytes(v *vector.Vector, offset uint32, items, words []uint64) {
+	var buffer [bytesAtOnce]vector.Span
+	spans, data := buffer[:len(items)], v.Data
+	for i, item := range items {
+		spans[i] = v.Spans[uint32(item)]
 	}
-	kept := ^(uint64(math.MaxUint64) >> (8 * min(remaining, bytesPerWord)))
-	return binary.BigEndian.Uint64(rest)&kept | uint64(remaining)
+	for i, span := range spans {
+		if start := int(span.Start + offset); start+8 <= len(data) {
+			words[i] = binary.BigEndian.Uint64(data[start : start+8])
+		} else {
+			words[i] = lastWord(data[start:])
+		}
+	}
+	for i, span := range spans {
+		remaining := min(span.Len-offset, bytesPerWord+1)
+		words[i] = words[i]&^(math.MaxUint64>>(8*min(remaining, bytesPerWord))) | uint64(remaining)
+	}
+}
+
+func lastWord(rest []byte) uint64 {
+	var padded [8]byte
+	copy(padded[:], rest)
+	return binary.BigEndian.Uint64(padded[:])
 }
 
 // continues reports whether row has a word beyond the one at depth.

@@ -48,13 +48,9 @@ func newExecutor(options Options) executor {
 	if options.Env == nil {
 		options.Env = &function.Env{Location: time.UTC, Now: time.Now()}
 	}
-	return executor{
-		threads:   options.Threads,
-		batchSize: options.BatchSize,
-		env:       options.Env,
-		profile:   options.Profile,
-		space:     spill.NewSpace(options.Budget, options.TempDir, options.BatchSize, options.ForceSpill),
-	}
+	space := spill.NewSpace(options.Budget, options.TempDir, options.BatchSize, options.ForceSpill)
+	space.SetWorkers(options.Threads)
+	return executor{threads: options.Threads, batchSize: options.BatchSize, env: options.Env, profile: options.Profile, space: space}
 }
 
 // finish gives back all that a run holds, once its streams are closed.

@@ -22,6 +22,7 @@ type Space struct {
 	*memory.Account
 	file      *file
 	batchSize int
+	workers   int
 	forced    bool
 	written   *atomic.Int64
 }
@@ -40,6 +41,9 @@ func (s *Space) CountedIn(written *atomic.Int64) *Space {
 	return &counted
 }
 
+// SetWorkers says, before the space is used, how many goroutines will fill buffers at once.
+func (s *Space) SetWorkers(n int) { s.workers = n }
+
 // Forced reports whether everything that can be spilled must be.
 func (s *Space) Forced() bool { return s.forced }
 
@@ -57,7 +61,9 @@ func (s *Space) Close() {
 }
 
 // BlockBytes is how much a block may hold, so that many of them fit in the budget at once.
-func (s *Space) BlockBytes() int64 { return min(max(s.Limit()/512, 16<<10), 1<<20) }
+func (s *Space) BlockBytes() int64 {
+	return min(max(s.Limit()/128/int64(max(4, s.workers)), 16<<10), 1<<20)
+}
 
 type file struct {
 	dir string

@@ -2,10 +2,9 @@ package dml
 
 import (
 	"context"
-	"encoding/binary"
-	"math"
 	"slices"
 
+	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -119,46 +118,19 @@ func (t *target) encodeKeys(key *plan.UniqueKey, rows *vector.Batch) ([]string, 
 	})
 }
 
+// appendKey encodes a row so that keys that SQL calls equal have equal bytes.
 func appendKey(out []byte, columns []*vector.Vector, row int) []byte {
-	for _, column := range columns {
-		if column.IsNull(row) {
-			out = append(out, 0)
-			continue
-		}
-		out = append(out, 1)
-		switch v, at := column.Locate(row); v.Type.Layout() {
-		case vector.BoolLayout:
-			if v.Bools[at] {
-				out[len(out)-1] = 2
-			}
-		case vector.IntLayout:
-			out = binary.AppendVarint(binary.AppendVarint(out, v.Ints[at]), v.Int128(at).Hi)
-		case vector.FloatLayout:
-			out = binary.AppendUvarint(out, floatKey(v.Floats[at]))
-		case vector.BytesLayout:
-			out = append(binary.AppendUvarint(out, uint64(v.Spans[at].Len)), v.Bytes(at)...)
-		case vector.StructLayout:
-			out = appendKey(out, v.Children, at)
-		case vector.ListLayout:
-			out = binary.AppendUvarint(out, uint64(v.Spans[at].Len))
-			for element := range v.Spans[at].Len {
-				out = appendKey(out, v.Children, int(v.Spans[at].Start+element))
-			}
+	for i, column := range columns {
+		if stored, at := column.Locate(row); column.Type.Kind.IsFloat() && !column.IsNull(row) && stored.Floats[at] == 0 {
+			out = datafile.AppendKey(out, positiveZero, 0)
+		} else {
+			out = datafile.AppendKey(out, columns[i:i+1], row)
 		}
 	}
 	return out
 }
 
-// floatKey makes the zeros equal, and all NaNs.
-func floatKey(f float64) uint64 {
-	switch {
-	case f == 0:
-		return 0
-	case math.IsNaN(f):
-		return math.MaxUint64
-	}
-	return math.Float64bits(f)
-}
+var positiveZero = []*vector.Vector{{Type: vector.DoubleType, Len: 1, Floats: []float64{0}}}
 
 // lookup returns the scan of the staged rows that have one of some keys, or nil if metadata shows that there is none.
 func (t *target) lookup(ctx context.Context, key *plan.UniqueKey, bounds *keyBounds, wanted map[string]int32, outputs ...expr.Column) (*plan.Scan, error) {

@@ -1,6 +1,6 @@
 package vector
 
-import "slices"
+import "context"
 
 // Extend is Append for a vector that will grow large: it copies flat numbers in bulk, and doubles
 // its buffers where append would add a quarter.
@@ -62,32 +62,38 @@ func (b *Batch) Extend(src *Batch) {
 }
 
 // Concat returns the rows of flat vectors that own their bytes as one vector without spare room.
-func Concat(t *Type, parts []*Vector) *Vector {
+func Concat(ctx context.Context, t *Type, parts []*Vector) (*Vector, error) {
 	v := New(t)
 	rows, bytes := 0, 0
 	for _, part := range parts {
 		rows += part.Len
 		bytes += len(part.Data)
 	}
+	checkSpanLimit(bytes)
 	v.Reserve(rows)
-	if t.Layout() != BytesLayout {
-		for _, part := range parts {
+	v.Data = make([]byte, 0, bytes)
+	for _, part := range parts {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if t.Layout() == BytesLayout {
+			v.extendBytes(part)
+		} else {
 			v.Extend(part)
 		}
-		return v
 	}
-	checkSpanLimit(bytes)
-	v.Data = slices.Grow(v.Data, bytes)
-	for _, part := range parts {
-		v.extendNulls(part)
-		base := uint32(len(v.Data))
-		for _, span := range part.Spans {
-			v.Spans = append(v.Spans, Span{base + span.Start, span.Len})
-		}
-		v.Data = append(v.Data, part.Data...)
-		v.Len += part.Len
+	return v, nil
+}
+
+// extendBytes copies all of src's Data, whether or not its rows refer to it.
+func (v *Vector) extendBytes(src *Vector) {
+	v.extendNulls(src)
+	base := uint32(len(v.Data))
+	for _, span := range src.Spans {
+		v.Spans = append(v.Spans, Span{base + span.Start, span.Len})
 	}
-	return v
+	v.Data = append(v.Data, src.Data...)
+	v.Len += src.Len
 }
 
 // ContentSize returns the bytes that the rows of a flat vector occupy, without spare room.

@@ -111,12 +111,12 @@ func (x executor) concat(ctx context.Context, types []*vector.Type, batches []*v
 	if all.Len < batchesPerMorsel*vector.DefaultBatchSize {
 		x.threads = 1
 	}
-	return all, pipeline.Each(ctx, len(types), x.threads, func(_ context.Context, i int) error {
+	return all, pipeline.Each(ctx, len(types), x.threads, func(ctx context.Context, i int) (err error) {
 		parts := make([]*vector.Vector, len(batches))
 		for b, batch := range batches {
 			parts[b], batch.Columns[i] = batch.Columns[i], nil
 		}
-		all.Columns[i] = vector.Concat(types[i], parts)
-		return nil
+		all.Columns[i], err = vector.Concat(ctx, types[i], parts)
+		return err
 	})
 }

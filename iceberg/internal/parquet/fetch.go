@@ -181,11 +181,13 @@ type stream struct {
 	window buffer
 	held   extent // what window holds
 	data   []byte
-	passed int // the blocks before this one have been given up
+	least  int64 // that a local read takes
+	passed int   // the blocks before this one have been given up
 }
 
 func (s *stream) reset(fetch *Fetch, c *chunk) {
 	s.fetch, s.chunk, s.held, s.data, s.passed = fetch, c, extent{}, nil, fetch.find(c.offset)
+	s.least = smallestRead
 }
 
 // peek returns at least need bytes of the chunk from an offset on, borrowed until the next call.
@@ -201,7 +203,7 @@ func (s *stream) peek(offset, need int64) ([]byte, error) {
 	case len(s.fetch.blocks) > 0:
 		return s.peekBlocks(wanted)
 	}
-	wanted.size = min(max(need+headerGuess, smallestRead), s.chunk.end()-offset)
+	wanted.size = min(max(need+headerGuess, s.least), s.chunk.end()-offset)
 	kept := 0
 	if offset >= s.held.offset && offset < s.held.end() && s.window.holds(int(wanted.size)) {
 		kept = copy(s.data, s.data[offset-s.held.offset:])

@@ -252,7 +252,7 @@ func (f *Footer) adoptChunk(meta *metadata.FileMetaData, g, column int) error {
 	if index := (extent{from.GetColumnIndexOffset(), int64(from.GetColumnIndexLength())}); index.within(whole) && index.size <= maxIndexSize {
 		c.columnIndex = index
 	}
-	f.memory += int64(unsafe.Sizeof(*c)) + 3*(c.offsetIndex.size+c.columnIndex.size)
+	f.memory += int64(unsafe.Sizeof(*c)) + max(3*(c.offsetIndex.size+c.columnIndex.size), c.size/2048)
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -41,10 +43,64 @@ func (f *File) GroupZone(z *Zones, group int, p *Projection) {
 	z.Starts = append(z.Starts, g.Rows)
 }
 
-// HasPageBounds reports whether a flat column has a page index in a row group.
+// HasPageBounds reports whether LoadIndexes may find statistics for the pages of a flat column.
 func (f *File) HasPageBounds(group int, p *Projection) bool {
 	c := &f.Groups[group].chunks[p.node.column]
-	return c.columnIndex.size > 0 && c.offsetIndex.size > 0
+	return c.hasPageIndex() || !f.input.Remote() && c.size > smallestRead
+}
+
+func (c *chunk) hasPageIndex() bool { return c.columnIndex.size > 0 && c.offsetIndex.size > 0 }
+
+// indexHeaders makes a page index of the statistics in a flat column's page headers. It stops at
+// the first header if that has none.
+func (f *File) indexHeaders(ctx context.Context, group int, leaf *Node) error {
+	var r leafReader
+	defer r.release()
+	r.reset(&Fetch{file: f, group: &f.Groups[group], ctx: ctx}, conversion{leaf: leaf})
+	r.stream.least = headerGuess
+	c, bounds := r.stream.chunk, new(pageBounds)
+	var locations []pageLocation
+	for r.pageFirst+int64(r.page.entries) < r.rows {
+		if more, err := r.advance(); !more {
+			return cmp.Or(err, errFewerRows)
+		}
+		if r.page.statistics == nil && locations == nil {
+			c.bounds.Store(bounds)
+			return nil
+		}
+		bounds.add(r.page.statistics)
+		locations = append(locations, pageLocation{extent{r.page.offset, r.nextPage - r.page.offset}, r.pageFirst})
+	}
+	if len(locations) > 0 {
+		c.locations.CompareAndSwap(nil, &locations)
+	}
+	c.bounds.Store(bounds)
+	return nil
+}
+
+// add appends a page's encoded statistics.
+func (b *pageBounds) add(statistics []byte) {
+	var lower, upper []byte
+	nulls, nans, input := int64(-1), int64(-1), compact{data: statistics}
+	for f := (field{}); input.next(&f); {
+		switch f.id {
+		case 3:
+			nulls = input.integer(f.wire)
+		case 5:
+			upper = bytes.Clone(input.binary(f.wire))
+		case 6:
+			lower = bytes.Clone(input.binary(f.wire))
+		case 9:
+			nans = input.integer(f.wire)
+		default:
+			input.skip(f.wire)
+		}
+	}
+	if input.failed {
+		lower, upper, nulls, nans = nil, nil, -1, -1
+	}
+	b.lower, b.upper, b.onlyNulls = append(b.lower, lower), append(b.upper, upper), append(b.onlyNulls, false)
+	b.nulls, b.nans = append(b.nulls, nulls), append(b.nans, nans)
 }
 
 // PagesOutside counts the pages of some columns that begin within some rows and hold none of the
@@ -161,7 +217,8 @@ func (c *conversion) bound(data []byte) vector.Value {
 }
 
 // LoadIndexes reads, with one round of requests, the offset indexes of the columns that will be read
-// in a row group and the column indexes of those that are filtered. The footer keeps them.
+// in a row group and the column indexes of those that are filtered. The page headers of a local
+// file stand in for a column index that it lacks. The footer keeps all this.
 func (f *File) LoadIndexes(ctx context.Context, group int, read, filtered []*Projection) error {
 	g := &f.Groups[group]
 	var ranges []blobio.Range
@@ -178,8 +235,14 @@ func (f *File) LoadIndexes(ctx context.Context, group int, read, filtered []*Pro
 		}
 	}
 	for _, leaf := range leavesOf(filtered) {
-		if c := &g.chunks[leaf.column]; c.bounds.Load() == nil {
+		switch c := &g.chunks[leaf.column]; {
+		case c.bounds.Load() != nil:
+		case c.hasPageIndex():
 			add(c.columnIndex, c.parseColumnIndex)
+		case !f.input.Remote():
+			if err := f.indexHeaders(ctx, group, leaf); err != nil {
+				return fmt.Errorf("column %s: %w", leaf.path(), err)
+			}
 		}
 	}
 	if len(ranges) == 0 {

@@ -1,8 +1,6 @@
 package parquet
 
-import (
-	"hash/crc32"
-)
+import "hash/crc32"
 
 type pageKind int
 
@@ -32,12 +30,14 @@ func (e encoding) isDictionary() bool { return e == encodingDictionary || e == e
 // page is a page's header and place.
 type page struct {
 	kind         pageKind
+	offset       int64 // of the header
 	body         extent
 	uncompressed int
 	checksum     uint32
 	checked      bool
 	entries      int // values and nulls
 	encoding     encoding
+	statistics   []byte // still encoded, and borrowed from the stream
 
 	defEncoding, repEncoding encoding // version 1
 	defSize, repSize         int      // version 2
@@ -84,6 +84,9 @@ func (p *page) parseDetails(c *compact, header int64) {
 			p.defSize = c.count(f.wire)
 		case [2]int64{8, 6}:
 			p.repSize = c.count(f.wire)
+		case [2]int64{5, 5}, [2]int64{8, 8}:
+			p.statistics = c.data
+			c.skip(f.wire)
 		case [2]int64{8, 7}:
 			p.stored = f.wire == wireFalse
 		default:
@@ -103,7 +106,7 @@ func (s *stream) readHeader(p *page, offset int64) error {
 		c := compact{data: data}
 		p.parse(&c)
 		if !c.failed {
-			p.body.offset = offset + int64(len(data)-len(c.data))
+			p.offset, p.body.offset = offset, offset+int64(len(data)-len(c.data))
 			if !p.body.within(s.chunk.extent) {
 				return corrupt("a page runs past the end of its column")
 			}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -263,6 +264,24 @@ func TestRemoteChunkIsReadInBlocks(t *testing.T) {
 	checkSelections(t, r, f, 0, p, whole, &reader, 8000)
 }
 
+func TestPageHeadersStandInForAnIndex(t *testing.T) {
+	f := must(open(t.Context(), fixture("plain_none_v1"), local))
+	id, word := must(asStored(f.Root.child("id"), false)), must(asStored(f.Root.child("word"), false))
+	must(0, f.LoadIndexes(t.Context(), 0, nil, []*Projection{id, word}))
+	var zones Zones
+	if f.PageZones(&zones, 0, word) {
+		t.Error("a column without statistics has zones")
+	}
+	if !f.PageZones(&zones, 0, id) || !slices.Equal(zones.Starts, []int64{0, 45, 90, 135, 140}) {
+		t.Fatalf("got pages at %v", zones.Starts)
+	}
+	for i := range zones.Lower { // row n has the id 2n
+		if zones.Lower[i].Int != 2*zones.Starts[i] || zones.Upper[i].Int != 2*(zones.Starts[i+1]-1) {
+			t.Errorf("page %d: got bounds %d and %d", i, zones.Lower[i].Int, zones.Upper[i].Int)
+		}
+	}
+}
+
 func TestPageChecksumsAreVerified(t *testing.T) {
 	bucket := fixture("indexed_zstd_v2")
 	f := must(open(t.Context(), bucket, local))
@@ -316,33 +335,27 @@ func TestOldEncodings(t *testing.T) {
 	}
 }
 
-// readEverything uses a file as a scan might. Only a panic or a hang is a failure.
-func readEverything(ctx context.Context, data []byte) {
-	f, err := open(ctx, &oneFile{data: data}, local)
-	if err != nil {
+// exercise uses a column as a scan might. Only a panic or a hang is a failure.
+func exercise(ctx context.Context, f *File, node *Node) {
+	p, err := asStored(node, false)
+	if err != nil || p.Check() != nil || len(f.Groups) == 0 {
 		return
 	}
-	var zones Zones
-	for _, node := range f.Root.Children {
-		p, err := asStored(node, false)
-		if err != nil || p.Check() != nil {
-			continue
-		}
-		for group := range min(len(f.Groups), 2) {
-			if p.IsFlat() {
-				f.GroupZone(&zones, group, p)
-				_, _ = f.MayContain(ctx, group, p, zones.Lower)
-				_ = f.LoadIndexes(ctx, group, nil, []*Projection{p})
-				f.PageZones(&zones, group, p)
-			}
-			if whole, err := readWhole(ctx, f, group, p); err == nil && whole.Len > 0 {
-				whole.Clone().Value(whole.Len - 1)
-				var reader Reader
-				reader.Reset(f.Fetch(ctx, group, nil, nil, 0), p)
-				_, _ = reader.Read(int64(whole.Len/2), whole.Len-whole.Len/2, []int32{int32(whole.Len - whole.Len/2 - 1)})
-				reader.Close()
-			}
-		}
+	if p.IsFlat() {
+		var zones Zones
+		f.GroupZone(&zones, 0, p)
+		_, _ = f.MayContain(ctx, 0, p, zones.Lower)
+		_ = f.LoadIndexes(ctx, 0, nil, []*Projection{p})
+		f.PageZones(&zones, 0, p)
+	}
+	if whole, err := readWhole(ctx, f, 0, p); err == nil && whole.Len > 0 {
+		whole.Clone().Value(whole.Len - 1)
+	}
+	if rows := f.Groups[0].Rows; rows > 100 {
+		var reader Reader
+		defer reader.Close()
+		reader.Reset(f.Fetch(ctx, 0, nil, nil, 0), p)
+		_, _ = reader.Read(20, 80, []int32{3, 4, 79})
 	}
 }
 
@@ -350,24 +363,39 @@ func FuzzFile(f *testing.F) {
 	for _, name := range fixtureNames() {
 		f.Add(fixture(name).data)
 	}
-	f.Fuzz(func(t *testing.T, data []byte) { readEverything(t.Context(), data) })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if file, err := open(t.Context(), &oneFile{data: data}, local); err == nil {
+			for _, node := range file.Root.Children {
+				exercise(t.Context(), file, node)
+			}
+		}
+	})
 }
 
-// FuzzDamage changes three bytes of a valid file, which keeps the rest of it within reach.
-func FuzzDamage(f *testing.F) {
-	var files [][]byte
+// FuzzPages changes three bytes of one column of a valid file, which keeps its pages within reach.
+func FuzzPages(f *testing.F) {
+	var files []*File
+	var buckets []*oneFile
 	for _, name := range fixtureNames() {
-		files = append(files, fixture(name).data)
+		buckets = append(buckets, fixture(name))
+		files = append(files, must(open(f.Context(), buckets[len(buckets)-1], local)))
 	}
 	r := rand.New(rand.NewPCG(5, 6))
-	for range 300 {
-		f.Add(uint8(r.Uint32()), r.Uint64(), r.Uint32())
+	for range 400 {
+		f.Add(uint8(r.Uint32()), uint8(r.Uint32()), r.Uint64(), r.Uint32())
 	}
-	f.Fuzz(func(t *testing.T, file uint8, places uint64, values uint32) {
-		data := bytes.Clone(files[int(file)%len(files)])
+	f.Fuzz(func(t *testing.T, number, column uint8, places uint64, values uint32) {
+		file, bucket := files[int(number)%len(files)], buckets[int(number)%len(files)]
+		node := file.leaves[int(column)%len(file.leaves)]
+		c := &file.Groups[0].chunks[node.column]
+		pages := bucket.data[c.offset:c.end()]
+		defer copy(pages, bytes.Clone(pages))
 		for i := range 3 {
-			data[int(uint16(places>>(16*i)))%len(data)] = byte(values >> (8 * i))
+			pages[int(uint16(places>>(16*i)))%len(pages)] = byte(values >> (8 * i))
 		}
-		readEverything(t.Context(), data)
+		for node.parent != file.Root {
+			node = node.parent
+		}
+		exercise(t.Context(), file, node)
 	})
 }

@@ -64,11 +64,10 @@ func (f *File) indexHeaders(ctx context.Context, group int, leaf *Node) error {
 		if more, err := r.advance(); !more {
 			return cmp.Or(err, errFewerRows)
 		}
-		if r.page.statistics == nil && locations == nil {
-			c.bounds.Store(bounds)
+		if bounds.add(r.page.statistics); locations == nil && bounds.lower[0] == nil && bounds.nulls[0] < 0 {
+			c.bounds.Store(new(pageBounds))
 			return nil
 		}
-		bounds.add(r.page.statistics)
 		locations = append(locations, pageLocation{extent{r.page.offset, r.nextPage - r.page.offset}, r.pageFirst})
 	}
 	if len(locations) > 0 {

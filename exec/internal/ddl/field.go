@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"math"
 	"slices"
 
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -53,6 +54,9 @@ func fitsField(value *plan.ColumnDefault, formatVersion int) bool {
 		return false
 	}
 	kind := value.Value.Type.Kind
+	if math.IsNaN(value.Value.Float) || math.IsInf(value.Value.Float, 0) {
+		return false // JSON has no such numbers
+	}
 	return !kind.IsNested() && kind != vector.Variant && kind != vector.Geometry && kind != vector.Geography
 }
 

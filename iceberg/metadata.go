@@ -62,6 +62,7 @@ type MetadataLogEntry struct {
 func (m *Metadata) WithFile(location string) *Metadata {
 	stored := *m
 	stored.File = location
+	stored.remember()
 	return &stored
 }
 

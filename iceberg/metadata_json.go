@@ -21,7 +21,7 @@ const maxMetadataSize = 1 << 30
 func ParseMetadata(data []byte, file string) (*Metadata, error) {
 	m := &Metadata{File: file}
 	data, err := gunzip(data)
-	if err == nil {
+	if err == nil && !m.decodeSuccessor(data) {
 		err = m.decode(data)
 	}
 	if err != nil {
@@ -31,6 +31,7 @@ func ParseMetadata(data []byte, file string) (*Metadata, error) {
 		}
 		return nil, sqlerr.New(code, "cannot read table metadata %s: %w", file, err)
 	}
+	m.remember()
 	return m, nil
 }
 
@@ -70,15 +71,24 @@ func (o *object) take(name string, into any) bool {
 }
 
 func (m *Metadata) decode(data []byte) error {
-	var in object
-	if err := json.Unmarshal(data, &in.members); err != nil {
+	current, err := m.decodeMembers(data)
+	if err != nil {
 		return err
 	}
+	return m.complete(current)
+}
+
+// decodeMembers returns the current snapshot's id.
+func (m *Metadata) decodeMembers(data []byte) (int64, error) {
+	var in object
+	if err := json.Unmarshal(data, &in.members); err != nil {
+		return 0, err
+	}
 	if _, isView := in.members["view-uuid"]; isView || !in.take("format-version", &m.FormatVersion) || in.err != nil {
-		return errors.New("it does not describe a table")
+		return 0, errors.New("it does not describe a table")
 	}
 	if m.FormatVersion < 1 || m.FormatVersion > maxFormatVersion {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "format version %d is not supported, only 1 to %d are", m.FormatVersion, maxFormatVersion)
+		return 0, sqlerr.New(sqlerr.FeatureNotSupported, "format version %d is not supported, only 1 to %d are", m.FormatVersion, maxFormatVersion)
 	}
 	currentSnapshotID := storedID(None)
 	var refs map[string]struct {
@@ -110,9 +120,6 @@ func (m *Metadata) decode(data []byte) error {
 	delete(in.members, "schema")
 	delete(in.members, "partition-spec")
 	m.unknown = in.members
-	if in.err != nil {
-		return in.err
-	}
 	m.Refs, m.SnapshotLog = make(map[string]Ref, len(refs)), make([]SnapshotLogEntry, len(log))
 	for name, ref := range refs {
 		ref.Ref.SnapshotID = int64(ref.SnapshotID)
@@ -121,7 +128,7 @@ func (m *Metadata) decode(data []byte) error {
 	for i, entry := range log {
 		m.SnapshotLog[i] = SnapshotLogEntry{entry.TimestampMs, int64(entry.SnapshotID)}
 	}
-	return m.complete(int64(currentSnapshotID))
+	return int64(currentSnapshotID), in.err
 }
 
 // complete fills in what old writers leave out, and checks what all later code relies on.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,45 @@ func TestOldMetadataSurvivesAnUpgrade(t *testing.T) {
 	}
 	if again := must(must(ParseMetadata(data, "")).MarshalJSON()); !bytes.Equal(again, data) {
 		t.Errorf("a round trip changed\n%s to\n%s", data, again)
+	}
+}
+
+func TestHistoryIsSharedOnlyWhereItIsTheSame(t *testing.T) {
+	base := withSnapshots(newTable(3), 1, 2, 3, 4)
+	for name, c := range map[string]struct {
+		next   *Metadata
+		shares bool
+	}{
+		"the same":       {base, true},
+		"appended":       {withSnapshots(base, 5, 6), true},
+		"middle expired": {must(Updates{RemoveSnapshots{[]int64{3}}}.Apply(base)), true},
+		"oldest expired": {must(Updates{RemoveSnapshots{[]int64{1}}}.Apply(base)), false},
+		"another table":  {withSnapshots(newTable(2), 7, 8, 9), false},
+	} {
+		earlier, data := base.WithFile("/t/metadata/v1.json"), must(c.next.MarshalJSON())
+		got := must(ParseMetadata(data, "/t/metadata/v2.json"))
+		if again := must(got.MarshalJSON()); !bytes.Equal(again, data) || !slices.Equal(got.SnapshotLog, c.next.SnapshotLog) {
+			t.Errorf("%s: read\n%s as\n%s", name, data, again)
+		}
+		if shares := slices.Contains(earlier.Snapshots, got.Snapshots[0]); shares != c.shares {
+			t.Errorf("%s: sharing is %t", name, shares)
+		}
+	}
+}
+
+func BenchmarkParseMetadata(b *testing.B) {
+	m := newTable(3)
+	for id := range int64(10000) {
+		m = withSnapshots(m, id+1)
+	}
+	data := must(m.MarshalJSON())
+	for name, file := range map[string]string{"first": "", "successor": "/t/metadata/v1.json"} {
+		b.Run(name, func(b *testing.B) {
+			kept := m.WithFile(file)
+			for b.Loop() {
+				kept = must(ParseMetadata(data, kept.File))
+			}
+		})
 	}
 }
 

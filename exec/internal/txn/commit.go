@@ -68,6 +68,9 @@ func (t *Transaction) outline(changed []*Table) []catalog.Change {
 		}
 	}
 	for _, s := range t.steps {
+		if s.creates {
+			s.change.Requirements = iceberg.Requirements{iceberg.AssertCreate{}}
+		}
 		changes = append(changes, s.change)
 	}
 	return changes

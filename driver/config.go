@@ -1,0 +1,142 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"net/http"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/exec"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+const defaultCacheSize = 128 << 20
+
+// Config describes a database. The zero value of each field is its default, so only Location is
+// required. [ParseDSN] fills one from a connection string.
+type Config struct {
+	// Location is the connection string without its options, such as "./warehouse" or "https://host/base".
+	Location string
+	// Options are the catalog and storage options, such as "warehouse" and "s3.region", by their DSN names.
+	Options map[string]string
+
+	// Namespace is where unqualified table names are, with dots between its levels: "default" unless set.
+	Namespace string
+	// ReadOnly refuses every write.
+	ReadOnly bool
+	// TimeZone is the session's: UTC unless set.
+	TimeZone *time.Location
+	// Dialect is "" for standard SQL, or "mysql" for MySQL's strings.
+	Dialect string
+	// NoExternalAccess forbids SQL that names a path or URL.
+	NoExternalAccess bool
+
+	// Threads is how many goroutines one statement may keep busy: GOMAXPROCS unless set.
+	Threads int
+	// MemoryLimit is the bytes that all statements may hold together: half of the machine's or
+	// container's memory unless set.
+	MemoryLimit int64
+	// TempDir is where statements spill: the system's temporary directory unless set.
+	TempDir string
+	// CacheSize is the bytes of metadata, manifests and footers to keep: 128 MiB unless set, none if negative.
+	CacheSize int64
+	// MetadataTTL is how long a query outside a transaction may miss other processes' commits.
+	MetadataTTL time.Duration
+
+	// FormatVersion is the Iceberg format of new tables: unless set, 3 or the catalog's highest.
+	FormatVersion int
+	// MultiTable is "sequential" to let a transaction write several tables, one commit after another,
+	// on a catalog that cannot commit them together.
+	MultiTable string
+
+	// HTTPClient sends every request to a catalog or object store.
+	HTTPClient *http.Client
+	// TokenSource returns the bearer token for each request to a REST or Nessie catalog.
+	TokenSource func(context.Context) (string, error)
+	// OpenBucket replaces or wraps the stores that hold files.
+	OpenBucket blobio.BucketOpener
+	// Logger receives requests and retries, never credentials. Nothing is logged unless it is set.
+	Logger *slog.Logger
+	// OnStatement is called when a statement ends, on the goroutine that ran it or closed its rows.
+	OnStatement func(context.Context, Stats)
+}
+
+// Stats describe one finished statement.
+type Stats struct {
+	// SQL is the statement's text, without the values of its parameters.
+	SQL      string
+	Duration time.Duration
+	// Err is nil if the statement succeeded.
+	Err error
+
+	RowsReturned, RowsAffected, RowsScanned int64
+	FilesRead, FilesSkipped                 int64
+	BytesRead, BytesSpilled                 int64
+	PeakMemory                              int64
+	// CommitRetries counts the commits that lost a race and were tried again.
+	CommitRetries int64
+}
+
+// GoString is String, so that %#v shows no secret either.
+func (c Config) GoString() string { return c.String() }
+
+// LogValue is String, for log/slog.
+func (c Config) LogValue() slog.Value { return slog.StringValue(c.String()) }
+
+func (c *Config) engineConfig() (exec.Config, error) {
+	if c == nil || c.Location == "" {
+		return exec.Config{}, sqlerr.New(sqlerr.InvalidConfig, `no catalog is named: give a DSN such as "./warehouse", or set ICEBERG_DSN`)
+	}
+	if err := c.validate(); err != nil {
+		return exec.Config{}, err
+	}
+	config := exec.Config{
+		Location:       c.Location,
+		Options:        maps.Clone(c.Options),
+		Namespace:      strings.Split(cmp.Or(c.Namespace, "default"), "."),
+		ReadOnly:       c.ReadOnly,
+		TimeZone:       cmp.Or(c.TimeZone, time.UTC),
+		MySQL:          c.Dialect == "mysql",
+		ExternalAccess: !c.NoExternalAccess,
+		Threads:        cmp.Or(c.Threads, runtime.GOMAXPROCS(0)),
+		MemoryLimit:    c.MemoryLimit,
+		TempDir:        c.TempDir,
+		CacheSize:      max(cmp.Or(c.CacheSize, defaultCacheSize), 0),
+		MetadataTTL:    c.MetadataTTL,
+		FormatVersion:  c.FormatVersion,
+		Sequential:     c.MultiTable == "sequential",
+		HTTPClient:     c.HTTPClient,
+		TokenSource:    c.TokenSource,
+		OpenBucket:     c.OpenBucket,
+		Logger:         cmp.Or(c.Logger, slog.New(slog.DiscardHandler)),
+	}
+	if report := c.OnStatement; report != nil {
+		config.OnStatement = func(ctx context.Context, stats exec.Stats) {
+			stats.Err = toError(stats.Err)
+			report(ctx, Stats(stats))
+		}
+	}
+	return config, nil
+}
+
+// validate checks a Config that may not have come from ParseDSN, by the rules for its options.
+func (c *Config) validate() error {
+	for _, option := range typedOptions {
+		if value := option.get(c); value != "" && option.name != "timezone" {
+			if err := option.parse(new(Config), value); err != nil {
+				return err
+			}
+		}
+	}
+	for name := range c.Options {
+		if !isCatalogOption(name, c.Location) {
+			return unknownOption(name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+// Package exec runs SQL statements. It serves package driver and is not for other use.
+//
+// An Engine belongs to one sql.DB and holds what its connections share: the catalog, the caches and
+// the memory budget. A Session is one connection, with its settings and its transaction. A Cursor is
+// one result.
+package exec
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/exec/internal/connect"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/memory"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/planner"
+)
+
+// Config is driver.Config with its defaults filled in.
+type Config struct {
+	Location       string
+	Options        map[string]string
+	Namespace      []string
+	ReadOnly       bool
+	TimeZone       *time.Location
+	MySQL          bool
+	ExternalAccess bool
+	Threads        int
+	MemoryLimit    int64
+	TempDir        string
+	CacheSize      int64
+	MetadataTTL    time.Duration
+	FormatVersion  int
+	Sequential     bool
+	HTTPClient     *http.Client
+	TokenSource    func(context.Context) (string, error)
+	OpenBucket     blobio.BucketOpener
+	Logger         *slog.Logger
+	OnStatement    func(context.Context, Stats)
+}
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	config  Config
+	budget  *memory.Budget
+	scripts planner.Cache
+	recent  recentTables
+	retries retryQueues
+	shared  sync.Map
+
+	opening chan struct{} // a lock that a waiting context can give up on
+	closed  bool
+	catalog catalog.Catalog
+	store   *blobio.Store
+}
+
+// NewEngine returns an engine that opens its catalog for the first session.
+func NewEngine(config Config) *Engine {
+	return &Engine{config: config, budget: memory.NewBudget(config.MemoryLimit), opening: make(chan struct{}, 1)}
+}
+
+// NewSession starts a session. If the catalog cannot be opened, the next call tries again.
+func (e *Engine) NewSession(ctx context.Context) (_ *Session, err error) {
+	defer sqlerr.Recover(&err)
+	select {
+	case e.opening <- struct{}{}:
+		defer func() { <-e.opening }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if e.closed {
+		return nil, sqlerr.New(sqlerr.InvalidState, "the database is closed")
+	}
+	if e.catalog == nil {
+		c := &e.config
+		opened, store, err := connect.Open(ctx, connect.Config{
+			Location: c.Location, Options: c.Options, ReadOnly: c.ReadOnly, CacheSize: c.CacheSize, Sequential: c.Sequential,
+			HTTPClient: c.HTTPClient, TokenSource: c.TokenSource, OpenBucket: c.OpenBucket, Logger: c.Logger,
+		})
+		if err != nil {
+			return nil, err
+		}
+		e.catalog, e.store = opened, store
+	}
+	session := &Session{engine: e}
+	session.settings = e.defaultSettings()
+	return session, nil
+}
+
+// Close releases the catalog's connections.
+func (e *Engine) Close() error {
+	e.opening <- struct{}{}
+	defer func() { <-e.opening }()
+	wasOpen := e.catalog != nil && !e.closed
+	if e.closed = true; wasOpen {
+		return errors.Join(e.catalog.Close(), e.store.Close())
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+// Package resolve finds what the names in a statement mean, for the planner.
+package resolve
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/exec/internal/ddl"
+	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// Catalog is the plan.Catalog of one statement.
+type Catalog struct {
+	*txn.Statement
+}
+
+// target is what a name leads to: a table or view, and perhaps one of the table's parts.
+type target struct {
+	txn.Relation
+	ref      string // from .branch_x or .tag_x
+	refType  iceberg.RefType
+	metadata string // from $snapshots or .snapshots
+}
+
+// Relation implements plan.Catalog.
+func (c Catalog) Relation(ctx context.Context, name []string, at plan.AsOf) (plan.Relation, error) {
+	system, isSystem := ddl.SystemTable(c.Statement, name)
+	isSystem = isSystem && at == plan.AsOf{}
+	if isSystem && len(name) > 1 {
+		return plan.Relation{Table: system}, nil
+	}
+	c, name, at, err := c.atRevision(ctx, name, at)
+	if err != nil {
+		return plan.Relation{}, err
+	}
+	found, err := c.find(ctx, name)
+	switch {
+	case isSystem && isUndefined(err):
+		return plan.Relation{Table: system}, nil
+	case err != nil:
+		return plan.Relation{}, err
+	case found.View != nil:
+		view, err := c.view(found, at)
+		return plan.Relation{View: view}, err
+	}
+	table, err := found.open(ctx, at)
+	if err != nil {
+		return plan.Relation{}, err
+	}
+	if found.metadata != "" {
+		return plan.Relation{Table: metadataTable(table, found.metadata)}, nil
+	}
+	return plan.Relation{Table: table}, nil
+}
+
+func isUndefined(err error) bool { return sqlerr.CodeOf(err) == sqlerr.UndefinedTable }
+
+// find takes a name for a table's own first, and only then for a table and one of its parts.
+func (c Catalog) find(ctx context.Context, name []string) (target, error) {
+	id := c.Ident(name)
+	relation, err := c.Lookup(ctx, id)
+	if !isUndefined(err) {
+		return target{Relation: relation}, err
+	}
+	for _, reading := range c.otherReadings(name, id) {
+		relation, otherErr := c.Lookup(ctx, reading.Name)
+		if isUndefined(otherErr) {
+			continue
+		}
+		reading.Relation = relation
+		if otherErr == nil && relation.View != nil && reading.ref+reading.metadata != "" {
+			otherErr = sqlerr.New(sqlerr.WrongObjectType, "%q is a view, which has no branches, tags or metadata tables", relation.Name)
+		}
+		return reading, otherErr
+	}
+	return target{}, err
+}
+
+func (c Catalog) otherReadings(name []string, id catalog.Ident) []target {
+	var readings []target
+	add := func(t target, owner catalog.Ident) {
+		t.Name = owner
+		readings = append(readings, t)
+	}
+	if len(name) == 1 && name[0] != id.Name {
+		add(target{}, catalog.Ident{Namespace: c.Namespace, Name: name[0]})
+	}
+	if at := strings.LastIndexByte(id.Name, '$'); at > 0 && isMetadataTable(id.Name[at+1:]) {
+		add(target{metadata: strings.ToLower(id.Name[at+1:])}, catalog.Ident{Namespace: id.Namespace, Name: id.Name[:at]})
+	}
+	if len(name) == 1 && name[0] == id.Name {
+		return readings
+	}
+	owner := c.Ident(slices.Clone(id.Namespace))
+	if isMetadataTable(id.Name) {
+		add(target{metadata: strings.ToLower(id.Name)}, owner)
+	}
+	for _, kind := range []iceberg.RefType{iceberg.Branch, iceberg.Tag} {
+		if prefix, ref, _ := strings.Cut(id.Name, "_"); strings.EqualFold(prefix, string(kind)) && ref != "" {
+			add(target{ref: ref, refType: kind}, owner)
+		}
+	}
+	return readings
+}
+
+// open returns the table at the version that its name or at selects.
+func (t target) open(ctx context.Context, at plan.AsOf) (*tablescan.Table, error) {
+	if err := t.Table.Flush(ctx); err != nil {
+		return nil, err
+	}
+	view := t.Table.View()
+	if t.ref != "" {
+		if at != (plan.AsOf{}) {
+			return nil, sqlerr.New(sqlerr.Syntax, "a table takes a %s in its name or AS OF, not both", t.refType)
+		}
+		if err := t.checkRef(); err != nil {
+			return nil, err
+		}
+		at = asOfRef(t.ref)
+	}
+	options, err := versionOf(view.Metadata, at)
+	if err != nil {
+		return nil, err
+	}
+	return tablescan.New(t.Name.String(), view, options), nil
+}
+
+func (t target) checkRef() error {
+	if t.ref == iceberg.MainBranch && t.refType == iceberg.Branch {
+		return nil
+	}
+	ref, err := t.Table.Metadata().FindRef(t.ref)
+	if err == nil && ref.Type != t.refType {
+		err = sqlerr.New(sqlerr.WrongObjectType, "%q is a %s; name it as %s_%s", t.ref, ref.Type, ref.Type, t.ref)
+	}
+	return err
+}

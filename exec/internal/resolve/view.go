@@ -1,0 +1,40 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func (c Catalog) view(found target, at plan.AsOf) (*plan.View, error) {
+	if at != (plan.AsOf{}) {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a view; AS OF applies to tables", found.Name)
+	}
+	version := found.View.Current()
+	view := &plan.View{Name: found.Name.String(), Namespace: version.DefaultNamespace}
+	if len(view.Namespace) == 0 {
+		view.Namespace = found.Name.Namespace
+	}
+	for _, field := range found.View.Schema().Fields {
+		view.Columns = append(view.Columns, field.Name)
+	}
+	var dialects []string
+	for _, dialect := range viewDialects {
+		for _, representation := range version.Representations {
+			if dialects = append(dialects, representation.Dialect); strings.EqualFold(representation.Dialect, dialect) {
+				view.SQL = representation.SQL
+				return view, nil
+			}
+		}
+	}
+	slices.Sort(dialects)
+	return nil, sqlerr.New(sqlerr.FeatureNotSupported,
+		"view %q is written in the dialect %s, whose meaning may differ from ours; create a view of your own with its query",
+		found.Name, strings.Join(slices.Compact(dialects), " and "))
+}
+
+// viewDialects are those in which the SQL that we accept means what we take it to, best first. Spark's
+// is not: it has other quotes, division and order of nulls.
+var viewDialects = []string{"icebergsql", "postgresql", "postgres", "trino"}

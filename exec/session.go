@@ -1,0 +1,133 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner"
+)
+
+// Session is one connection, for one goroutine at a time.
+type Session struct {
+	engine   *Engine
+	settings settings
+	open     *explicit  // nil while each statement commits by itself
+	input    plan.Table // the rows of a running Append
+}
+
+// Script is parsed SQL text.
+type Script = planner.Script
+
+// Param is the value of a parameter. Name is empty for one that is given by position.
+type Param struct {
+	Name  string
+	Value vector.Value
+}
+
+// Result is what a script changed.
+type Result struct {
+	RowsAffected int64 // by all its statements
+	LastInsertID int64
+}
+
+// Prepare parses text.
+func (s *Session) Prepare(text string) (_ *Script, err error) {
+	defer sqlerr.Recover(&err)
+	return s.engine.scripts.Parse(text, s.engine.config.MySQL)
+}
+
+// Exec runs a script and discards the rows that it returns.
+func (s *Session) Exec(ctx context.Context, script *Script, params []Param) (Result, error) {
+	cursor, result, err := s.runScript(ctx, script, params)
+	if err != nil {
+		return Result{}, err
+	}
+	return result, cursor.discard()
+}
+
+// Query runs a script and returns the rows of its last statement, which it computes on demand.
+func (s *Session) Query(ctx context.Context, script *Script, params []Param) (*Cursor, error) {
+	cursor, _, err := s.runScript(ctx, script, params)
+	return cursor, err
+}
+
+// runScript stops at the first error. Earlier statements stand, unless they are part of a transaction
+// that the script began: nobody else would end that one.
+func (s *Session) runScript(ctx context.Context, script *Script, params []Param) (cursor *Cursor, result Result, err error) {
+	inherited := s.open
+	defer func() {
+		if err != nil && s.open != nil && s.open != inherited {
+			s.abort(ctx)
+		}
+	}()
+	defer sqlerr.Recover(&err)
+	values, err := matchParams(script, params)
+	if err != nil {
+		return nil, result, err
+	}
+	cursor = new(Cursor)
+	for _, statement := range script.Statements {
+		if err := cursor.discard(); err != nil {
+			return nil, result, err
+		}
+		var outcome txn.Result
+		if cursor, outcome, err = s.run(ctx, statement, values); err != nil {
+			return nil, result, err
+		}
+		result.RowsAffected += outcome.RowsAffected
+		if outcome.HasLastInsertID {
+			result.LastInsertID = outcome.LastInsertID
+		}
+	}
+	return cursor, result, nil
+}
+
+func matchParams(script *Script, params []Param) (planner.Params, error) {
+	var values planner.Params
+	for _, param := range params {
+		if param.Name == "" {
+			values.Positional = append(values.Positional, param.Value)
+			continue
+		}
+		if !slices.ContainsFunc(script.Names, func(name string) bool { return strings.EqualFold(name, param.Name) }) {
+			return values, sqlerr.New(sqlerr.UndefinedParameter,
+				"the statement has no parameter named %q%s", param.Name, sqlerr.Suggest(param.Name, script.Names))
+		}
+		if values.Named == nil {
+			values.Named = map[string]vector.Value{}
+		}
+		values.Named[param.Name] = param.Value
+	}
+	if given := len(values.Positional); given != script.Positional {
+		hint := ""
+		if len(script.Names) > 0 {
+			hint = "; pass named parameters with sql.Named"
+		}
+		return values, sqlerr.New(sqlerr.UndefinedParameter,
+			"the statement has %d positional parameters, but %d values were given%s", script.Positional, given, hint)
+	}
+	return values, nil
+}
+
+// Ping checks that the catalog answers.
+func (s *Session) Ping(ctx context.Context) (err error) {
+	defer sqlerr.Recover(&err)
+	_, err = s.settings.catalog.LoadNamespace(ctx, s.settings.namespace)
+	if sqlerr.CodeOf(err) == sqlerr.UndefinedNamespace {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Reset rolls back an open transaction and restores the settings of the DSN.
+func (s *Session) Reset(ctx context.Context) {
+	if s.open != nil {
+		s.abort(ctx)
+	}
+	s.settings = s.engine.defaultSettings()
+}

@@ -1,0 +1,220 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/icebergsql/icebergsql/exec/internal/ddl"
+	"github.com/icebergsql/icebergsql/exec/internal/dml"
+	"github.com/icebergsql/icebergsql/exec/internal/explain"
+	"github.com/icebergsql/icebergsql/exec/internal/operator"
+	"github.com/icebergsql/icebergsql/exec/internal/resolve"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/tuning"
+	"github.com/icebergsql/icebergsql/planner"
+)
+
+// execution is one statement on its way through a session.
+type execution struct {
+	*Session
+	parsed *planner.Statement
+	params planner.Params
+	meter  *meter
+
+	// What an attempt leaves behind.
+	statement *txn.Statement
+	query     *plan.Query
+	result    txn.Result
+	changes   bool // the statement works on the transaction, as opposed to a query or a setting
+}
+
+// run runs a statement, all but the computing of a query's rows.
+func (s *Session) run(ctx context.Context, parsed *planner.Statement, params planner.Params) (*Cursor, txn.Result, error) {
+	cancel := context.CancelFunc(func() {})
+	if s.settings.timeout > 0 {
+		ctx, cancel = context.WithTimeout(ctx, s.settings.timeout)
+	}
+	x := &execution{Session: s, parsed: parsed, params: params, meter: s.startMeter(ctx, parsed.Text)}
+	var err error
+	if s.open != nil {
+		err = x.inTransaction(ctx)
+	} else {
+		err = x.autocommit(ctx)
+	}
+	if err != nil {
+		cancel()
+		x.meter.finish(err)
+		return nil, txn.Result{}, err
+	}
+	x.meter.stats.RowsAffected = x.result.RowsAffected
+	return x.cursor(ctx, cancel), x.result, nil
+}
+
+// inTransaction undoes a statement that fails, and leaves the transaction usable.
+func (x *execution) inTransaction(ctx context.Context) error {
+	open := x.open
+	start := open.Savepoint()
+	err := x.attempt(ctx, open.Transaction, nil)
+	if err != nil && x.open == open {
+		open.RollbackTo(ctx, start)
+	}
+	return err
+}
+
+// autocommit gives the statement a transaction of its own, and starts over if that conflicts.
+func (x *execution) autocommit(ctx context.Context) error {
+	began := time.Now()
+	var recent *recentReader
+	if ttl := x.engine.config.MetadataTTL; ttl > 0 && x.settings.catalog == x.engine.catalog {
+		recent = &recentReader{recent: &x.engine.recent, fresh: x.settings.catalog.NewReader(), ttl: ttl}
+	}
+	for reruns := 0; ; recent = nil {
+		options := x.transactionOptions()
+		if recent != nil {
+			options.Reader = recent
+		}
+		tx := txn.Begin(x.settings.catalog, options)
+		err := x.attempt(ctx, tx, recent)
+		written := tx.Written()
+		if err == nil && x.changes {
+			err = x.commit(ctx, tx, x.meter)
+		} else if err != nil {
+			tx.Abort(ctx)
+		}
+		if errors.Is(err, errNeedsFreshTables) {
+			continue
+		}
+		// A statement that wrote to no table, such as a merge of branches, would only conflict again.
+		conflicted := sqlerr.CodeOf(err) == sqlerr.SerializationFailure && (len(written) > 0 || !x.changes)
+		if !conflicted || reruns >= leastReruns && time.Since(began) > leastRerunTime {
+			return err
+		}
+		x.meter.stats.CommitRetries++
+		if reruns++; reruns == 1 {
+			done, err := x.engine.retries.wait(ctx, written)
+			if err != nil {
+				return err
+			}
+			defer done()
+		} else if err := backOff(ctx, reruns); err != nil {
+			return err
+		}
+	}
+}
+
+// errNeedsFreshTables restarts a statement for which metadata_ttl is not meant: all but queries that succeed.
+var errNeedsFreshTables = errors.New("the statement needs the latest tables")
+
+func (x *execution) attempt(ctx context.Context, tx *txn.Transaction, recent *recentReader) (err error) {
+	defer sqlerr.Recover(&err)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	x.statement = x.newStatement(ctx, tx)
+	names := resolve.Catalog{Statement: x.statement}
+	bound, err := planner.Plan(ctx, x.parsed, x.params, names, x.statement.Env, planner.Options{})
+	if err == nil {
+		err = names.GuardLocks(ctx, bound)
+	}
+	if query, ok := bound.(*plan.Query); ok && err == nil {
+		x.query = query
+		return nil
+	}
+	if recent != nil && (recent.stale || err == nil) {
+		return errNeedsFreshTables
+	}
+	if err != nil {
+		return err
+	}
+	x.result, err = x.execute(ctx, bound)
+	return err
+}
+
+func (x *execution) execute(ctx context.Context, bound plan.Statement) (txn.Result, error) {
+	var none txn.Result
+	switch s := bound.(type) {
+	case *plan.Explain:
+		return x.explain(ctx, s)
+	case *plan.Begin:
+		return none, x.Begin(s.Isolation, s.ReadOnly)
+	case *plan.SetTransaction:
+		return none, x.setTransaction(s)
+	case *plan.Commit:
+		return none, x.commitOpen(ctx, x.meter)
+	case *plan.Rollback:
+		if s.Savepoint != "" {
+			return none, x.rollbackTo(ctx, s.Savepoint)
+		}
+		return none, x.Rollback(ctx)
+	case *plan.Savepoint:
+		return none, x.savepoint(s)
+	case *plan.Set:
+		return none, x.set(s)
+	case *plan.ShowSetting:
+		return x.show(s.Name)
+	case *plan.Use:
+		return none, x.use(ctx, x.statement, s.Namespace)
+	case *plan.UseReference:
+		return none, x.useReference(ctx, s.Revision)
+	}
+	x.changes = true
+	if dml.Handles(bound) {
+		return dml.Run(ctx, x.statement, bound)
+	}
+	return ddl.Run(ctx, x.statement, bound)
+}
+
+func (x *execution) explain(ctx context.Context, s *plan.Explain) (txn.Result, error) {
+	if !s.Analyze {
+		return explain.Plan(s.Statement, nil), nil
+	}
+	if x.meter.profile == nil {
+		x.meter.profile = new(operator.Profile)
+		x.statement.Execution.Profile = x.meter.profile
+	}
+	began := time.Now()
+	var err error
+	if query, ok := s.Statement.(*plan.Query); ok {
+		rows := Cursor{ctx: ctx, batches: operator.Open(ctx, query.Root, x.statement.Execution)}
+		err = rows.discard()
+	} else {
+		_, err = x.execute(ctx, s.Statement)
+	}
+	if err != nil {
+		return txn.Result{}, err
+	}
+	return explain.Plan(s.Statement, &explain.Run{Profile: x.meter.profile, Duration: time.Since(began)}), nil
+}
+
+func (x *execution) newStatement(ctx context.Context, tx *txn.Transaction) *txn.Statement {
+	config, switches := &x.engine.config, tuning.From(ctx)
+	env := &function.Env{
+		Location: x.settings.timeZone, Now: tx.Began, Catalog: txn.CatalogName, Namespace: x.settings.namespace.String(), MySQL: config.MySQL,
+	}
+	statement := &txn.Statement{
+		Transaction: tx, Env: env, Namespace: x.settings.namespace, Explicit: x.open != nil,
+		FormatVersion: config.FormatVersion, Logger: config.Logger, Shared: &x.engine.shared, Input: x.input,
+		Execution: operator.Options{
+			Threads: x.settings.threads, BatchSize: switches.BatchSize, Budget: x.engine.budget, TempDir: config.TempDir,
+			Env: env, ForceSpill: switches.ForceSpill, Profile: x.meter.profile,
+		},
+	}
+	if config.ExternalAccess {
+		statement.Files = x.engine.store
+	}
+	statement.Plan = func(ctx context.Context, sql string) (plan.Statement, error) {
+		script, err := x.engine.scripts.Parse(sql, false)
+		if err != nil {
+			return nil, err
+		}
+		if len(script.Statements) != 1 {
+			return nil, sqlerr.New(sqlerr.Syntax, "one statement is expected here, not %d", len(script.Statements))
+		}
+		return planner.Plan(ctx, script.Statements[0], planner.Params{}, resolve.Catalog{Statement: statement}, env, planner.Options{})
+	}
+	return statement
+}

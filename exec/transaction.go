@@ -1,0 +1,162 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// explicit is a transaction between BEGIN and its end.
+type explicit struct {
+	*txn.Transaction
+	isolation  string
+	savepoints []savepoint
+}
+
+type savepoint struct {
+	name  string
+	point *txn.Savepoint
+}
+
+// InTransaction reports whether a transaction is open.
+func (s *Session) InTransaction() bool { return s.open != nil }
+
+// Begin opens a transaction. Isolation is the level's name in lower case, or empty.
+func (s *Session) Begin(isolation string, readOnly bool) error {
+	if s.open != nil {
+		return sqlerr.New(sqlerr.ActiveTransaction, "a transaction is already open; end it first, or use SAVEPOINT")
+	}
+	options := s.transactionOptions()
+	switch isolation {
+	case "", "read uncommitted", "read committed", "repeatable read", "snapshot":
+		// Each is met by reading one snapshot of every table.
+	case "serializable":
+		options.Serializable = true
+	default:
+		return sqlerr.New(sqlerr.FeatureNotSupported, "isolation level %q is not supported; use repeatable read or serializable", isolation)
+	}
+	if readOnly && options.ReadOnly == "" {
+		options.ReadOnly = "the transaction is read-only"
+	}
+	s.open = &explicit{Transaction: txn.Begin(s.settings.catalog, options), isolation: isolation}
+	return nil
+}
+
+func (s *Session) transactionOptions() txn.Options {
+	options := txn.Options{Sequential: s.engine.config.Sequential}
+	if s.settings.readOnly {
+		options.ReadOnly = "the connection is read_only"
+	}
+	return options
+}
+
+// Commit ends the transaction, even if it fails.
+func (s *Session) Commit(ctx context.Context) (err error) {
+	meter := s.startMeter(ctx, "COMMIT")
+	defer func() { meter.finish(err) }()
+	return s.commitOpen(ctx, meter)
+}
+
+func (s *Session) commitOpen(ctx context.Context, meter *meter) error {
+	open := s.open
+	if open == nil {
+		return noTransaction("COMMIT")
+	}
+	s.open = nil
+	return s.commit(ctx, open.Transaction, meter)
+}
+
+func (s *Session) commit(ctx context.Context, tx *txn.Transaction, meter *meter) (err error) {
+	defer func() {
+		// How far the commit had come is not known.
+		if r := recover(); r != nil {
+			err = sqlerr.New(sqlerr.CommitUnknown, "the commit may or may not have happened: %w", sqlerr.FromPanic(r))
+		}
+		meter.stats.CommitRetries += int64(tx.Retries)
+		s.engine.recent.clear()
+	}()
+	return tx.Commit(ctx)
+}
+
+// Rollback ends the transaction and drops its work.
+func (s *Session) Rollback(ctx context.Context) error {
+	if s.open == nil {
+		return noTransaction("ROLLBACK")
+	}
+	s.abort(ctx)
+	return nil
+}
+
+func (s *Session) abort(ctx context.Context) {
+	var ignored error // nothing was committed, whatever goes wrong in cleaning up
+	defer sqlerr.Recover(&ignored)
+	open := s.open
+	s.open = nil
+	open.Abort(ctx)
+}
+
+func noTransaction(what string) error {
+	return sqlerr.New(sqlerr.NoActiveTransaction, "%s needs an open transaction, and there is none; one that BEGIN opened is rolled "+
+		"back when its connection returns to the pool, so use sql.DB.BeginTx, a sql.Conn or one script", what)
+}
+
+func (s *Session) setTransaction(statement *plan.SetTransaction) error {
+	open := s.open
+	if open == nil {
+		return noTransaction("SET TRANSACTION")
+	}
+	if open.Used() || len(open.savepoints) > 0 {
+		return sqlerr.New(sqlerr.ActiveTransaction, "SET TRANSACTION must come before the transaction's other statements")
+	}
+	isolation := statement.Isolation
+	if isolation == "" {
+		isolation = open.isolation
+	}
+	s.open = nil
+	err := s.Begin(isolation, statement.ReadOnly || open.CheckWritable() != nil)
+	if err != nil {
+		s.open = open
+	}
+	return err
+}
+
+func (s *Session) savepoint(statement *plan.Savepoint) error {
+	if s.open == nil {
+		return noTransaction("SAVEPOINT")
+	}
+	if !statement.Release {
+		s.open.savepoints = append(s.open.savepoints, savepoint{statement.Name, s.open.Savepoint()})
+		return nil
+	}
+	at, err := s.open.find(statement.Name)
+	if err == nil {
+		s.open.savepoints = s.open.savepoints[:at]
+	}
+	return err
+}
+
+func (s *Session) rollbackTo(ctx context.Context, name string) error {
+	if s.open == nil {
+		return noTransaction("ROLLBACK TO SAVEPOINT")
+	}
+	at, err := s.open.find(name)
+	if err == nil {
+		s.open.savepoints = s.open.savepoints[:at+1]
+		s.open.RollbackTo(ctx, s.open.savepoints[at].point)
+	}
+	return err
+}
+
+// find returns the position of the latest savepoint with a name.
+func (t *explicit) find(name string) (int, error) {
+	for at, candidate := range slices.Backward(t.savepoints) {
+		if strings.EqualFold(candidate.name, name) {
+			return at, nil
+		}
+	}
+	return 0, sqlerr.New(sqlerr.InvalidSavepoint, "savepoint %q does not exist", name)
+}

@@ -51,7 +51,14 @@ func SystemTable(st *txn.Statement, name []string) (source.Table, bool) {
 		return nil, false
 	}
 	t := &systemTable{view: view, catalog: st.Catalog(), session: st.Namespace, mysql: st.Env.MySQL, known: map[string]knownRelation{}}
-	t.Table = source.InMemory(path, parseHeader(view.header), nil)
+	fields := parseHeader(view.header)
+	if t.mysql {
+		// MySQL's clients look for these names in upper case.
+		for i := range fields {
+			fields[i].Name = strings.ToUpper(fields[i].Name)
+		}
+	}
+	t.Table = source.InMemory(path, fields, nil)
 	for _, relation := range st.Known() {
 		t.known[relation.Name.Key()] = knownRelation{relation.Name, metadataOf(relation), relation.View}
 	}
@@ -220,7 +227,7 @@ func (s *systemScan) load(ctx context.Context, id catalog.Ident, isView bool) (*
 
 func (s *systemScan) isOneOf(id expr.ColumnID, names []string) bool {
 	return slices.ContainsFunc(s.request.Scan.Reads, func(read plan.ScanColumn) bool {
-		return read.Column.ID == id && slices.Contains(names, s.Fields()[read.Path[0]].Name)
+		return read.Column.ID == id && slices.Contains(names, strings.ToLower(s.Fields()[read.Path[0]].Name))
 	})
 }
 

@@ -53,6 +53,8 @@ const (
 type Write struct {
 	Verb   Verb
 	Target *WriteTarget
+	// Reads are the tables in Source as it was bound, since the optimiser may answer a scan from metadata.
+	Reads  []Table
 	Source Node
 
 	// Row has the table's columns: a row's new values, or the old ones of a deleted row. They are

@@ -138,31 +138,49 @@ func (x *execution) eachSourceBatch(ctx context.Context, visit func(*vector.Batc
 
 // prepareRemovals learns the files that the statement may delete from, and guards what it reads.
 func (x *execution) prepareRemovals(ctx context.Context, e *edit) (err error) {
-	isolation := "write." + strings.ToLower(string(x.plan.Verb)) + ".isolation-level"
-	serializable := !strings.EqualFold(x.table.Metadata().Properties[isolation], "snapshot")
-	own := x.plan.Target.Table.(*tablescan.Table)
+	scans := map[plan.Table][]*plan.Scan{}
 	plan.Walk(x.plan.Source, func(node plan.Node) {
-		scan, ok := node.(*plan.Scan)
-		if !ok || err != nil {
-			return
-		}
-		read, ok := scan.Table.(*tablescan.Table)
-		if !ok || read.View().Metadata.Location != own.View().Metadata.Location || read.Options().Snapshot != nil {
-			return
-		}
-		if serializable {
-			e.change.Checks = append(e.change.Checks, table.NoNewRows(read.Predicate(scan)))
-		}
-		if read == own {
-			err = e.removals.learn(ctx, scan)
-		} else if serializable {
-			e.change.Checks = append(e.change.Checks, table.NoDeletedRows(read.Predicate(scan)))
+		if scan, ok := node.(*plan.Scan); ok {
+			if read, ok := scan.Table.(*tablescan.Table); ok {
+				scans[read] = append(scans[read], scan)
+			}
 		}
 	})
-	if scan := x.plainDelete(); scan != nil && err == nil {
+	isolation := "write." + strings.ToLower(string(x.plan.Verb)) + ".isolation-level"
+	if !strings.EqualFold(x.table.Metadata().Properties[isolation], "snapshot") {
+		e.change.Checks = x.serializableChecks(scans)
+	}
+	for _, scan := range scans[x.plan.Target.Table] {
+		if err := e.removals.learn(ctx, scan); err != nil {
+			return err
+		}
+	}
+	if scan := x.plainDelete(); scan != nil {
 		x.result.RowsAffected, err = e.removals.dropMatchingFiles(ctx, scan)
 	}
 	return err
+}
+
+// serializableChecks guard the rows to change against new ones, and whatever else the statement reads
+// of the same table against any change.
+func (x *execution) serializableChecks(scans map[plan.Table][]*plan.Scan) (checks []table.Check) {
+	own := x.plan.Target.Table.(*tablescan.Table)
+	for _, scan := range scans[own] {
+		checks = append(checks, table.NoNewRows(own.Predicate(scan)))
+	}
+	for _, other := range x.plan.Reads {
+		read, ok := other.(*tablescan.Table)
+		if !ok || read == own || read.View().Metadata.Location != own.View().Metadata.Location || read.Options().Snapshot != nil {
+			continue
+		}
+		if scans[read] == nil {
+			checks = append(checks, table.NoNewRows(nil), table.NoDeletedRows(nil))
+		}
+		for _, scan := range scans[read] {
+			checks = append(checks, table.NoNewRows(read.Predicate(scan)), table.NoDeletedRows(read.Predicate(scan)))
+		}
+	}
+	return checks
 }
 
 // plainDelete returns the scan of a DELETE that removes exactly the rows that it yields, or nil.

@@ -66,8 +66,7 @@ func (b *binder) mergeInto(s *syntax.Merge) plan.Statement {
 		Column: w.Action,
 		Expr:   byBranch(chosen.Column, branches, bigint(int64(plan.UpdateRow)), func(branch mergeBranch) *expr.Expr { return bigint(int64(branch.action)) }),
 	})
-	w.Source = wrap(changes)
-	return w.Write
+	return w.finish(wrap(changes))
 }
 
 func mergeJoinKind(clauses []syntax.MergeClause) plan.JoinKind {

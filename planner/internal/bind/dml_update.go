@@ -59,6 +59,28 @@ func (w *writing) changes(rows plan.Node, scan *plan.Scan, values []*expr.Expr, 
 	return &plan.Project{Input: rows, Items: slices.Concat(assignAll(w.Row, values), plan.Pass(passed))}
 }
 
+func (w *writing) finish(source plan.Node) *plan.Write {
+	w.Source = source
+	w.noteReads(source)
+	return w.Write
+}
+
+func (w *writing) noteReads(root plan.Node) {
+	plan.Walk(root, func(node plan.Node) {
+		if scan, ok := node.(*plan.Scan); ok {
+			w.Reads = append(w.Reads, scan.Table)
+		}
+		for _, place := range node.Exprs() {
+			(*place).Walk(func(e *expr.Expr) bool {
+				if e.Subquery != nil {
+					w.noteReads(e.Subquery.(plan.Node))
+				}
+				return true
+			})
+		}
+	})
+}
+
 func (b *binder) delete(s *syntax.Delete) plan.Statement {
 	w := b.beginWrite(plan.DeleteVerb, s.Table, true)
 	wrap := b.with(s.With, nil)
@@ -68,8 +90,7 @@ func (b *binder) delete(s *syntax.Delete) plan.Statement {
 	if s.Returning != nil {
 		values = w.old(selected.scan)
 	}
-	w.Source = wrap(w.changes(selected.rows, selected.scan, values, carried))
-	return w.Write
+	return w.finish(wrap(w.changes(selected.rows, selected.scan, values, carried)))
 }
 
 func (b *binder) update(s *syntax.Update) plan.Statement {
@@ -79,8 +100,7 @@ func (b *binder) update(s *syntax.Update) plan.Statement {
 	selected := b.selectRows(w, s.From, s.Where, s.OrderBy, s.Limit)
 	values := b.updatedRow(w, s.Set, w.old(selected.scan), selected.all)
 	carried := b.returning(w, s.Returning, selected.others, false)
-	w.Source = wrap(w.changes(selected.rows, selected.scan, values, carried))
-	return w.Write
+	return w.finish(wrap(w.changes(selected.rows, selected.scan, values, carried)))
 }
 
 // updatedRow binds a SET list, and returns the new value of every column.

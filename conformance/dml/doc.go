@@ -1,0 +1,2 @@
+// Package dml tests the statements that change rows, through database/sql.
+package dml

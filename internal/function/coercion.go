@@ -33,6 +33,8 @@ var implicitCosts = map[[2]vector.Kind]int{
 	{vector.Timestamp, vector.TimestampTZNS}: 3, {vector.TimestampTZ, vector.TimestampTZNS}: 1,
 	{vector.TimestampNS, vector.TimestampTZNS}: 1,
 
+	{vector.Time, vector.Interval}: 5,
+
 	{vector.Fixed, vector.Binary}: 1, {vector.Geometry, vector.Binary}: 1, {vector.Geography, vector.Binary}: 1,
 }
 
@@ -58,7 +60,7 @@ func CoercionOf(from, to *vector.Type) Coercion {
 		return Implicit
 	case f == vector.String, t == vector.String, t == vector.Variant, f == vector.Variant,
 		f.IsNumeric() && t.IsNumeric(), isBytes(f) && isBytes(t), f.IsInteger() && t == vector.Boolean,
-		isDatetime(f) && isDatetime(t), f.IsTimestamp() && t == vector.Time, f == vector.Time && t == vector.Interval,
+		isDatetime(f) && isDatetime(t), f.IsTimestamp() && t == vector.Time,
 		f == vector.Struct && t == vector.Map:
 		return Assignment
 	case f == vector.Boolean && t.IsNumeric(), f.IsNumeric() && t == vector.Boolean, f == vector.Interval && t == vector.Time:

@@ -38,7 +38,12 @@ func listFunctions() []scalarEntry {
 		define("list_position array_position list_indexof", "Where an element, which may be null, first occurs; null if nowhere.",
 			form{"list<T>, T -> integer", total | takesNulls, perRow(listPosition)}),
 		define("list_has_any array_has_any arrays_overlap &&", "Whether two lists share an element.", form{"list<T>, list<T> -> boolean", total, perRow(sharesElement)}),
-		define("@> list_has_all array_has_all json_contains", "Whether the first list or JSON document contains the second.", containmentForms(0, 1)...),
+		define("list_has_all array_has_all", "Whether the first list holds each element of the second that is not null.",
+			form{"list<T>, list<T> -> boolean", total, perRow(func(r *row) error {
+				_, strangers, _ := r.countMembers(0, 1)
+				return r.setBool(strangers == 0)
+			})}),
+		define("@> json_contains", "Whether the first list or JSON document contains the second.", containmentForms(0, 1)...),
 		define("<@", "Whether the first list or JSON document is contained in the second.", containmentForms(1, 0)...),
 		define("list_any", "Whether a comparison holds for some element; written `x = ANY (list)`.", quantified(true)),
 		define("list_all", "Whether a comparison holds for every element; written `x = ALL (list)`.", quantified(false)),
@@ -176,18 +181,22 @@ func (r *row) memberOf(k int) func(v *vector.Vector, at int) bool {
 	}
 }
 
-// countMembers counts the elements of list part that are in list whole and not null.
-func (r *row) countMembers(whole, part int) (members, all int) {
+// countMembers counts the elements of list part that are in list whole, that are not, and that are null.
+func (r *row) countMembers(whole, part int) (members, strangers, nulls int) {
 	isMember := r.memberOf(whole)
 	elements, from, to := r.list(part)
 	for i := from; i < to; i++ {
-		members += int(oneIf(!elements.IsNull(i) && isMember(elements, i)))
+		if elements.IsNull(i) {
+			nulls++
+		} else if isMember(elements, i) {
+			members++
+		}
 	}
-	return members, to - from
+	return members, to - from - members - nulls, nulls
 }
 
 func sharesElement(r *row) error {
-	members, _ := r.countMembers(0, 1)
+	members, _, _ := r.countMembers(0, 1)
 	return r.setBool(members > 0)
 }
 
@@ -195,8 +204,8 @@ func containmentForms(whole, part int) []form {
 	return []form{
 		{"json, json -> boolean", fallible, perRow(func(r *row) error { return jsonContainment(r, whole, part) })},
 		{"list<T>, list<T> -> boolean", total, perRow(func(r *row) error {
-			members, all := r.countMembers(whole, part)
-			return r.setBool(members == all)
+			_, strangers, nulls := r.countMembers(whole, part)
+			return r.setBool(strangers+nulls == 0)
 		})},
 	}
 }

@@ -28,7 +28,7 @@ func mathFunctions() []scalarEntry {
 			form{"float -> float", total, mapFloat(math.Abs)}),
 		define("sign signum", "-1, 0 or 1.",
 			form{"decimal -> integer", total | increasing, perRow(func(r *row) error { return r.setInt(int64(decimal.Sign(r.exact(0)))) })},
-			form{"double -> double", total | increasing, mapFloat(signOfFloat)}),
+			form{"double -> double", total, mapFloat(signOfFloat)}),
 		define("round", "Rounds to some fraction digits, by default none. Ties go away from zero.", roundingForms(decimal.HalfUp, math.Round)...),
 		define("round_even bround roundbankers", "`round` with ties going to the even digit.", roundingForms(decimal.HalfEven, math.RoundToEven)...),
 		define("trunc truncate", "Rounds towards zero.", roundingForms(decimal.TowardZero, math.Trunc)...),
@@ -145,9 +145,6 @@ func absInt(r *row) error {
 }
 
 func signOfFloat(f float64) float64 {
-	if math.IsNaN(f) {
-		return f
-	}
 	return float64(oneIf(f > 0) - oneIf(f < 0))
 }
 

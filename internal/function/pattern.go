@@ -12,9 +12,9 @@ import (
 
 func likeFunctions() []scalarEntry {
 	return []scalarEntry{
-		define("like ~~", "Whether text matches a pattern, in which `%` is any text, `_` is one character and `\\` escapes.",
+		define("like", "Whether text matches a pattern, in which `%` is any text, `_` is one character and `\\` escapes.",
 			form{"text, text -> boolean", fallible, adjusted(totalIfValidPattern, withShortcut(likeConstant, likeRow))}),
-		define("ilike ~~*", "`like` without regard to case.",
+		define("ilike", "`like` without regard to case.",
 			form{"text, text -> boolean", fallible, adjusted(totalIfValidPattern, perRow(likeFolded))}),
 		define("like_escape", "Rewrites a pattern with another escape character for `like`; written `ESCAPE`.",
 			form{"text, text -> text", fallible, perRow(likeEscape)}),

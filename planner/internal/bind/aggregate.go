@@ -129,7 +129,7 @@ func (b *binder) aggregateArgs(call *syntax.Call, s *scope) []*expr.Expr {
 	}
 	key := call.WithinGroup[0]
 	args = slices.Insert(args, 0, b.expr(key.Expr, s))
-	if key.Desc && call.Name != "mode" {
+	if key.Desc {
 		args = append(args, expr.Bool(true))
 	}
 	return args

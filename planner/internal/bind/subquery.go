@@ -99,13 +99,12 @@ func (b *binder) listItems(e *syntax.Quantified, subject *operand, s *scope) (it
 
 // quantifiedList is ANY or ALL over a list that differs from row to row.
 func (b *binder) quantifiedList(e *syntax.Quantified, subject *operand, list *expr.Expr, counter func(*operand) *expr.Expr) *expr.Expr {
-	op, negated := strings.CutPrefix(e.Op, "not ")
-	if _, ok := comparisons[op]; (ok || op == "like" || op == "ilike") && subject.items == nil && !subject.ignoresCase {
+	if _, ok := comparisons[e.Op]; (ok || strings.HasSuffix(e.Op, "like")) && subject.items == nil && !subject.ignoresCase {
 		name := "list_any"
-		if e.All != negated {
+		if e.All {
 			name = "list_all"
 		}
-		return negateIf(negated, b.call(name, e.Pos, textLiteral(op), subject.value(), list))
+		return b.call(name, e.Pos, textLiteral(e.Op), subject.value(), list)
 	}
 	element := b.elements("", b.reuse(list, e.Pos))
 	rows := &plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{element}}

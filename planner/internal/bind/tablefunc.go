@@ -18,6 +18,9 @@ var setFunctions = map[string]string{
 	"generate_series":       "generate_series",
 	"regexp_split_to_table": "regexp_split_to_array",
 	"string_to_table":       "string_to_array",
+	"json_object_keys":      "json_keys", "jsonb_object_keys": "json_keys",
+	"json_array_elements": "json_array_elements", "jsonb_array_elements": "json_array_elements",
+	"json_array_elements_text": "json_array_elements_text", "jsonb_array_elements_text": "json_array_elements_text",
 }
 
 // expansion turns each input row into several.
@@ -150,6 +153,12 @@ func functionColumns(outputs []expr.Column, f *syntax.TableFunction) *columnList
 	}
 	if f.Alias.Name.Name != "" {
 		list.columns[0].name = f.Alias.Name.Name
+	}
+	if strings.Contains(f.Call.Name, "_array_elements") {
+		// PostgreSQL calls this column value, and lets the alias stand for it too.
+		byAlias := list.columns[0]
+		list.columns[0].name, byAlias.hidden = "value", true
+		list.columns = append(list.columns, byAlias)
 	}
 	return list
 }

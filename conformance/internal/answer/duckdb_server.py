@@ -1,0 +1,81 @@
+"""Runs each JSON string on standard input as SQL, and answers with a line of JSON in the form of answer.Table."""
+
+import datetime
+import decimal
+import json
+import math
+import sys
+
+import duckdb
+
+SETTINGS = """
+SET threads = 1;
+SET memory_limit = '1GB';
+SET autoinstall_known_extensions = false;
+SET integer_division = true;
+SET default_null_order = 'nulls_last';
+SET TimeZone = 'UTC';
+"""
+
+INTEGERS = {"tinyint", "smallint", "integer", "bigint", "hugeint", "utinyint", "usmallint", "uinteger", "ubigint"}
+REALS = {"float", "double", "decimal"}
+
+
+def trimmed(digits: str) -> str:
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def member(value: object) -> str:
+    """Spells what JSON has no type for, inside a list, struct or map."""
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return str(value)
+
+
+def cell(value: object) -> str:
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).lower()
+        case float() if math.isnan(value):
+            return "NaN"
+        case float() if math.isinf(value):
+            return "+Inf" if value > 0 else "-Inf"
+        case float():
+            return f"{value:.12g}"
+        case decimal.Decimal():
+            return trimmed(f"{value:f}")
+        case datetime.datetime() | datetime.time():
+            return trimmed(str(value))
+        case bytes():
+            return "\\x" + value.hex()
+        case list() | dict():
+            return json.dumps(value, default=member, separators=(",", ":"), ensure_ascii=False)
+        case "":
+            return "(empty)"
+    return str(value).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def run(db: duckdb.DuckDBPyConnection, text: str) -> dict[str, object]:
+    try:
+        result = db.execute(text)
+        columns = result.description or []
+        rows = [[cell(value) for value in row] for row in result.fetchall()]
+    except (duckdb.FatalException, duckdb.InternalException) as error:
+        return {"Error": str(error), "Fatal": True}
+    except (duckdb.Error, OverflowError, ValueError) as error:
+        return {"Error": str(error)}
+    kinds = ["I" if column[1].id in INTEGERS else "R" if column[1].id in REALS else "T" for column in columns]
+    return {"Names": [column[0] for column in columns], "Kinds": "".join(kinds), "Rows": rows}
+
+
+def main() -> None:
+    db = duckdb.connect()
+    db.execute(SETTINGS)
+    for line in sys.stdin:
+        print(json.dumps(run(db, json.loads(line))), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -81,7 +81,10 @@ func (x *execution) autocommit(ctx context.Context) error {
 		err := x.attempt(ctx, tx, recent)
 		written := tx.Written()
 		if err == nil && x.changes {
-			err = x.commit(ctx, tx, x.meter)
+			// If another process has just taken the name, IF NOT EXISTS and OR REPLACE get their say.
+			if err = x.commit(ctx, tx, x.meter); sqlerr.CodeOf(err) == sqlerr.DuplicateTable && reruns == 0 {
+				err = sqlerr.New(sqlerr.SerializationFailure, "%w", err)
+			}
 		} else if err != nil {
 			tx.Abort(ctx)
 		}
@@ -118,7 +121,7 @@ func (x *execution) attempt(ctx context.Context, tx *txn.Transaction, recent *re
 	names := resolve.Catalog{Statement: x.statement}
 	bound, err := planner.Plan(ctx, x.parsed, x.params, names, x.statement.Env, planner.Options{})
 	if err == nil {
-		err = names.GuardLocks(ctx, bound)
+		names.GuardLocks(bound)
 	}
 	if query, ok := bound.(*plan.Query); ok && err == nil {
 		x.query = query

@@ -54,7 +54,7 @@ func (q Query) Check(rows [][]*string) error {
 }
 
 // sameCell allows for DuckDB computing quotients and averages of decimals in floating point, where we
-// round them to six or more fraction digits. Numbers with fewer digits must agree exactly.
+// round them to six or more fraction digits. Other decimals must agree exactly.
 func sameCell(got, want *string) bool {
 	if got == nil || want == nil {
 		return got == want
@@ -71,6 +71,9 @@ func sameCell(got, want *string) bool {
 		return false
 	}
 	_, fraction, _ := strings.Cut(*got, ".")
+	if _, wanted, _ := strings.Cut(*want, "."); len(wanted) == len(fraction) && len(fraction) <= 8 {
+		return false
+	}
 	return a == b || math.Abs(a-b) <= 1e-12*math.Abs(b) || len(fraction) >= 6 && math.Abs(a-b) <= 1e-6*max(1, math.Abs(b))
 }
 

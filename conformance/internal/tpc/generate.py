@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import duckdb
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow.parquet as pq
 from pyiceberg.catalog.sql import SqlCatalog
 
 

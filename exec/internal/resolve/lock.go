@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
-	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/plan"
 )
 
@@ -17,11 +16,10 @@ func (c Catalog) Lock(_ context.Context, locked plan.Table) error {
 	return nil
 }
 
-// GuardLocks stands in for row locks, which Iceberg lacks: the commit fails if others have updated
-// or deleted rows that a locking scan may have read.
-func (c Catalog) GuardLocks(ctx context.Context, statement plan.Statement) error {
+// GuardLocks locks the rows that the optimised statement may read from those tables.
+func (c Catalog) GuardLocks(statement plan.Statement) {
 	if len(c.Locked) == 0 {
-		return nil
+		return
 	}
 	var scans []*plan.Scan
 	for _, root := range statement.Queries() {
@@ -37,18 +35,9 @@ func (c Catalog) GuardLocks(ctx context.Context, statement plan.Statement) error
 			continue
 		}
 		for _, known := range c.Known() {
-			if known.Table == nil || known.Table.Metadata() != read.View().Metadata {
-				continue
-			}
-			target, err := c.Write(ctx, known.Name)
-			if err != nil {
-				return err
-			}
-			guard := table.Change{Branch: read.Options().Branch, Checks: []table.Check{table.NoDeletedRows(read.Predicate(scan))}}
-			if err := target.Write(guard); err != nil {
-				return err
+			if known.Table != nil && known.Table.Metadata() == read.View().Metadata {
+				known.Table.Lock(read.Options().Branch, read.Predicate(scan))
 			}
 		}
 	}
-	return nil
 }

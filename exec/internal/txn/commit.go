@@ -85,7 +85,7 @@ func (t *Transaction) commitTogether(ctx context.Context, tables []*Table, steps
 	switch through := (&committer{Catalog: t.catalog, transaction: t, steps: steps}); {
 	case len(tables) == 0:
 		_, err = through.Commit(ctx)
-	case len(steps) > 0 || t.options.Serializable:
+	case len(steps) > 0 || t.guardsReads():
 		err = table.CommitThrough(ctx, through, work...)
 	default:
 		err = table.Commit(ctx, work...)
@@ -115,7 +115,7 @@ func (t *Transaction) commitInTurn(ctx context.Context, changed []*Table) error 
 		} else {
 			err = t.commitTogether(ctx, nil, []step{turn})
 		}
-		t.options.Serializable = false // our own commit has just changed what was read
+		t.guarded = true // our own commit has just changed what was read
 		if err == nil {
 			continue
 		}

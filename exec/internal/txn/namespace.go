@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -60,7 +59,8 @@ func (t *Transaction) CreateNamespace(ctx context.Context, ns catalog.Namespace,
 	if t.namespaceIsDropped(ns) {
 		return t.recreateNamespace(ctx, ns, properties)
 	}
-	if existing, err := t.ResolveNamespace(ctx, ns); err == nil && strings.EqualFold(existing.String(), ns.String()) {
+	// Whether the very name is taken is left to the catalog, which waits for a creation under way.
+	if existing, err := t.ResolveNamespace(ctx, ns); err == nil && !slices.Equal(existing, ns) {
 		return sqlerr.New(sqlerr.DuplicateNamespace, "namespace %q already exists", existing)
 	}
 	if err := t.catalog.CreateNamespace(ctx, ns, properties); err != nil {

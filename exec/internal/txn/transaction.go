@@ -38,6 +38,7 @@ type Transaction struct {
 	catalog catalog.Catalog
 	options Options
 	tables  []*Table // in the order of first use, dropped ones included
+	guarded bool     // the reads have been checked for good
 	state
 }
 
@@ -75,6 +76,7 @@ type tableState struct {
 	name    catalog.Ident
 	written bool
 	dropped bool
+	locks   []lock
 }
 
 // Pending gathers the rows of small statements, so that many of them make one file.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -66,6 +65,10 @@ func (d domain) push(node plan.Node) (plan.Node, []expr.Column) {
 		return d.pushLimit(n)
 	case *plan.Values:
 		return d.push(d.splitValues(n, d.outer.in))
+	case *plan.Aggregate:
+		if slices.ContainsFunc(n.Sets, func(set []int) bool { return len(set) == 0 }) {
+			return d.push(d.splitSets(n))
+		}
 	case *plan.CTERef:
 		return n, d.widen(&n.Outputs)
 	case *plan.Union:
@@ -120,11 +123,7 @@ func (d domain) pushByPosition(node plan.Node) {
 func (d domain) groupByDomain(aggregate *plan.Aggregate, carried []expr.Column) (plan.Node, []expr.Column) {
 	wasScalar := exactlyOneRow(aggregate)
 	keys := d.freshColumns(carried)
-	for i, set := range aggregate.Sets {
-		if len(set) == 0 {
-			d.fail(sqlerr.New(sqlerr.FeatureNotSupported,
-				"a grand total (ROLLUP, CUBE or an empty grouping set) is not supported in a correlated subquery; add it with UNION ALL"))
-		}
+	for i := range aggregate.Sets {
 		for key := range keys {
 			aggregate.Sets[i] = append(slices.Clip(aggregate.Sets[i]), len(aggregate.Groups)+key)
 		}
@@ -135,6 +134,26 @@ func (d domain) groupByDomain(aggregate *plan.Aggregate, carried []expr.Column) 
 	}
 	values := d.values()
 	return d.padWithEmptyAggregate(values, aggregate, allSame(values.Columns(), keys)), values.Columns()
+}
+
+// splitSets makes an aggregate of each grouping set. A grand total has a row even for a value of the
+// domain that has no input, which grouping by that value would lose.
+func (d domain) splitSets(aggregate *plan.Aggregate) plan.Node {
+	union := &plan.Union{Outputs: aggregate.Columns()}
+	for index, set := range aggregate.Sets {
+		cloned, _ := d.clone(aggregate)
+		branch := cloned.(*plan.Aggregate)
+		items := plan.Pass(branch.Columns())
+		for i, key := range branch.Groups {
+			if !slices.Contains(set, i) {
+				items[i].Expr = expr.Null(key.Column.Type)
+			}
+		}
+		items[len(items)-1].Expr = expr.Literal(vector.BigIntValue(int64(index)))
+		branch.Groups, branch.Sets = keepPositions(branch.Groups, func(i int) bool { return slices.Contains(set, i) }), nil
+		union.Branches = append(union.Branches, &plan.Project{Input: branch, Items: items})
+	}
+	return union
 }
 
 // pushLimit counts rows per value of the domain.

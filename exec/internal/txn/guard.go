@@ -1,0 +1,114 @@
+package txn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/predicate"
+	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/iceberg/table"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// staleRead carries no SQLSTATE of its own, so that the commit loop does not take it for a lost race
+// and try again.
+type staleRead struct {
+	table catalog.Ident
+}
+
+func (e *staleRead) Error() string {
+	return fmt.Sprintf("another transaction changed what this one read from table %q; run the transaction again", e.table)
+}
+
+type lock struct {
+	branch string
+	rows   *predicate.Predicate
+}
+
+// Lock stands in for row locks, which Iceberg lacks: the commit fails if others have updated or
+// deleted rows of the branch that may match.
+func (t *Table) Lock(branch string, rows *predicate.Predicate) {
+	if branch == "" {
+		branch = iceberg.MainBranch
+	}
+	t.locks = append(slices.Clip(t.locks), lock{branch, rows})
+}
+
+// guardsReads reports whether the commit depends on tables being as they were read.
+func (t *Transaction) guardsReads() bool {
+	return !t.guarded && (t.options.Serializable || slices.ContainsFunc(t.tables, func(table *Table) bool { return len(table.locks) > 0 }))
+}
+
+// readGuards checks what the transaction read, and returns the changes by which the catalog makes sure,
+// as it commits, that this still holds. A table that is itself updated is guarded by its update, which
+// was built on a version no later than the one that is checked here.
+func (t *Transaction) readGuards(ctx context.Context, updates []catalog.Change) ([]catalog.Change, error) {
+	writes := len(updates)+len(t.steps) > 0
+	if !t.guardsReads() || !writes && (len(t.tables) < 2 || !t.options.Serializable) {
+		return nil, nil
+	}
+	var guards []catalog.Change
+	for _, read := range t.tables {
+		if read.Creates() || !t.options.Serializable && len(read.locks) == 0 {
+			continue
+		}
+		id := read.Base().Ident
+		current, err := t.catalog.LoadTable(ctx, id)
+		if isMissing(err) {
+			return nil, &staleRead{id}
+		} else if err != nil {
+			return nil, err
+		}
+		if err := read.checkReads(ctx, current, t.options.Serializable); sqlerr.CodeOf(err) == sqlerr.SerializationFailure {
+			return nil, &staleRead{id}
+		} else if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(updates, func(update catalog.Change) bool { return update.Ident.Key() == id.Key() }) {
+			guards = append(guards, catalog.Change{Ident: id, Requirements: read.unchanged(current.Metadata)})
+		}
+	}
+	if t.catalog.Capabilities().MultiTable {
+		return guards, nil
+	}
+	if writes && len(guards) > 0 && !t.options.Sequential {
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "this catalog cannot guard the reads of table %q while it commits to another; "+
+			"do without SERIALIZABLE and FOR UPDATE, or set multi_table=sequential to have them checked just before", guards[0].Ident)
+	}
+	return nil, nil
+}
+
+// unchanged returns the requirements that the table's branches are where they are in metadata.
+func (t *Table) unchanged(metadata *iceberg.Metadata) iceberg.Requirements {
+	requirements := t.identity()
+	if metadata.CurrentSnapshot() == nil {
+		requirements = append(requirements, iceberg.AssertRef{Name: iceberg.MainBranch})
+	}
+	for name, ref := range metadata.Refs {
+		requirements = append(requirements, iceberg.AssertRef{Name: name, SnapshotID: &ref.SnapshotID})
+	}
+	return requirements
+}
+
+func (t *Table) checkReads(ctx context.Context, current *catalog.Table, everything bool) error {
+	base := t.Base().Metadata
+	if everything {
+		return t.unchanged(base).Check(current.Metadata)
+	}
+	if err := t.identity().Check(current.Metadata); err != nil {
+		return err
+	}
+	for _, held := range t.locks {
+		since := &table.Concurrent{
+			Ident: current.Ident, Branch: held.branch, Table: &scan.Table{Metadata: current.Metadata, Store: current.Store},
+			From: base.Head(held.branch), To: current.Metadata.Head(held.branch),
+		}
+		if err := table.NoDeletedRows(held.rows)(ctx, since); err != nil {
+			return err
+		}
+	}
+	return nil
+}

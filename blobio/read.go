@@ -69,6 +69,8 @@ type File struct {
 	object
 	local *os.File
 	size  atomic.Int64
+	// tail is what Tail fetched from a remote store. For a small file, that is all of it.
+	tail atomic.Pointer[Range]
 }
 
 // Open prepares to read a file. A positive sizeHint saves a request to a remote store: it is
@@ -125,6 +127,9 @@ func (f *File) Tail(ctx context.Context, n int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.Remote() {
+		f.tail.Store(&Range{f.Size() - int64(len(tail)), slices.Clone(tail)})
+	}
 	return tail, nil
 }
 
@@ -152,7 +157,7 @@ func (f *File) ReadRanges(ctx context.Context, ranges []Range) error {
 	if f.local != nil {
 		return f.readLocal(ctx, ranges)
 	}
-	requests := coalesce(ranges)
+	requests := coalesce(f.fillFromTail(ranges))
 	if len(requests) == 1 {
 		return f.fail(ctx, "read", f.fetch(ctx, requests[0]))
 	}
@@ -165,6 +170,23 @@ func (f *File) ReadRanges(ctx context.Context, ranges []Range) error {
 		})
 	}
 	return f.fail(ctx, "read", group.Wait())
+}
+
+// fillFromTail returns the ranges that still have to be fetched.
+func (f *File) fillFromTail(ranges []Range) []Range {
+	tail := f.tail.Load()
+	if tail == nil {
+		return ranges
+	}
+	var rest []Range
+	for _, r := range ranges {
+		if r.Offset >= tail.Offset && r.end() <= tail.end() {
+			copy(r.Buf, tail.Buf[r.Offset-tail.Offset:])
+		} else {
+			rest = append(rest, r)
+		}
+	}
+	return rest
 }
 
 func (f *File) readLocal(ctx context.Context, ranges []Range) error {

@@ -76,6 +76,21 @@ func TestWrongSizeHint(t *testing.T) {
 	}
 }
 
+func TestTailServesLaterReads(t *testing.T) {
+	data := randomBytes(1000)
+	url, requests := serve(t, content(data))
+	file, err := blobio.New(blobio.Options{}).Open(t.Context(), url+"/f", 1000)
+	must(t, err)
+	must(t, errOf(file.Tail(t.Context(), 600)))
+	for offset, want := range map[int64]int{400: 0, 990: 0, 399: 1} {
+		requests.Store(0)
+		got := make([]byte, 10)
+		must(t, file.ReadAt(t.Context(), got, offset))
+		equal(t, got, data[offset:offset+10])
+		equal(t, requests.Load(), want)
+	}
+}
+
 func TestServerThatIgnoresRange(t *testing.T) {
 	data := randomBytes(100_000)
 	url, _ := serve(t, func(w http.ResponseWriter, _ *http.Request, _ int64) { _, _ = w.Write(data) })

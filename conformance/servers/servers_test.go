@@ -3,20 +3,20 @@
 package servers
 
 import (
-	"bytes"
 	"database/sql"
-	"errors"
-	"io/fs"
 	"maps"
-	"math/rand/v2"
+	"net/http"
+	"net/url"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite"
 
 	"github.com/icebergsql/icebergsql/blobio"
-	_ "github.com/icebergsql/icebergsql/blobio/s3"
 	"github.com/icebergsql/icebergsql/conformance/internal/peers"
+	"github.com/icebergsql/icebergsql/driver"
 	_ "github.com/icebergsql/icebergsql/driver/azure"
 	_ "github.com/icebergsql/icebergsql/driver/gcs"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
@@ -24,6 +24,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/sqldb"
 	"github.com/icebergsql/icebergsql/internal/catalogtest"
+	"github.com/icebergsql/icebergsql/internal/transport"
 )
 
 func must(t *testing.T, err error) {
@@ -56,65 +57,42 @@ func restOpener(uri string, options map[string]string) func(*testing.T) catalog.
 	}
 }
 
+// dsn joins a location and its options.
+func dsn(location string, options map[string]string) string {
+	query := url.Values{}
+	for name, value := range options {
+		query.Set(name, value)
+	}
+	return location + "?" + query.Encode()
+}
+
+// openThrough opens a database whose HTTP requests all go through a function.
+func openThrough(t *testing.T, dsn string, roundTrip transport.Func) *sql.DB {
+	config, err := driver.ParseDSN(dsn)
+	must(t, err)
+	config.HTTPClient = &http.Client{Transport: roundTrip}
+	connector, err := driver.NewConnector(config)
+	must(t, err)
+	db := sql.OpenDB(connector)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
 // testBucket tests a store, and the file catalog in it.
 func testBucket(t *testing.T, root string, properties map[string]string) {
 	t.Run("Files", func(t *testing.T) { testFiles(t, newStore(t, properties), root+"/files") })
 	t.Run("Suite", func(t *testing.T) {
 		catalogtest.Run(t, func(t *testing.T) catalog.Catalog { return file.New(newStore(t, properties), root+"/suite") })
 	})
-}
-
-func testFiles(t *testing.T, store *blobio.Store, dir string) {
-	ctx, large := t.Context(), make([]byte, 20<<20)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
-	location := dir + "/k=a%2Fb #?+/large.bin"
-	for _, commit := range []bool{false, true} {
-		w, err := store.Create(ctx, location)
-		must(t, err)
-		_, err = w.Write(large)
-		must(t, err)
-		if commit {
-			must(t, w.Commit())
-		}
-		w.Abort()
-		if _, err := store.Stat(ctx, location); errors.Is(err, fs.ErrNotExist) == commit {
-			t.Fatalf("with commit=%v, Stat gave %v", commit, err)
-		}
-	}
-	for _, hint := range []int64{0, 100, int64(len(large)), 1 << 30} {
-		f, err := store.Open(ctx, location, hint)
-		must(t, err)
-		tail, err := f.Tail(ctx, 1000)
-		must(t, err)
-		if !bytes.Equal(tail, large[len(large)-1000:]) {
-			t.Fatalf("wrong tail with the size hint %d", hint)
-		}
-	}
-	f, err := store.Open(ctx, location, 0)
-	must(t, err)
-	ranges := []blobio.Range{{Offset: 9 << 20, Buf: make([]byte, 10<<20)}, {Offset: 5, Buf: make([]byte, 10)}, {Offset: 500, Buf: make([]byte, 10)}}
-	must(t, f.ReadRanges(ctx, ranges))
-	for _, r := range ranges {
-		if !bytes.Equal(r.Buf, large[r.Offset:][:len(r.Buf)]) {
-			t.Fatalf("wrong bytes at %d", r.Offset)
-		}
-	}
-	listed, err := store.List(ctx, dir+"/k=a%2Fb #?+", "")
-	must(t, err)
-	if len(listed) != 1 || listed[0].Location != location {
-		t.Fatalf("listed %v", listed)
-	}
-	must(t, store.CreateExclusive(ctx, dir+"/once", []byte("first")))
-	if err := store.CreateExclusive(ctx, dir+"/once", []byte("second")); !errors.Is(err, fs.ErrExist) {
-		t.Fatalf("a second exclusive creation gave %v", err)
-	}
-	must(t, store.Delete(ctx, location))
-	must(t, store.Delete(ctx, location))
+	t.Run("SQL", func(t *testing.T) { testSQL(t, dsn(root+"/sql", properties), wholeCatalog) })
 }
 
 func TestS3(t *testing.T) {
+	t.Parallel()
 	s3 := peers.StartS3(t)
-	testBucket(t, "s3://"+peers.Bucket, s3.Properties())
+	testBucket(t, "s3a://"+peers.Bucket, s3.Properties())
+	t.Run("PyIceberg", func(t *testing.T) { pyicebergReads(t, "s3://"+peers.Bucket+"/py", s3.Properties()) })
+	t.Run("PointQuery", func(t *testing.T) { testPointQuery(t, s3) })
 }
 
 func TestGCS(t *testing.T) { testBucket(t, "gs://"+peers.Bucket, peers.StartGCS(t)) }
@@ -122,8 +100,10 @@ func TestGCS(t *testing.T) { testBucket(t, "gs://"+peers.Bucket, peers.StartGCS(
 func TestAzure(t *testing.T) { testBucket(t, peers.AzureRoot, peers.StartAzurite(t)) }
 
 func TestSeaweedFSCatalog(t *testing.T) {
+	t.Parallel()
 	s3 := peers.StartS3(t)
-	options := with(s3.Properties(), "warehouse", "s3://"+peers.TableBucket+"/", "prefix", peers.TableBucket, "authorization_type", "sigv4", "signing_name", "s3")
+	common := with(s3.Properties(), "warehouse", "s3://"+peers.TableBucket+"/", "prefix", peers.TableBucket)
+	options := with(common, "authorization_type", "sigv4", "signing_name", "s3")
 	t.Run("Suite", func(t *testing.T) {
 		catalogtest.Run(t, restOpener(s3.Catalog, options),
 			"NamespaceProperties", "Rename", "Register", "MultiTable", // it lacks the endpoints
@@ -132,21 +112,47 @@ func TestSeaweedFSCatalog(t *testing.T) {
 			"ConcurrentCommits", // it can accept two commits that were made from the same version
 		)
 	})
+	// Its buckets take no Puffin files, so no deletion vectors.
+	ours := dsn(s3.Catalog, with(options, "format_version", "2"))
+	t.Run("SQL", func(t *testing.T) { testSQL(t, ours, tablesOnly) })
+	t.Run("PyIceberg", func(t *testing.T) {
+		takeTurns(t, ours, with(common, "uri", s3.Catalog, "rest.sigv4-enabled", "true", "rest.signing-name", "s3", "rest.signing-region", "us-east-1",
+			"client.access-key-id", s3.AccessKey, "client.secret-access-key", s3.SecretKey, "client.region", "us-east-1"))
+	})
+	t.Run("ShortLivedCredentials", func(t *testing.T) { testShortLivedCredentials(t, s3, ours) })
 }
 
 func TestJavaREST(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
-	uri := peers.StartJavaREST(t, filepath.Join(dir, "catalog.db"), dir)
+	database := filepath.Join(dir, "catalog.db")
+	uri := peers.StartJavaREST(t, database, dir)
 	t.Run("Suite", func(t *testing.T) { catalogtest.Run(t, restOpener(uri, map[string]string{"page_size": "2"})) })
+	t.Run("SQL", func(t *testing.T) { testSQL(t, uri, wholeCatalog) })
+	t.Run("PyIceberg", func(t *testing.T) { takeTurns(t, uri, map[string]string{"uri": uri}) })
+	t.Run("LostReplies", func(t *testing.T) { testLostReplies(t, uri) })
+
+	// The server keeps its catalog in SQLite, which we and PyIceberg also open directly.
+	direct := dsn("sqlite://"+database, map[string]string{"warehouse": "file://" + dir})
+	t.Run("SQLite", func(t *testing.T) { testSQL(t, direct, wholeCatalog) })
+	t.Run("SQLiteSharedWithJava", func(t *testing.T) { testSharedCatalog(t, direct, uri) })
+	t.Run("SQLiteSharedWithPyIceberg", func(t *testing.T) { takeTurns(t, direct, map[string]string{"uri": "sqlite:///" + database}) })
 }
 
 func TestNessie(t *testing.T) {
+	t.Parallel()
 	s3 := peers.StartS3(t)
 	uri := peers.StartNessie(t, s3)
+	t.Run("Story", func(t *testing.T) { testNessieStory(t, "nessie+"+uri) })
+	t.Run("References", func(t *testing.T) { testNessieReferences(t, "nessie+"+uri) })
 	t.Run("Suite", func(t *testing.T) { catalogtest.Run(t, restOpener(uri+"/iceberg", nil)) })
+	t.Run("SQL", func(t *testing.T) { testSQL(t, "nessie+"+uri, wholeCatalog) })
+	t.Run("PyIceberg", func(t *testing.T) { takeTurns(t, "nessie+"+uri, with(s3.Properties(), "uri", uri+"/iceberg")) })
+	t.Run("LostReplies", func(t *testing.T) { testLostReplies(t, "nessie+"+uri) })
 }
 
 func TestPostgres(t *testing.T) {
+	t.Parallel()
 	uri, warehouse := peers.StartPostgres(t), t.TempDir()
 	t.Run("Suite", func(t *testing.T) {
 		catalogtest.Run(t, func(t *testing.T) catalog.Catalog {
@@ -157,5 +163,10 @@ func TestPostgres(t *testing.T) {
 			must(t, err)
 			return cat
 		})
+	})
+	ours := dsn(uri, map[string]string{"warehouse": warehouse, "sslmode": "disable"})
+	t.Run("SQL", func(t *testing.T) { testSQL(t, ours, wholeCatalog) })
+	t.Run("PyIceberg", func(t *testing.T) {
+		takeTurns(t, ours, map[string]string{"uri": strings.Replace(uri, "postgres://", "postgresql+psycopg2://", 1)})
 	})
 }

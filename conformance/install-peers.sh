@@ -3,7 +3,7 @@
 #
 #   conformance/install-peers.sh [peer...]
 #
-# Without arguments it installs them all. They go into $ICEBERG_PEERS, by default
+# Without arguments it installs all but trino. They go into $ICEBERG_PEERS, by default
 # conformance/.peers. A peer that is already there at its pinned version is left alone.
 # Needs python3, Java 17, mvn, micromamba, npm and go, each only for the peers that use it.
 set -euo pipefail
@@ -11,7 +11,7 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 mkdir -p "${ICEBERG_PEERS:=$here/.peers}"
 peers=$(cd "$ICEBERG_PEERS" && pwd)
-all=(pyiceberg duckdb spark pytools seaweedfs javarest nessie postgres gcs azurite)
+all=(pyiceberg duckdb spark pytools lint seaweedfs javarest nessie postgres gcs azurite)
 
 pip_install() {
   [ -x "$peers/venv/bin/pip" ] || python3 -m venv "$peers/venv"
@@ -56,6 +56,14 @@ install_pytools() {
   pip_install ruff==0.17.8 mypy==2.5.0
 }
 
+install_lint() {
+  conda_install lint golangci-lint=2.12.2
+}
+
+install_trino() {
+  conda_install trino trino-server=434
+}
+
 install_seaweedfs() {
   conda_install seaweedfs seaweedfs=4.18
 }
@@ -96,7 +104,7 @@ recipe() {
 mkdir -p "$peers/installed"
 for peer in "$@"; do
   if ! declare -F "install_$peer" >/dev/null; then
-    echo "unknown peer $peer; choose from: ${all[*]}" >&2
+    echo "unknown peer $peer; choose from: ${all[*]} trino" >&2
     exit 2
   fi
   stamp=$peers/installed/$peer

@@ -24,6 +24,7 @@ const (
 	Nessie    Name = "nessie"
 	Postgres  Name = "postgres"
 	GCS       Name = "gcs"
+	Trino     Name = "trino"
 	Azurite   Name = "azurite"
 )
 

@@ -47,6 +47,7 @@ var forms = [kindCount][]string{
 		"({X} IS {DISTINCT|NOT DISTINCT} FROM {X})", "({X} {BETWEEN|NOT BETWEEN} {X} AND {X})", "({X} BETWEEN {X!} AND {X!})",
 		"({X} {IN|NOT IN} ({X!}, {X!}, {X!}))", "({X} {IN|NOT IN} ({X}, {X!}))", "({X} {IN|NOT IN} ({X!}, NULL))",
 		"({s} {LIKE|NOT LIKE|ILIKE} {'a%'|'%b%'|'_'|'%'|'a_c'|'%c'|'ab'|'a%s'})", "({s} LIKE {s})", "starts_with({s}, {s!})",
+		"({X} " + comparison + " {ANY|ALL} (ARRAY[{X}, {X!}]))", "({X} = {X} AND {i} = {i!} OR {X} = {X} AND {b})",
 	},
 	date: {"({D} {+|-} {1|30|366})", "CAST({t} AS date)", "CAST(date_trunc({'year'|'month'|'week'}, {D}) AS date)"},
 	timestamp: {

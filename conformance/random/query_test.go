@@ -29,12 +29,26 @@ func generate(seed uint64) *node {
 		cte := relation{"w", g.kinds(2 + g.rand.IntN(3))}
 		with = optional("WITH w AS (%s) ", g.query(cte.kinds, nil))
 		g.ctes = append(g.ctes, cte)
+	} else if g.oneIn(25) {
+		cte := relation{"w", append([]kind{integer}, g.kinds(1)...)}
+		with = optional("WITH RECURSIVE w (c0, c1) AS (%s) ", g.recursive(cte))
+		g.ctes = append(g.ctes, cte)
 	}
 	kinds := g.kinds(1 + g.rand.IntN(4))
 	if g.oneIn(6) {
 		return piece("%s%s", with, g.block(kinds, nil, true))
 	}
 	return piece("%s%s", with, g.query(kinds, nil))
+}
+
+// recursive returns a query that reads itself as w, for at most three rounds.
+func (g *generator) recursive(w relation) *node {
+	value := "CAST(%s AS " + typeNames[w.kinds[1]] + ")"
+	first, anchor := g.table(nil)
+	next, step := g.table(nil)
+	previous := scopeOf("w", w.kinds)
+	return piece("SELECT 0, "+value+" FROM %s UNION "+pick(g.rand, []string{"", "ALL "})+"SELECT w.c0 + 1, "+value+" FROM w JOIN %s ON %s WHERE w.c0 < 2",
+		g.leaf(w.kinds[1], anchor), first, g.leaf(w.kinds[1], step), next, g.link(previous.columns[:1], step.columns[:1]))
 }
 
 func (g *generator) oneIn(n int) bool { return g.rand.IntN(n) == 0 }
@@ -54,8 +68,8 @@ func (g *generator) query(kinds []kind, outer []column) *node {
 		op := pick(g.rand, []string{"UNION", "UNION ALL", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"})
 		g.queries--
 		q = piece("(%s)%s", g.query(kinds, outer), optional(" "+op+" (%s)", g.query(kinds, outer)))
-		if strings.Contains(q.parts[0].String(), "LIMIT") {
-			return q
+		if strings.Contains(q.parts[0].String(), "ORDER BY") {
+			return q // shrinking could leave two orders on one query
 		}
 	} else {
 		q = g.block(kinds, outer, false)
@@ -112,6 +126,16 @@ func (g *generator) block(kinds []kind, outer []column, inexact bool) *node {
 		items = append(items, g.fill(pick(g.rand, inexactForms), clause, func(k kind) *node { return g.expr(k, s, 1) }))
 	case g.oneIn(7):
 		distinct = optional("DISTINCT ")
+	case s.unique != nil && !s.windows && g.oneIn(8):
+		// The rows are picked by keys that are not in the select list.
+		key, order := pick(g.rand, s.columns).sql, strings.Join(s.unique, ", ")
+		if g.oneIn(2) {
+			return piece("(SELECT DISTINCT ON ("+key+") %s FROM %s%s%s ORDER BY "+key+", "+order+")", list(", ", items), from, where, grouping).nested()
+		}
+		return piece("(SELECT %s FROM %s%s%s ORDER BY "+key+g.direction()+", "+order+" LIMIT 4)", list(", ", items), from, where, grouping).nested()
+	case g.oneIn(20):
+		s.windows = false
+		grouping = piece("%s%s", grouping, optional(" QUALIFY %s <= %s", g.window(integer, s), g.literal(integer)))
 	}
 	return piece("SELECT %s%s FROM %s%s%s", distinct, list(", ", items), from, where, grouping)
 }
@@ -147,7 +171,12 @@ func (g *generator) groupBy(rows scope) (*node, scope) {
 	s := scope{outer: rows.outer, grouped: &rows, flat: rows.flat}
 	var keys []string
 	for range g.rand.IntN(4) {
-		if key := pick(g.rand, rows.columns); !slices.Contains(keys, key.sql) {
+		key := pick(g.rand, rows.columns)
+		if g.oneIn(6) {
+			// Subqueries cannot read a key that is an expression.
+			key.sql, s.flat = "coalesce("+key.sql+", "+literals[key.kind][0]+")", true
+		}
+		if !slices.Contains(keys, key.sql) {
 			keys, s.columns = append(keys, key.sql), append(s.columns, key)
 		}
 	}
@@ -173,7 +202,7 @@ func (g *generator) from(outer []column) (*node, scope) {
 	from, s := g.table(outer)
 	for range pick(g.rand, []int{0, 0, 0, 1, 1, 2}) {
 		join := pick(g.rand, []string{"JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "CROSS JOIN"})
-		// DuckDB cannot run outer joins that are correlated or have subqueries in their conditions.
+		// DuckDB cannot run most outer or lateral joins that have subqueries in their conditions.
 		inner := join == "JOIN" || join == "CROSS JOIN"
 		var right *node
 		var other scope
@@ -183,7 +212,7 @@ func (g *generator) from(outer []column) (*node, scope) {
 		} else {
 			right, other = g.table(nil)
 		}
-		both := scope{columns: slices.Concat(s.columns, other.columns), flat: !inner}
+		both := scope{columns: slices.Concat(s.columns, other.columns), flat: (!inner || lateral) && !g.oneIn(4)}
 		if s.unique != nil && other.unique != nil {
 			both.unique = slices.Concat(s.unique, other.unique)
 		}
@@ -212,6 +241,9 @@ func (g *generator) table(outer []column) (*node, scope) {
 		return g.derived("", outer)
 	}
 	alias := g.alias()
+	if g.oneIn(25) {
+		return g.madeUp(alias, outer)
+	}
 	if len(g.ctes) > 0 && g.oneIn(2) {
 		cte := pick(g.rand, g.ctes)
 		return word(cte.name + " " + alias), scopeOf(alias, cte.kinds)
@@ -223,8 +255,27 @@ func (g *generator) table(outer []column) (*node, scope) {
 	return word(pick(g.rand, tableNames) + " " + alias), s
 }
 
+// madeUp returns a table that comes from values.
+func (g *generator) madeUp(alias string, outer []column) (*node, scope) {
+	k, s := g.anyKind(), scope{outer: outer, flat: true}
+	value := func(k kind) *node { return g.expr(k, s, g.rand.IntN(2)) }
+	switch g.rand.IntN(3) {
+	case 0:
+		return piece("generate_series(-1, %s %% 4) "+alias+" (c0)", value(integer)), scopeOf(alias, []kind{integer})
+	case 1:
+		return piece("unnest(ARRAY[%s, %s, %s]) "+alias+" (c0)", value(integer), value(integer), value(integer)), scopeOf(alias, []kind{integer})
+	}
+	rows := piece("(VALUES (%s, %s), (%s, %s)) "+alias+" (c0, c1)", value(integer), value(k), value(integer), value(k))
+	return rows, scopeOf(alias, []kind{integer, k})
+}
+
 func (g *generator) derived(prefix string, outer []column) (*node, scope) {
 	alias, kinds := g.alias(), append([]kind{integer}, g.kinds(1+g.rand.IntN(3))...)
+	if g.oneIn(10) {
+		const using = "(SELECT * FROM (%s) l %s JOIN (%s) r USING (c0)) "
+		join := word(pick(g.rand, []string{"INNER", "LEFT", "RIGHT", "FULL"}))
+		return piece(prefix+using+alias, g.query(kinds, outer), join, g.query(kinds[:1], nil)), scopeOf(alias, kinds)
+	}
 	return piece(prefix+"(%s) "+alias, g.query(kinds, outer)), scopeOf(alias, kinds)
 }
 

@@ -41,9 +41,10 @@ type verdict string
 const (
 	same           verdict = "equal"
 	different      verdict = "different"
-	duckDBFails    verdict = "refused by DuckDB"
+	peersFail      verdict = "refused by both peers"
+	postgresOnly   verdict = "equal to PostgreSQL, refused by DuckDB"
 	duckDBWrong    verdict = "equal only with DuckDB's optimiser off"
-	postgresAgrees verdict = "equal only to PostgreSQL"
+	postgresAgrees verdict = "equal to PostgreSQL, not to DuckDB"
 	overflows      verdict = "out of range here" // DuckDB sums into 128 bits
 )
 
@@ -75,12 +76,12 @@ func TestAgreesWithDuckDB(t *testing.T) {
 		counts[result]++
 		if result == different {
 			t.Errorf("seed %d, %+v\n%s", seed, mode, c.shrunk(query, mode, detail))
-		} else if result != same && testing.Verbose() {
+		} else if result != same && result != postgresOnly && testing.Verbose() {
 			t.Logf("seed %d, %s: %.1000s", seed, result, detail)
 		}
 	}
 	t.Log(counts)
-	if undecided := counts[duckDBFails] + counts[overflows]; undecided > 2+counts[same]/50 {
+	if undecided := counts[peersFail] + counts[overflows]; undecided > 2+counts[same]/50 {
 		t.Errorf("%d queries had no answer to compare", undecided)
 	}
 }
@@ -158,8 +159,13 @@ func (c *comparer) loosen(query *node) {
 
 func (c *comparer) compare(query string, mode tuning.Switches) (verdict, string) {
 	want, err := c.askDuckDB(query)
+	agreed := same
 	if err != nil {
-		return duckDBFails, err.Error()
+		refusal := err.Error()
+		if want, err = c.askPostgres(query); err != nil {
+			return peersFail, refusal
+		}
+		agreed = postgresOnly
 	}
 	ctx, cancel := context.WithTimeout(tuning.With(c.t.Context(), mode), time.Minute)
 	defer cancel()
@@ -173,7 +179,7 @@ func (c *comparer) compare(query string, mode tuning.Switches) (verdict, string)
 	ordered := isOrdered(query)
 	diff := want.Diff(got, ordered)
 	if diff == "" {
-		return same, ""
+		return agreed, ""
 	}
 	if third, err := c.askPostgres(query); err == nil && third.Diff(got, ordered) == "" {
 		return postgresAgrees, query

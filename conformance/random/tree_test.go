@@ -45,6 +45,9 @@ func (n *node) as(k kind) *node {
 	return n
 }
 
+// nested returns the rows of a query in parentheses as a query without an order of its own.
+func (n *node) nested() *node { return piece("SELECT * FROM %s picked", n) }
+
 func optional(format string, parts ...*node) *node {
 	return &node{format: format, parts: parts, optional: true}
 }

@@ -9,11 +9,15 @@ import (
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
 )
 
 // unitFirst are the functions whose first of three arguments may be a bare unit, as in date_diff(day, a, b).
 var unitFirst = []string{"date_add", "dateadd", "date_diff", "datediff", "timestampadd", "timestampdiff"}
+
+// commonUnits mean themselves even where a column has their name.
+var commonUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"}
 
 // function binds a call of any kind.
 func (b *binder) function(call *syntax.Call, s *scope) *expr.Expr {
@@ -43,11 +47,24 @@ func (b *binder) function(call *syntax.Call, s *scope) *expr.Expr {
 		return b.conditional(call, s)
 	}
 	if len(call.Args) == 3 && slices.Contains(unitFirst, call.Name) {
-		if unit, ok := call.Args[0].(*syntax.ColumnRef); ok && len(unit.Name) == 1 && !unit.Name[0].Quoted {
+		if unit, ok := call.Args[0].(*syntax.ColumnRef); ok && isUnit(unit.Name, s) {
 			return b.call(call.Name, call.Pos, textLiteral(unit.Name[0].Name), b.expr(call.Args[1], s), b.expr(call.Args[2], s))
 		}
 	}
 	return b.call(call.Name, call.Pos, b.exprs(call.Args, s)...)
+}
+
+// isUnit reports whether name is a bare word, and not a column that holds the unit as text.
+func isUnit(name syntax.Name, s *scope) bool {
+	if len(name) != 1 || name[0].Quoted {
+		return false
+	}
+	for ; s != nil; s = s.parent {
+		if found := s.matches(name[0].Name); len(found) > 0 {
+			return s.columns[found[0]].value.Type.Kind != vector.String || slices.Contains(commonUnits, strings.ToLower(name[0].Name))
+		}
+	}
+	return true
 }
 
 // unknownFunction fails with the registry's error, unless a name that only the binder knows is nearer.

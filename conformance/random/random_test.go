@@ -45,6 +45,7 @@ const (
 	postgresOnly   verdict = "equal to PostgreSQL, refused by DuckDB"
 	duckDBWrong    verdict = "equal only with DuckDB's optimiser off"
 	postgresAgrees verdict = "equal to PostgreSQL, not to DuckDB"
+	bothRefuse     verdict = "refused by name here, and by DuckDB"
 	overflows      verdict = "out of range here" // DuckDB sums into 128 bits
 )
 
@@ -81,7 +82,7 @@ func TestAgreesWithDuckDB(t *testing.T) {
 		}
 	}
 	t.Log(counts)
-	if undecided := counts[peersFail] + counts[overflows]; undecided > 2+counts[same]/50 {
+	if undecided := counts[peersFail] + counts[bothRefuse] + counts[overflows]; undecided > 2+counts[same]/50 {
 		t.Errorf("%d queries had no answer to compare", undecided)
 	}
 }
@@ -172,6 +173,9 @@ func (c *comparer) compare(query string, mode tuning.Switches) (verdict, string)
 	got, err := c.ours.Query(ctx, query)
 	if sqltest.Code(err) == string(sqlerr.NumericOutOfRange) {
 		return overflows, err.Error()
+	}
+	if agreed == postgresOnly && sqltest.Code(err) == string(sqlerr.FeatureNotSupported) {
+		return bothRefuse, err.Error()
 	}
 	if err != nil {
 		return different, "error " + sqltest.Code(err) + "\n" + err.Error()

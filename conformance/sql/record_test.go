@@ -49,7 +49,7 @@ func scripts(t *testing.T) []script {
 
 func (s script) name() string { return strings.TrimSuffix(filepath.Base(s.path), ".slt") }
 
-func readRecords(t *testing.T, path string) []*record {
+func readRecords(t testing.TB, path string) []*record {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

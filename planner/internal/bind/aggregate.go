@@ -88,6 +88,9 @@ func (b *binder) aggregateOf(call *syntax.Call, s *scope) plan.AggregateCall {
 	bound := b.aggregateCall(call.Name, call.Pos, args...)
 	bound.Distinct, bound.Filter, bound.OrderBy = call.Distinct, b.predicate(call.Filter, s), b.sortKeys(call.OrderBy, s)
 	if call.WithinGroup != nil && !isOrderedSet(call.Name) {
+		if !bound.Func.OrderSensitive || call.OrderBy != nil {
+			fail(call.Pos, sqlerr.WrongObjectType, "%s cannot have WITHIN GROUP", call.Name)
+		}
 		bound.OrderBy = b.sortKeys(call.WithinGroup, s)
 	}
 	if call.IgnoreNulls && len(args) > 0 {

@@ -30,6 +30,8 @@ func (b *binder) function(call *syntax.Call, s *scope) *expr.Expr {
 	switch {
 	case call.Over != nil:
 		return b.windowFunction(call, s)
+	case windowOnly && call.WithinGroup != nil:
+		fail(call.Pos, sqlerr.FeatureNotSupported, "%s WITHIN GROUP is not supported; count the rows before the value with FILTER", call.Name)
 	case windowOnly:
 		fail(call.Pos, sqlerr.WrongObjectType, "window function %s needs an OVER clause", call.Name)
 	case call.Name == "grouping" || call.Name == "grouping_id":

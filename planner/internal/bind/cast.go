@@ -113,6 +113,9 @@ func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
 		}
 		return b.call("json", e.Pos, value)
 	}
+	if bits := narrowIntegers[e.Type.Name]; bits != 0 && !e.Type.Unsigned {
+		return b.withinBits(value, bits, e)
+	}
 	if e.Type.Args == nil {
 		return value
 	}
@@ -126,6 +129,19 @@ func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
 		fail(e.Pos, sqlerr.FeatureNotSupported, "a cast cannot round a time to %d digits; leave the precision out", n)
 	}
 	return value
+}
+
+// narrowIntegers are held as INTEGER, but have only so many bits.
+var narrowIntegers = map[string]int{"tinyint": 8, "byte": 8, "smallint": 16, "int2": 16, "short": 16, "mediumint": 24}
+
+// withinBits checks that an INTEGER fits in fewer bits, by moving it to the top of its 32 and back.
+func (b *binder) withinBits(value *expr.Expr, bits int, e *syntax.Cast) *expr.Expr {
+	shift := bigint(1 << (32 - bits))
+	shifted := &expr.Expr{Op: expr.OpCast, Type: vector.IntegerType, Args: []*expr.Expr{b.call("*", e.Pos, value, shift)}, Pos: b.place(e.Pos)}
+	if e.Try {
+		shifted.Op = expr.OpTryCast
+	}
+	return expr.Cast(b.call("/", e.Pos, shifted, shift), vector.IntegerType)
 }
 
 // decimalFor returns the type of a cast to a decimal without a precision, which keeps every digit that it can.

@@ -162,7 +162,7 @@ func (b *binder) number(text string, pos sqlerr.Pos) *expr.Expr {
 // constant evaluates e, as type t unless that is nil. what names the place, for errors.
 func (b *binder) constant(e syntax.Expr, t *vector.Type, what string) vector.Value {
 	pos := e.Position()
-	bound := b.expr(e, emptyScope(nil).in(clause{name: what}))
+	bound := b.expr(e, emptyScope(nil).in(clause{name: what, constant: true}))
 	if hasSubquery(bound) {
 		fail(pos, sqlerr.FeatureNotSupported, "%s must be a constant or a parameter, not a subquery", what)
 	}

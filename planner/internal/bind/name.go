@@ -78,6 +78,9 @@ func hasFields(t *vector.Type) bool {
 
 // unknown fails for a name that nothing in sight answers to.
 func (s *scope) unknown(name syntax.Name) {
+	if s != nil && s.clause.constant {
+		fail(name.Position(), sqlerr.InvalidColumnReference, "%s cannot read the column %q; if it is a string, put it in single quotes", s.clause.name, name.String())
+	}
 	var columns []string
 	for level := s; level != nil; level = level.parent {
 		columns = append(columns, level.names()...)
@@ -151,6 +154,9 @@ func (b *binder) star(star *syntax.Star, s *scope) []scopeColumn {
 	}
 	for _, i := range excluded {
 		all.columns[i].hidden = true
+	}
+	if len(excluded) > 0 && len(all.visible()) == 0 {
+		fail(star.Pos, sqlerr.Syntax, "EXCLUDE leaves no column")
 	}
 	return all.visible()
 }

@@ -120,8 +120,9 @@ func locateFloat(value vector.Value, t *vector.Type) location {
 	case value.Type.Kind.IsFloat():
 		wanted.SetFloat64(value.Float)
 	default:
-		nearest, _ := amountOf(value, t).Float64()
-		wanted.SetFloat64(nearest)
+		// A decimal means the nearest FLOAT, as it does when it is stored in one.
+		nearest, _ := amountOf(value, t).Float32()
+		wanted.SetFloat64(float64(nearest))
 	}
 	floor, accuracy := wanted.Float64()
 	if accuracy == big.Above {

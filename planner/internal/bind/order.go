@@ -116,7 +116,7 @@ func (b *binder) rowCount(e syntax.Expr, name string, outer *scope) *expr.Expr {
 		return nil
 	}
 	pos := e.Position()
-	count := b.expr(e, emptyScope(outer).in(clause{name: name}))
+	count := b.expr(e, emptyScope(outer).in(clause{name: name, constant: true}))
 	if t := count.Type; !t.Kind.IsNumeric() && t.Kind != vector.Null && !isUntyped(count) {
 		fail(pos, sqlerr.TypeMismatch, "%s must be a number, not %s", name, t)
 	}

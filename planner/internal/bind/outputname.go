@@ -12,7 +12,7 @@ import (
 
 // postgresTypeNames are the names of casts whose type PostgreSQL knows by another name.
 var postgresTypeNames = map[string]string{
-	"smallint": "int2", "int": "int4", "integer": "int4", "bigint": "int8", "real": "float4", "float": "float8",
+	"smallint": "int2", "int": "int4", "integer": "int4", "bigint": "int8", "real": "float4", "float": "float4",
 	"double": "float8", "decimal": "numeric", "dec": "numeric", "boolean": "bool", "char": "bpchar", "character": "bpchar",
 }
 
@@ -57,6 +57,9 @@ func impliedName(e syntax.Expr, value *expr.Expr) (name string, strong bool) {
 	case *syntax.Cast:
 		if name, strong = impliedName(e.Operand, nil); strong {
 			return name, true
+		}
+		if e.Type.Name == "float" && value != nil && value.Type.Kind == vector.Double {
+			return "float8", false
 		}
 		return cmp.Or(postgresTypeNames[e.Type.Name], e.Type.Name), false
 	case *syntax.Case:

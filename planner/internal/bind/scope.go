@@ -155,6 +155,7 @@ type scope struct {
 type clause struct {
 	name                      string
 	aggregates, windows, sets bool
+	constant                  bool // the query's own columns are out of sight
 	aliases                   bool // the select list's names are visible
 }
 

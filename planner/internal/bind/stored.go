@@ -2,6 +2,7 @@ package bind
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -64,22 +65,29 @@ func (b *binder) view(view *plan.View, pos sqlerr.Pos) plan.Node {
 		if query == nil {
 			fail(pos, sqlerr.InvalidTableDefinition, "its text is not one query")
 		}
-		node = b.viewColumns(b.query(query, nil), view.Columns, pos)
+		node = b.viewColumns(b.query(query, nil), query, view.Columns, pos)
 	})
 	return node
 }
 
-// viewColumns gives a view's query the columns that the view was made with. A * in the query may
-// stand for others by now, so they go by name where they all can, and otherwise by position.
-func (b *binder) viewColumns(node plan.Node, names []string, pos sqlerr.Pos) plan.Node {
+// viewColumns gives a view's query the columns that the view was made with.
+func (b *binder) viewColumns(node plan.Node, query *syntax.Query, names []string, pos sqlerr.Pos) plan.Node {
 	if len(names) == 0 {
 		return node
 	}
 	outputs := listOf(node.Columns())
+	// Once its tables have changed, a * stands for other columns, or for the same in another order.
+	byName := len(outputs.columns) != len(names)
+	if !byName && selectsStar(query.Body) {
+		for i, name := range names {
+			found := outputs.matches(name)
+			byName = byName || len(found) == 1 && found[0] != i
+		}
+	}
 	items := make([]plan.Assignment, len(names))
 	for i, name := range names {
 		at := i
-		if len(outputs.columns) != len(names) {
+		if byName {
 			found := outputs.matches(name)
 			if len(found) != 1 {
 				fail(pos, sqlerr.InvalidTableDefinition, "its query no longer has the column %q; replace the view", name)
@@ -89,6 +97,22 @@ func (b *binder) viewColumns(node plan.Node, names []string, pos sqlerr.Pos) pla
 		items[i] = b.assignment(name, outputs.columns[at].value)
 	}
 	return &plan.Project{Input: node, Items: items}
+}
+
+// selectsStar reports whether a * gives the query some of its columns.
+func selectsStar(body syntax.QueryBody) bool {
+	switch body := body.(type) {
+	case *syntax.Query:
+		return selectsStar(body.Body)
+	case *syntax.SetOp:
+		return selectsStar(body.Left)
+	case *syntax.Select:
+		return slices.ContainsFunc(body.Items, func(item syntax.SelectItem) bool {
+			_, isStar := item.Expr.(*syntax.Star)
+			return isStar
+		})
+	}
+	return false
 }
 
 // storedExpr binds the text of a default or a CHECK against the columns of s.

@@ -12,9 +12,9 @@ import (
 )
 
 // setFunctions maps the functions that return rows to the scalar function that returns the same
-// values as a list. The arguments of those without one are lists already.
+// values as a list. The others read lists.
 var setFunctions = map[string]string{
-	"unnest": "", "explode": "",
+	"unnest": "", "explode": "", "generate_subscripts": "",
 	"generate_series":       "generate_series",
 	"regexp_split_to_table": "regexp_split_to_array",
 	"string_to_table":       "string_to_array",
@@ -44,6 +44,9 @@ func (b *binder) expand(call *syntax.Call, s *scope) expansion {
 	args := b.exprs(call.Args, s)
 	if call.Name == "generate_series" || call.Name == "range" {
 		return b.series(call, args)
+	}
+	if call.Name == "generate_subscripts" {
+		return b.subscripts(call, args)
 	}
 	if scalar := setFunctions[call.Name]; scalar != "" {
 		args = []*expr.Expr{b.call(scalar, call.Pos, args...)}
@@ -115,6 +118,8 @@ func (b *binder) tableFunction(f *syntax.TableFunction, lateral *scope) (plan.No
 			x.series = nil
 		}
 		node = x.over(plan.OneRow())
+	case memberOperators[call.Name] != "" && !f.Ordinality:
+		node = b.members(call, s)
 	case function.IsScalar(call.Name):
 		node = &plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{
 			b.elements(call.Name, b.call("list_value", call.Pos, b.expr(call, s))),
@@ -135,6 +140,29 @@ func (b *binder) tableFunction(f *syntax.TableFunction, lateral *scope) (plan.No
 		table.columns = append(table.columns, scopeColumn{name: ordinality.Name, value: expr.Ref(ordinality)})
 	}
 	return node, scopeOf(table, f.Alias)
+}
+
+// memberOperators maps the functions that list the members of a JSON object to the operator that gets their values.
+var memberOperators = map[string]string{"json_each": "->", "jsonb_each": "->", "json_each_text": "->>", "jsonb_each_text": "->>"}
+
+func (b *binder) members(call *syntax.Call, s *scope) plan.Node {
+	refuseNamed(call)
+	requireArgs(call, 1, 1)
+	object := b.expr(call.Args[0], s)
+	key := b.elements("key", b.call("json_keys", call.Pos, object))
+	value := b.call(memberOperators[call.Name], call.Pos, b.reuse(object, call.Pos), expr.Ref(key.Column))
+	return extend(&plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{key}}, b.assignment("value", value))
+}
+
+// subscripts binds generate_subscripts(list, 1) as the series of the list's positions.
+func (b *binder) subscripts(call *syntax.Call, args []*expr.Expr) expansion {
+	requireArgs(call, 2, 2)
+	if dimension, ok := b.folded(args[1]); !ok || !dimension.Type.Kind.IsInteger() || dimension.Int != 1 {
+		fail(call.Pos, sqlerr.FeatureNotSupported, "generate_subscripts takes only the dimension 1")
+	}
+	x := b.series(&syntax.Call{At: call.At, Name: "generate_series"}, []*expr.Expr{bigint(1), b.call("cardinality", call.Pos, args[0])})
+	x.lists[0].Column.Name, x.series.Output.Name = call.Name, call.Name
+	return x
 }
 
 // functionColumns names what a set-returning function yields in FROM. A lone column takes the name

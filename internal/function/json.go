@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
-	"github.com/icebergsql/icebergsql/internal/function/internal/jsontext"
+	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 

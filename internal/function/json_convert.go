@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
-	"github.com/icebergsql/icebergsql/internal/function/internal/jsontext"
+	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/function/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -288,4 +288,10 @@ func buildVariant(b *variant.Builder, v *vector.Vector, i int) (err error) {
 		b.Scalar(borrowScalar(v, i))
 	}
 	return err
+}
+
+// FromJSON reads a JSON value as type t. The result may borrow from document.
+func FromJSON(document jsontext.Value, t *vector.Type, env *Env) (vector.Value, error) {
+	zone := env.zone()
+	return fromJSON(document, t, &zone)
 }

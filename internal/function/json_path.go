@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/icebergsql/icebergsql/internal/function/internal/jsontext"
+	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/function/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"

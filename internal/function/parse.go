@@ -10,7 +10,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
 	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
-	"github.com/icebergsql/icebergsql/internal/function/internal/jsontext"
+	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

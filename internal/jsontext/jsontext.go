@@ -1,4 +1,4 @@
-// Package jsontext walks JSON text in place. All but Parse and AppendString expect valid JSON.
+// Package jsontext walks JSON text in place. All but Parse, Measure and AppendString expect valid JSON.
 package jsontext
 
 import (
@@ -59,13 +59,20 @@ func (v Value) Kind() Kind {
 	return Number
 }
 
+// Measure returns the length of the value that s starts with, which need not be valid, and whether s
+// holds enough to show that it ends there.
+func Measure(s string) (length int, whole bool) {
+	length, _ = measure(s)
+	return length, length < len(s)
+}
+
 // measure returns the length of the value that s starts with, and how deeply it nests.
 func measure(s string) (length, deepest int) {
 	depth := 0
 	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '"':
-			for i++; s[i] != '"'; i++ {
+			for i++; i < len(s) && s[i] != '"'; i++ {
 				if s[i] == '\\' {
 					i++
 				}
@@ -74,8 +81,8 @@ func measure(s string) (length, deepest int) {
 			depth++
 			deepest = max(deepest, depth)
 		case '}', ']':
-			if depth--; depth < 0 {
-				return i, deepest
+			if depth--; depth <= 0 {
+				return i + 1 + depth, deepest
 			}
 		case ',', ':', ' ', '\t', '\r', '\n':
 			if depth == 0 {

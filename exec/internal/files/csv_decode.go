@@ -1,0 +1,164 @@
+package files
+
+// csvColumn turns the cells of a column into values.
+type csvColumn struct {
+	guess    guess
+	notation *notation // unless nil, every cell must fit it
+	format   string    // unless empty, how its dates are written
+	samples  []string  // its first values, on which formats are tried
+}
+
+func (f *csvFormat) allowedNotations() notationSet {
+	allowed := standardNotations | dayFirst | monthFirst
+	switch {
+	case f.point == ",":
+		return allowed&^asPointNumber | asCommaNumber
+	case f.point == "auto" && f.delimiter == ';':
+		return allowed | asCommaNumber
+	}
+	return allowed
+}
+
+func (c *csvColumn) observe(text string) {
+	const mostSamples = 50
+	if c.guess.observe(text); len(c.samples) < mostSamples {
+		c.samples = append(c.samples, strings.Clone(text))
+	}
+}
+
+// settleColumn chooses how a column is read, and returns its type. The type given may be nil.
+func (f *csvFormat) settleColumn(c *csvColumn, given *vector.Type) *vector.Type {
+	for _, t := range []*vector.Type{vector.DateType, vector.TimestampType} {
+		format := f.dates[t.Kind]
+		fits := given != nil && (given.Kind == t.Kind || given.Kind.IsTimestamp() && t.Kind.IsTimestamp())
+		if given == nil && format != "" && c.samples != nil {
+			read := newMomentReader(format, f.env)
+			fits = !slices.ContainsFunc(c.samples, func(text string) bool {
+				_, err := read(text, t)
+				return err != nil
+			})
+		}
+		if fits && format != "" {
+			c.format = format
+			return cmp.Or(given, t)
+		}
+	}
+	c.notation = c.guess.best(f.allowedNotations())
+	switch {
+	case given == nil && c.notation == nil:
+		return vector.StringType
+	case given == nil:
+		return c.notation.t
+	case given.Kind.IsNumeric() && f.point == ",":
+		c.notation = &notation{t: given, standardise: appendWithPoint, judge: func(s string) verdict { return sureIf(!strings.Contains(s, ".")) }}
+	case c.notation == nil || c.notation.standardise == nil || c.notation.t.Kind.IsNumeric() != given.Kind.IsNumeric() || given.Kind == vector.String:
+		c.notation = nil
+	}
+	return given
+}
+
+// newMomentReader returns a function, for one goroutine, that reads dates or timestamps as strptime does.
+func newMomentReader(format string, env *function.Env) func(text string, t *vector.Type) (vector.Value, error) {
+	strptime, err := function.ResolveScalar("strptime", function.ArgsOf(vector.StringType, vector.StringType))
+	if err != nil {
+		return func(string, *vector.Type) (vector.Value, error) { return vector.Value{}, err }
+	}
+	kernel, args, out := strptime.NewKernel(env), []*vector.Vector{new(vector.Vector), new(vector.Vector)}, new(vector.Vector)
+	args[1].SetConstant(vector.StringValue(format), 1)
+	return func(text string, t *vector.Type) (vector.Value, error) {
+		args[0].SetConstant(vector.StringValue(text), 1)
+		if err := kernel(args, 1, out); err != nil {
+			return vector.Value{}, err
+		}
+		return function.CastValue(out.Value(0), t, env)
+	}
+}
+
+// decode is a decoder for a file whose cells go to the given places.
+func (f *csvFormat) decode(c *chunk, records []record, places []int, out []*vector.Vector) (int, error) {
+	rows := make([][]cell, 0, len(records))
+	for _, r := range records {
+		cells, err := f.cellsOf(c, r, len(places))
+		if err != nil {
+			return 0, err
+		}
+		if cells != nil {
+			rows = append(rows, cells)
+		}
+	}
+	for column, v := range out {
+		position := slices.Index(places, column)
+		var err error
+		switch {
+		case v == nil:
+		case position < 0:
+			v.SetConstant(vector.NullOf(v.Type), len(rows))
+		case v.Type.Kind == vector.String:
+			f.decodeTexts(c, rows, position, v)
+		default:
+			err = f.decodeValues(c, rows, position, column, v)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return len(rows), nil
+}
+
+func (f *csvFormat) decodeTexts(c *chunk, rows [][]cell, position int, out *vector.Vector) {
+	out.Resize(out.Type, len(rows))
+	for i, cells := range rows {
+		if position >= len(cells) {
+			out.SetNull(i)
+		} else if text := f.text(c, cells[position]); f.isNull(cells[position], text) {
+			out.SetNull(i)
+		} else {
+			out.SetText(i, text)
+		}
+	}
+}
+
+func (f *csvFormat) decodeValues(c *chunk, rows [][]cell, position, column int, out *vector.Vector) error {
+	read, keepsSpace := f.columns[column].newReader(f.env), out.Type.Kind == vector.Binary
+	for _, cells := range rows {
+		text := ""
+		if position < len(cells) {
+			text = f.text(c, cells[position])
+		}
+		if !keepsSpace {
+			text = strings.TrimSpace(text)
+		}
+		if text == "" || slices.Contains(f.nulls, text) {
+			out.AppendNull()
+			continue
+		}
+		value, err := read(text, out.Type)
+		if err != nil {
+			return c.columnError(cells[position].from, f.fields[column].Name, err)
+		}
+		out.AppendValue(value)
+	}
+	return nil
+}
+
+func (c *csvColumn) newReader(env *function.Env) func(text string, t *vector.Type) (vector.Value, error) {
+	if c.format != "" {
+		return newMomentReader(c.format, env)
+	}
+	var buffer []byte
+	return func(text string, t *vector.Type) (vector.Value, error) {
+		switch n := c.notation; {
+		case n != nil && n.judge(text) == misfit:
+			return vector.Value{}, misfitError(text, n.t)
+		case n != nil && n.standardise != nil:
+			buffer = n.standardise(buffer[:0], text)
+			text = borrow(buffer)
+		case n == nil && (t.Kind == vector.Date || t.Kind.IsTimestamp()):
+			if _, _, _, _, yearComesLast := cutLocalDate(text, true); yearComesLast {
+				return vector.Value{}, sqlerr.New(sqlerr.InvalidDatetimeFormat,
+					"the file does not show whether the day or the month comes first in %.40q; say so with dateformat or timestampformat, as in '%%d/%%m/%%Y'", text)
+			}
+		}
+		return function.Parse(text, t, env)
+	}
+}

@@ -1,0 +1,209 @@
+// Package files reads and writes Parquet, CSV and JSON files that belong to no table.
+//
+// The columns of CSV and JSON files are inferred from a sample while the statement is planned. What
+// is ambiguous stays text, and a later value that does not fit its column is an error that names its
+// line: nothing is rounded, cut or dropped silently.
+package files
+
+// Format is a kind of file.
+type Format string
+
+// The formats.
+const (
+	CSV     Format = "csv"
+	JSON    Format = "json"
+	Parquet Format = "parquet"
+)
+
+var formatsByExtension = map[string]Format{
+	".csv": CSV, ".tsv": CSV, ".txt": CSV, ".json": JSON, ".jsonl": JSON, ".ndjson": JSON, ".parquet": Parquet, ".parq": Parquet,
+}
+
+// extensionsOf returns a name's extension, and that of its compression if it has one.
+func extensionsOf(location string) (format, compression string) {
+	if isWeb(location) {
+		location, _, _ = strings.Cut(location, "?")
+	}
+	name := strings.ToLower(location)
+	if last := path.Ext(name); last == ".gz" || last == ".zst" {
+		return path.Ext(strings.TrimSuffix(name, last)), last
+	}
+	return path.Ext(name), ""
+}
+
+// request is what a table function or COPY FROM asks for.
+type request struct {
+	store   *blobio.Store
+	env     *function.Env
+	name    string // for people
+	format  Format
+	options *options
+	inputs  []input
+	// partitions are the columns that key=value directories give.
+	partitions []vector.Field
+	// target, for COPY FROM, is the columns that the rows are meant for.
+	target []vector.Field
+}
+
+// Read returns the table of read_csv, read_json or read_parquet.
+func Read(ctx context.Context, st *txn.Statement, caller string, format Format, args plan.Arguments) (plan.Table, error) {
+	var patterns []string
+	if len(args.Positional) == 1 {
+		patterns = textsOf(args.Positional[0])
+	}
+	if len(patterns) == 0 || slices.Contains(patterns, "") {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s takes a path, URL or glob, or a list of them, and then options such as name => value", caller)
+	}
+	r := &request{env: st.Env, format: format, options: newOptions(caller, args.Named)}
+	return r.open(ctx, st, patterns)
+}
+
+// Import implements plan.Importer.
+func Import(ctx context.Context, st *txn.Statement, location string, given map[string]vector.Value, columns []vector.Field) (plan.Table, []int, error) {
+	r := &request{env: st.Env, options: newOptions("COPY FROM", given), target: columns}
+	r.format = r.options.format(location)
+	table, err := r.open(ctx, st, []string{location})
+	if err != nil {
+		return nil, nil, err
+	}
+	var names []string
+	for _, field := range table.Fields() {
+		if !field.Hidden {
+			names = append(names, field.Name)
+		}
+	}
+	fills, err := r.match(names)
+	return table, fills, err
+}
+
+func (r *request) open(ctx context.Context, st *txn.Statement, patterns []string) (_ plan.Table, err error) {
+	if r.store, err = st.ExternalStore(r.options.caller); err != nil {
+		return nil, err
+	}
+	if r.options.err != nil {
+		return nil, r.options.err
+	}
+	if r.name = blobio.Redact(patterns[0]); len(patterns) > 1 {
+		r.name += ", …"
+	}
+	for _, pattern := range patterns {
+		found, err := r.expand(ctx, pattern)
+		if err != nil {
+			return nil, err
+		}
+		r.inputs = append(r.inputs, found...)
+	}
+	switch r.format {
+	case Parquet:
+		return r.parquetTable(ctx)
+	case JSON:
+		return r.jsonTable(ctx)
+	}
+	return r.csvTable(ctx)
+}
+
+// indexOf finds a column without regard to case; an exact match wins.
+func indexOf(columns []vector.Field, name string) int {
+	if i := slices.IndexFunc(columns, func(c vector.Field) bool { return c.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(columns, func(c vector.Field) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// match gives each of a file's columns its place in the target: by name if all the names are the
+// target's, and otherwise by position, unless that would put a column's values under another's name.
+func (r *request) match(names []string) ([]int, error) {
+	places, stranger, misplaced := make([]int, len(names)), -1, false
+	for i, name := range names {
+		if places[i] = indexOf(r.target, name); places[i] < 0 || slices.Contains(places[:i], places[i]) {
+			stranger = i
+		}
+		misplaced = misplaced || places[i] >= 0 && places[i] != i
+	}
+	if stranger < 0 {
+		return places, nil
+	}
+	if misplaced || r.format == JSON || len(names) != len(r.target) {
+		return nil, sqlerr.New(sqlerr.BadFileFormat,
+			"%s has %d columns for the %d to fill, and its column %q is not among those; list the columns after the table's name, or use INSERT … SELECT from read_%s",
+			r.name, len(names), len(r.target), names[stranger], r.format)
+	}
+	for i := range places {
+		places[i] = i
+	}
+	return places, nil
+}
+
+func differentColumns(a, b input) error {
+	return sqlerr.New(sqlerr.BadFileFormat, "%s has other columns than %s; say union_by_name => true to read them together", b, a)
+}
+
+func (r *request) parquetTable(ctx context.Context) (plan.Table, error) {
+	const concurrentFooters = 16
+	union, hive := r.options.flag(false, "union_by_name"), r.options.flag(true, "hive_partitioning")
+	if err := r.options.done(); err != nil {
+		return nil, err
+	}
+	described := make([]datafile.LooseFile, len(r.inputs))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentFooters)
+	for i, in := range r.inputs {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			described[i], err = datafile.DescribeLoose(groupCtx, r.store, in.location, in.size)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	columns := described[0].Columns
+	for i, file := range described {
+		merged, err := mergeFields(columns, file.Columns)
+		if err != nil {
+			return nil, sqlerr.New(sqlerr.TypeMismatch, "%s does not go with the files before it: %w", r.inputs[i], err)
+		}
+		if !union && (len(merged) != len(columns) || len(merged) != len(file.Columns)) {
+			return nil, differentColumns(r.inputs[0], r.inputs[i])
+		}
+		columns = merged
+	}
+	if hive {
+		r.findPartitions(columns)
+	}
+	for i := range described {
+		described[i].Constants = r.inputs[i].partition
+	}
+	view, tasks, err := datafile.LooseTable(r.store, append(columns, r.partitions...), described)
+	if err != nil {
+		return nil, err
+	}
+	return tablescan.New(r.name, view, scan.Options{Schema: view.Metadata.Schema()}).WithTasks(tasks), nil
+}
+
+// mergeFields returns the fields of both by name, each with a type that holds the values of both.
+func mergeFields(a, b []vector.Field) ([]vector.Field, error) {
+	merged := slices.Clone(a)
+	for position, field := range b {
+		i := position
+		if i >= len(a) || a[i].Name != field.Name {
+			i = slices.IndexFunc(a, func(f vector.Field) bool { return f.Name == field.Name })
+		}
+		var err error
+		switch {
+		case i < 0:
+			merged = append(merged, field)
+		case a[i].Type.Kind == field.Type.Kind && field.Type.Kind.IsNested():
+			merged[i].Type = &vector.Type{Kind: field.Type.Kind}
+			merged[i].Type.Fields, err = mergeFields(a[i].Type.Fields, field.Type.Fields)
+		case function.SharesValues(a[i].Type, field.Type):
+			merged[i].Type = field.Type
+		case !function.SharesValues(field.Type, a[i].Type):
+			err = fmt.Errorf("%q is %s in it, and %s in them", field.Name, field.Type, a[i].Type)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return merged, nil
+}

@@ -1,0 +1,211 @@
+package files
+
+// valueColumn is the one column of a file whose records are not objects.
+const valueColumn = "json"
+
+// jsonFormat is how some JSON files are read.
+type jsonFormat struct {
+	layout    string // auto, array or newline_delimited
+	env       *function.Env
+	fields    []vector.Field
+	positions map[string]int
+	notations []*notation // per field; unless nil, its strings must fit it
+	inferred  []bool      // per field
+	wrapped   bool        // each record is the value of the only field
+	open      bool        // keys that are no field are ignored
+}
+
+func (r *request) jsonTable(ctx context.Context) (plan.Table, error) {
+	o := r.options
+	f := &jsonFormat{layout: "auto", env: r.env}
+	if r.target == nil {
+		f.layout = o.choice("format", "auto", "array", "newline_delimited")
+	} else if o.flag(false, "array") {
+		f.layout = "array"
+	}
+	t := &textTable{request: r, format: f, charset: o.encoding()}
+	declared, types := o.columns("columns"), o.columns("types")
+	limit, everyFile, hive := o.number(0, "sample_size"), o.flag(false, "union_by_name"), o.flag(true, "hive_partitioning")
+	if err := o.done(); err != nil {
+		return nil, err
+	}
+	if declared != nil {
+		limit = 1
+	}
+	var records shape
+	err := t.sample(ctx, limit, everyFile, func(*stream) (splitter, error) { return f.newSplitter(), nil }, func(c *chunk) error {
+		for _, r := range c.records {
+			document, err := documentOf(c, r)
+			if err != nil {
+				return err
+			}
+			records.observe(document, 0)
+		}
+		return nil
+	})
+	if err == nil {
+		err = f.settle(r, &records, declared, types)
+	}
+	t.setColumns(f.fields, hive)
+	return t, err
+}
+
+func (f *jsonFormat) settle(r *request, records *shape, declared, types []vector.Field) error {
+	f.fields, f.open = declared, declared != nil
+	shapes := records.members
+	switch f.wrapped = records.kind != "" && (records.kind != jsontext.Object || records.mixed); {
+	case declared != nil:
+		f.wrapped = f.wrapped && len(declared) == 1
+	case f.wrapped:
+		f.fields, shapes = []vector.Field{{Name: valueColumn}}, []*shape{records}
+	case records.overflowed:
+		return sqlerr.New(sqlerr.LimitExceeded, "the objects of %s have more than %d keys; choose some with the option columns", r.name, mostColumns)
+	case records.keys == nil && r.target != nil:
+		f.fields = slices.Clone(r.target)
+	case records.keys == nil:
+		return sqlerr.New(sqlerr.BadFileFormat, "%s has no keys, so its columns are unknown; give them with the option columns", r.name)
+	default:
+		for _, key := range records.keys {
+			f.fields = append(f.fields, vector.Field{Name: key})
+		}
+	}
+	if err := applyTypes(f.fields, types, r.name); err != nil {
+		return err
+	}
+	f.positions, f.notations, f.inferred = map[string]int{}, make([]*notation, len(f.fields)), make([]bool, len(f.fields))
+	for i := range f.fields {
+		field := &f.fields[i]
+		if place := indexOf(r.target, field.Name); field.Type == nil && place >= 0 {
+			field.Type = r.target[place].Type
+		} else if field.Type == nil {
+			field.Type, f.inferred[i] = shapes[i].sqlType(), true
+			if n := shapes[i].guess.best(momentNotations); n != nil && shapes[i].kind == jsontext.String && !shapes[i].mixed {
+				field.Type, f.notations[i] = n.t, n
+			}
+		}
+		f.positions[field.Name] = i
+	}
+	return nil
+}
+
+func documentOf(c *chunk, r record) (jsontext.Value, error) {
+	text := c.data[r.from:r.to]
+	document, ok := jsontext.Parse(borrow(text))
+	if ok {
+		return document, nil
+	}
+	var ignored json.RawMessage
+	if problem, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &ignored)); ok {
+		return "", c.errorAt(int(r.from)+max(int(problem.Offset)-1, 0), sqlerr.BadFileFormat, "this is not JSON: %v", problem)
+	}
+	return "", c.errorAt(int(r.from), sqlerr.LimitExceeded, "the JSON nests too deeply")
+}
+
+// start implements textFormat.
+func (f *jsonFormat) start(*stream) (splitter, decoder, error) { return f.newSplitter(), f.decode, nil }
+
+func (f *jsonFormat) decode(c *chunk, records []record, out []*vector.Vector) (int, error) {
+	members := make([]jsontext.Value, len(f.fields))
+	for _, r := range records {
+		if err := f.takeApart(c, r, members); err != nil {
+			return 0, err
+		}
+		for i, v := range out {
+			if v == nil {
+				continue
+			}
+			value, err := f.valueOf(i, cmp.Or(members[i], "null"))
+			if err != nil {
+				return 0, c.columnError(r.from, f.fields[i].Name, err)
+			}
+			v.AppendValue(value)
+		}
+	}
+	return len(records), nil
+}
+
+// takeApart finds each field's member of a record, leaving it empty if there is none.
+func (f *jsonFormat) takeApart(c *chunk, r record, members []jsontext.Value) error {
+	document, err := documentOf(c, r)
+	clear(members)
+	switch {
+	case err != nil:
+		return err
+	case f.wrapped:
+		members[0] = document
+		return nil
+	case document.Kind() != jsontext.Object && document.Kind() != jsontext.Null:
+		return c.errorAt(int(r.from), sqlerr.BadFileFormat, "a record is a JSON %s, where the others are objects", document.Kind())
+	}
+	for key, member := range document.Members() {
+		i, ok := f.positions[key]
+		if !ok && f.open {
+			i = indexOf(f.fields, key)
+		} else if !ok {
+			return c.errorAt(int(r.from), sqlerr.BadFileFormat, "the key %.80q is not in the first rows; say sample_size => -1, or choose keys with the option columns", key)
+		}
+		if i >= 0 {
+			members[i] = member
+		}
+	}
+	return nil
+}
+
+func (f *jsonFormat) valueOf(field int, member jsontext.Value) (vector.Value, error) {
+	t := f.fields[field].Type
+	if n := f.notations[field]; n != nil && member.Kind() != jsontext.Null && n.judge(member.Text()) == misfit {
+		return vector.Value{}, misfitError(member.Text(), t)
+	}
+	value, err := function.FromJSON(member, t, f.env)
+	if err != nil && f.inferred[field] {
+		err = misfitError(string(member), t)
+	}
+	return value, err
+}
+
+// arrayState says what may come next at the top level of a file.
+type arrayState uint8
+
+const (
+	atStart arrayState = iota
+	inSequence
+	afterOpening
+	afterElement
+	afterComma
+	afterClosing
+)
+
+// newSplitter returns a splitter whose records are the elements of one array, or else the values of the file.
+func (f *jsonFormat) newSplitter() splitter {
+	state := atStart
+	return func(c *chunk, atEnd bool) (used int, err error) {
+		for ; used < len(c.data); used++ {
+			switch next := c.data[used]; {
+			case next == ' ' || next == '\n' || next == '\r' || next == '\t':
+			case state == atStart && next == '[' && f.layout != "newline_delimited":
+				state = afterOpening
+			case state == afterElement && next == ',':
+				state = afterComma
+			case (state == afterElement || state == afterOpening) && next == ']':
+				state = afterClosing
+			case state == afterClosing:
+				return used, c.errorAt(used, sqlerr.BadFileFormat, "text follows the array; if each line is an array, say format => 'newline_delimited'")
+			case state == afterElement || state == atStart && f.layout == "array" || strings.IndexByte(",:]}", next) >= 0:
+				return used, c.errorAt(used, sqlerr.BadFileFormat, "this is not JSON: unexpected %q", next)
+			default:
+				length, whole := jsontext.Measure(borrow(c.data[used:]))
+				if !whole && !atEnd {
+					return used, nil
+				}
+				c.records, used = append(c.records, record{uint32(used), uint32(used + length)}), used+length-1
+				if state = max(state, inSequence); state != inSequence {
+					state = afterElement
+				}
+			}
+		}
+		if atEnd && state > inSequence && state != afterClosing && len(c.records) == 0 {
+			return used, c.errorAt(used, sqlerr.BadFileFormat, "the file ends inside its array")
+		}
+		return used, nil
+	}
+}

@@ -1,0 +1,232 @@
+package files
+
+// textFormat is what differs between CSV and JSON while they are scanned.
+type textFormat interface {
+	// start reads what precedes a file's records, and returns how to find and decode them.
+	start(s *stream) (splitter, decoder, error)
+}
+
+// decoder appends the given records of a chunk to each vector of out that is not nil, and returns
+// how many rows they make. It may be called from several goroutines.
+type decoder func(c *chunk, records []record, out []*vector.Vector) (int, error)
+
+// textTable is CSV or JSON files. One reader at a time cuts the next chunk from them, and all
+// readers decode their chunks at once.
+type textTable struct {
+	*request
+	format  textFormat
+	charset encoding.Encoding
+	fields  []plan.TableField // those stored, the partitions, and _file
+	stored  int
+	rows    float64 // an estimate
+}
+
+func (t *textTable) setColumns(columns []vector.Field, hive bool) {
+	if hive {
+		t.findPartitions(columns)
+	}
+	t.stored = len(columns)
+	for _, column := range slices.Concat(columns, t.partitions) {
+		t.fields = append(t.fields, plan.TableField{Name: column.Name, Type: column.Type})
+	}
+	name := "_file"
+	for indexOf(columns, name) >= 0 {
+		name = "_" + name
+	}
+	t.fields = append(t.fields, plan.TableField{Name: name, Type: vector.StringType, Hidden: true})
+}
+
+// sample shows visit chunks from the start of the files, until it has seen as much as the option
+// sample_size allows. With everyFile, it goes on to show the first chunk of each other file.
+func (t *textTable) sample(ctx context.Context, limit int64, everyFile bool, start func(*stream) (splitter, error), visit func(*chunk) error) error {
+	const defaultBytes = 32 << 20
+	var c chunk
+	var rows, bytes, total int64
+	enough := func() bool { return limit == 0 && bytes >= defaultBytes || limit > 0 && rows >= limit }
+	sampleFile := func(in input) error {
+		s, err := openStream(ctx, t.store, in, t.charset)
+		if err != nil {
+			return err
+		}
+		defer s.close()
+		split, err := start(s)
+		for more := true; err == nil && more; more = more && !enough() {
+			if more, err = s.next(&c, split); more {
+				rows, bytes = rows+int64(len(c.records)), bytes+int64(len(c.data))
+				if err = cmp.Or(ctx.Err(), c.checkEncoding()); err == nil {
+					err = visit(&c)
+				}
+			}
+		}
+		return err
+	}
+	for _, in := range t.inputs {
+		if total += in.size; everyFile || !enough() {
+			if err := sampleFile(in); err != nil {
+				return err
+			}
+		}
+	}
+	t.rows = float64(rows) * max(float64(total)/float64(max(bytes, 1)), 1)
+	return nil
+}
+
+func (t *textTable) Name() string              { return t.name }
+func (t *textTable) Fields() []plan.TableField { return t.fields }
+
+func (t *textTable) Statistics(context.Context, *plan.Scan) (plan.Statistics, error) {
+	return plan.Statistics{Rows: t.rows}, nil
+}
+
+func (t *textTable) Open(ctx context.Context, request source.Request) (source.Source, error) {
+	return &textScan{ctx: ctx, table: t, request: request, waiting: t.inputs}, nil
+}
+
+type textScan struct {
+	ctx     context.Context // streams outlive the calls that open them
+	table   *textTable
+	request source.Request
+
+	mu      sync.Mutex
+	waiting []input
+	stream  *stream
+	split   splitter
+	decode  decoder
+	claimed int
+	err     error
+}
+
+func (s *textScan) Morsels() int { return int(s.table.rows)/vector.DefaultBatchSize + 1 }
+
+func (s *textScan) Close() {
+	if s.stream != nil {
+		s.stream.close()
+		s.stream = nil
+	}
+}
+
+// claim gives r the next chunk.
+func (s *textScan) claim(r *textReader) (morsel int, ok bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.err == nil && (s.stream != nil || len(s.waiting) > 0) {
+		if s.stream == nil {
+			s.err = s.openNext()
+		} else if ok, s.err = s.stream.next(&r.chunk, s.split); ok {
+			r.decode, r.records = s.decode, r.chunk.records
+			s.claimed++
+			return s.claimed - 1, true, nil
+		} else {
+			s.Close()
+		}
+	}
+	return 0, false, s.err
+}
+
+func (s *textScan) openNext() (err error) {
+	if s.stream, err = openStream(s.ctx, s.table.store, s.waiting[0], s.table.charset); err != nil {
+		return err
+	}
+	s.waiting = s.waiting[1:]
+	s.request.Counters.FilesRead.Add(1)
+	s.split, s.decode, err = s.table.format.start(s.stream)
+	return err
+}
+
+func (s *textScan) NewReader() (source.Reader, error) {
+	r := &textReader{scan: s, columns: make([]*vector.Vector, len(s.table.fields))}
+	var layout []expr.Column
+	var reads []*expr.Expr
+	wanted := s.request.Scan
+	for _, read := range wanted.Reads {
+		field := read.Path[0]
+		stored := expr.Column{ID: expr.ColumnID(-2 - field), Type: s.table.fields[field].Type}
+		if r.columns[field] == nil {
+			r.columns[field] = vector.New(stored.Type)
+			layout, r.decoded.Columns = append(layout, stored), append(r.decoded.Columns, r.columns[field])
+		}
+		value := expr.Ref(stored)
+		for _, position := range read.Path[1:] {
+			value = expr.FieldOf(value, position)
+		}
+		reads = append(reads, value)
+	}
+	all := plan.Scan{Reads: wanted.Reads}
+	var readErr, filterErr error
+	r.reads, readErr = expr.CompileAll(reads, layout, s.request.Env)
+	r.filter, filterErr = expr.Compile(expr.And(wanted.Filter), all.Columns(), s.request.Env)
+	return r, cmp.Or(readErr, filterErr)
+}
+
+type textReader struct {
+	scan    *textScan
+	chunk   chunk
+	decode  decoder
+	records []record // of the chunk, yet to be decoded
+
+	columns       []*vector.Vector // per field of the table; nil unless it is read
+	decoded, kept vector.Batch
+	reads         *expr.Projection
+	filter        *expr.Evaluator
+}
+
+func (r *textReader) Claim(context.Context) (int, bool, error) {
+	morsel, ok, err := r.scan.claim(r)
+	if ok {
+		r.scan.request.Counters.BytesRead.Add(int64(len(r.chunk.data)))
+		err = r.chunk.checkEncoding()
+	}
+	return morsel, ok && err == nil, err
+}
+
+func (r *textReader) Next(ctx context.Context) (*vector.Batch, error) {
+	for len(r.records) > 0 && ctx.Err() == nil {
+		all, err := r.decodeNext()
+		if err != nil {
+			return nil, err
+		}
+		rows, err := r.filter.Select(all)
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) > 0 {
+			r.kept.Gather(&vector.Batch{Columns: all.Columns[:len(all.Columns)-r.scan.request.Scan.FilterOnly]}, rows)
+			return &r.kept, nil
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// decodeNext returns a batch of all that the scan reads.
+func (r *textReader) decodeNext() (*vector.Batch, error) {
+	records, stored := r.records[:min(len(r.records), r.scan.request.BatchSize)], r.scan.table.stored
+	r.decoded.Reset()
+	n, err := r.decode(&r.chunk, records, r.columns[:stored])
+	if err != nil {
+		return nil, err
+	}
+	for i, value := range append(slices.Clip(r.chunk.input.partition), vector.StringValue(r.chunk.input.String())) {
+		if column := r.columns[stored+i]; column != nil {
+			column.SetConstant(value, n)
+		}
+	}
+	r.decoded.Len, r.records = n, r.records[len(records):]
+	r.scan.request.Counters.RowsRead.Add(int64(n))
+	return r.reads.Eval(&r.decoded)
+}
+
+func (r *textReader) Close() {}
+
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// misfitError explains a value that the sample did not foresee.
+func misfitError(text string, t *vector.Type) error {
+	const longest = 80
+	return sqlerr.New(sqlerr.InvalidText, "%.*q does not fit the type %s that the first rows suggested; say sample_size => -1, or give the column's type with the option types",
+		longest, text, t)
+}
+
+// columnError places an error in a column of a record.
+func (c *chunk) columnError(offset uint32, name string, err error) error {
+	return c.errorAt(int(offset), cmp.Or(sqlerr.CodeOf(err), sqlerr.BadFileFormat), "column %q: %w", name, err)
+}

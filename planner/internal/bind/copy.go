@@ -1,0 +1,63 @@
+package bind
+
+import (
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+func init() { handle((*binder).copy) }
+
+func (b *binder) copy(s *syntax.Copy) plan.Statement {
+	path := b.constant(s.Path, vector.StringType, "the path of COPY")
+	if path.Null || path.Text == "" {
+		fail(s.Path.Position(), sqlerr.InvalidParameterValue, "COPY needs a path or URL")
+	}
+	options := b.arguments(nil, s.Options).Named
+	if !s.To {
+		return b.copyFrom(s, path.Text, options)
+	}
+	query := s.Query
+	if query == nil {
+		query = selectColumns(s.Table, s.Columns)
+	}
+	return &plan.CopyTo{Source: b.query(query, nil), Path: path.Text, Options: options}
+}
+
+func selectColumns(table *syntax.Table, columns []syntax.Ident) *syntax.Query {
+	block := &syntax.Select{At: table.At, From: []syntax.TableRef{table}}
+	for _, column := range columns {
+		block.Items = append(block.Items, syntax.SelectItem{Expr: &syntax.ColumnRef{At: column.At, Name: syntax.Name{column}}})
+	}
+	if columns == nil {
+		block.Items = []syntax.SelectItem{{Expr: &syntax.Star{At: table.At}}}
+	}
+	return &syntax.Query{At: table.At, Body: block}
+}
+
+// copyFrom is an INSERT of the files' rows. As in PostgreSQL, it may fill identity columns.
+func (b *binder) copyFrom(s *syntax.Copy, path string, options map[string]vector.Value) plan.Statement {
+	importer, ok := b.catalog.(plan.Importer)
+	if !ok {
+		fail(s.Pos, sqlerr.FeatureNotSupported, "files cannot be read here")
+	}
+	w := b.beginWrite(plan.InsertVerb, s.Table, false)
+	in := &insertion{writing: w, positions: w.columns(s.Columns)}
+	b.constrain(w)
+	columns := make([]vector.Field, len(in.positions))
+	for i, position := range in.positions {
+		columns[i] = vector.Field{Name: w.Row[position].Name, Type: w.Row[position].Type}
+	}
+	table, fills, err := importer.Import(b.ctx, path, options, columns)
+	check(err, s.Path.Position())
+	scan, _ := b.scan(s.Table, table)
+	row := make([]*expr.Expr, len(w.Row))
+	for field, column := range fills {
+		row[in.positions[column]] = b.assign(expr.Ref(scan.Reads[field].Column), columns[column].Type, columns[column].Name, s.Pos)
+	}
+	w.Source = &plan.Project{Input: scan, Items: assignAll(w.Row, b.withDefaults(in, row))}
+	b.returning(w, nil, nil, false)
+	return w.Write
+}

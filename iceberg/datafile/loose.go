@@ -1,5 +1,20 @@
 package datafile
 
+import (
+	"context"
+	"encoding/json"
+	"io"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/internal/parquet"
+	"github.com/icebergsql/icebergsql/iceberg/internal/parquetwrite"
+	"github.com/icebergsql/icebergsql/iceberg/manifest"
+	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
 // looseProperty marks the metadata that LooseTable makes up.
 const looseProperty = "icebergsql.loose-files"
 

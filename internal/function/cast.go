@@ -4,8 +4,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
-	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/function/internal/variant"
+	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

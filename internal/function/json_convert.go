@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
-	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/function/internal/variant"
+	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

@@ -1,5 +1,11 @@
 package plan
 
+import (
+	"context"
+
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
 // CopyTo writes the rows of a query to a file.
 type CopyTo struct {
 	Source  Node

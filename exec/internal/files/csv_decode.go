@@ -1,5 +1,15 @@
 package files
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
 // csvColumn turns the cells of a column into values.
 type csvColumn struct {
 	guess    guess

@@ -1,5 +1,11 @@
 package files
 
+import (
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
 // dialect is the punctuation of a CSV file. A zero quote or comment means that there is none.
 type dialect struct {
 	delimiter, quote, escape, comment byte

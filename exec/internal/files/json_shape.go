@@ -1,5 +1,13 @@
 package files
 
+import (
+	"cmp"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/jsontext"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
 // Objects with more keys than these are refused as records, and are maps within them.
 const (
 	mostColumns = 10_000

@@ -1,5 +1,15 @@
 package files
 
+import (
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
 // verdict is how well a text fits a notation.
 type verdict uint8
 

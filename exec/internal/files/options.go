@@ -1,5 +1,18 @@
 package files
 
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner"
+)
+
 // options are named arguments. Each is taken by the code that honours it, so that done can refuse the rest.
 type options struct {
 	caller string

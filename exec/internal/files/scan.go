@@ -1,5 +1,21 @@
 package files
 
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/icebergsql/icebergsql/exec/internal/source"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
 // textFormat is what differs between CSV and JSON while they are scanned.
 type textFormat interface {
 	// start reads what precedes a file's records, and returns how to find and decode them.

@@ -1,5 +1,13 @@
 package resolve
 
+import (
+	"context"
+
+	"github.com/icebergsql/icebergsql/exec/internal/files"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
 func init() {
 	for name, format := range map[string]files.Format{
 		"read_csv": files.CSV, "read_csv_auto": files.CSV, "read_parquet": files.Parquet, "parquet_scan": files.Parquet,

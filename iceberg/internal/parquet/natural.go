@@ -16,17 +16,13 @@ func (n *Node) NaturalType() *vector.Type {
 
 // itemType is NaturalType for one of the values of a node that may be repeated.
 func (n *Node) itemType() *vector.Type {
-	switch logical := n.logical.(type) {
+	switch n.logical.(type) {
 	case schema.NullLogicalType:
 		return vector.StringType
 	case schema.VariantLogicalType:
 		return vector.VariantType
 	case schema.JSONLogicalType, schema.EnumLogicalType:
 		return vector.StringType
-	case schema.IntLogicalType:
-		if !logical.IsSigned() && logical.BitWidth() >= 32 {
-			return vector.BigIntType
-		}
 	case schema.ListLogicalType:
 		if element := n.Element(); element != nil && element.parent == n {
 			return vector.ListOf(element.itemType())

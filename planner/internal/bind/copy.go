@@ -2,6 +2,7 @@ package bind
 
 import (
 	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -60,4 +61,11 @@ func (b *binder) copyFrom(s *syntax.Copy, path string, options map[string]vector
 	w.Source = &plan.Project{Input: scan, Items: assignAll(w.Row, b.withDefaults(in, row))}
 	b.returning(w, nil, nil, false)
 	return w.Write
+}
+
+// DataType binds the name of a type outside any statement, as an option of a file reader gives it.
+func DataType(name *syntax.TypeName) (t *vector.Type, err error) {
+	b := &binder{env: &function.Env{}}
+	err = attempt(func() { t = b.dataType(name) })
+	return t, err
 }

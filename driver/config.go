@@ -54,7 +54,12 @@ type Config struct {
 	// on a catalog that cannot commit them together.
 	MultiTable string
 
-	// HTTPClient sends every request to a catalog or object store.
+	// Engine is the URL of a Trino cluster to run queries on. It needs a blank import of driver/trino.
+	Engine string
+	// EngineMinBytes keeps queries local whose files, after pruning, are smaller than this.
+	EngineMinBytes int64
+
+	// HTTPClient sends every request to a catalog, object store or engine.
 	HTTPClient *http.Client
 	// TokenSource returns the bearer token for each request to a REST or Nessie catalog.
 	TokenSource func(context.Context) (string, error)
@@ -110,6 +115,8 @@ func (c *Config) engineConfig() (exec.Config, error) {
 		MetadataTTL:    c.MetadataTTL,
 		FormatVersion:  c.FormatVersion,
 		Sequential:     c.MultiTable == "sequential",
+		Engine:         c.Engine,
+		EngineMinBytes: c.EngineMinBytes,
 		HTTPClient:     c.HTTPClient,
 		TokenSource:    c.TokenSource,
 		OpenBucket:     c.OpenBucket,

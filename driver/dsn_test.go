@@ -83,6 +83,7 @@ func TestConfigShowsNoSecret(t *testing.T) {
 		"https://user:hunter2@127.0.0.1/x?token=hunter2&client_secret=hunter2&header.X-Api=hunter2&http.token=hunter2",
 		"postgres://user:hunter2@127.0.0.1/db?password=hunter2&s3.secret-access-key=hunter2&s3.session-token=hunter2",
 		"abfss://c@a/x?adls.sas-token.a=hunter2&adls.connection-string.a=hunter2&adls.auth.shared-key.account.key=hunter2",
+		"./w?engine=https://user:hunter2@127.0.0.1?catalog=c%26accessToken=hunter2",
 		"https://127.0.0.1?oauth2_server_uri=https://id:hunter2@127.0.0.1/token",
 	} {
 		config := parse(t, dsn)

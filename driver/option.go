@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
@@ -63,6 +64,14 @@ var typedOptions = []typedOption{
 	}, func(c *Config) string { return unlessZero(c.MetadataTTL, c.MetadataTTL.String()) }},
 	number("format_version", 1, 3, func(c *Config) *int { return &c.FormatVersion }),
 	keyword("multi_table", "sequential", func(c *Config) *string { return &c.MultiTable }),
+	{"engine", "a URL such as https://user@trino-host?catalog=name", func(c *Config, v string) error {
+		c.Engine = v
+		return check(v == "" || strings.HasPrefix(v, "http://") || strings.HasPrefix(v, "https://"))
+	}, func(c *Config) string { return blobio.Redact(c.Engine) }},
+	{"engine_min_bytes", "a size such as 0 or 10GB", func(c *Config, v string) (err error) {
+		c.EngineMinBytes, err = parseSize(v)
+		return err
+	}, func(c *Config) string { return unlessZero(c.EngineMinBytes, strconv.FormatInt(c.EngineMinBytes, 10)) }},
 }
 
 // flag is a boolean option whose field says that it differs from its default.

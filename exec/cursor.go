@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 
-	"github.com/icebergsql/icebergsql/exec/internal/operator"
 	"github.com/icebergsql/icebergsql/exec/internal/source"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -43,7 +42,7 @@ func (x *execution) cursor(ctx context.Context, cancel context.CancelFunc) *Curs
 	for _, column := range x.query.Root.Columns() {
 		c.columns = append(c.columns, Column{Name: column.Name, Type: column.Type, NotNull: notNull[column.ID]})
 	}
-	c.batches = operator.Open(ctx, x.query.Root, x.statement.Execution)
+	c.batches = x.rows(ctx, x.query)
 	return c
 }
 

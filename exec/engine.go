@@ -15,6 +15,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/exec/internal/connect"
+	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -37,6 +38,8 @@ type Config struct {
 	MetadataTTL    time.Duration
 	FormatVersion  int
 	Sequential     bool
+	Engine         string
+	EngineMinBytes int64
 	HTTPClient     *http.Client
 	TokenSource    func(context.Context) (string, error)
 	OpenBucket     blobio.BucketOpener
@@ -57,6 +60,7 @@ type Engine struct {
 	closed  bool
 	catalog catalog.Catalog
 	store   *blobio.Store
+	cluster *offload.Cluster // nil without the option engine
 }
 
 // NewEngine returns an engine that opens its catalog for the first session.
@@ -76,8 +80,13 @@ func (e *Engine) NewSession(ctx context.Context) (_ *Session, err error) {
 	if e.closed {
 		return nil, sqlerr.New(sqlerr.InvalidState, "the database is closed")
 	}
+	c := &e.config
+	if c.Engine != "" && e.cluster == nil {
+		if e.cluster, err = offload.Open(c.Engine, c.EngineMinBytes, c.HTTPClient); err != nil {
+			return nil, err
+		}
+	}
 	if e.catalog == nil {
-		c := &e.config
 		opened, store, err := connect.Open(ctx, connect.Config{
 			Location: c.Location, Options: c.Options, ReadOnly: c.ReadOnly, CacheSize: c.CacheSize, Sequential: c.Sequential,
 			HTTPClient: c.HTTPClient, TokenSource: c.TokenSource, OpenBucket: c.OpenBucket, Logger: c.Logger,
@@ -96,9 +105,12 @@ func (e *Engine) NewSession(ctx context.Context) (_ *Session, err error) {
 func (e *Engine) Close() error {
 	e.opening <- struct{}{}
 	defer func() { <-e.opening }()
-	wasOpen := e.catalog != nil && !e.closed
-	if e.closed = true; wasOpen {
-		return errors.Join(e.catalog.Close(), e.store.Close())
+	var err error
+	if e.catalog != nil && !e.closed {
+		err = errors.Join(e.catalog.Close(), e.store.Close())
 	}
-	return nil
+	if e.closed = true; e.cluster != nil {
+		err = errors.Join(err, e.cluster.Close())
+	}
+	return err
 }

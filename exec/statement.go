@@ -8,8 +8,10 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/ddl"
 	"github.com/icebergsql/icebergsql/exec/internal/dml"
 	"github.com/icebergsql/icebergsql/exec/internal/explain"
+	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
 	"github.com/icebergsql/icebergsql/exec/internal/resolve"
+	"github.com/icebergsql/icebergsql/exec/internal/source"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -28,6 +30,7 @@ type execution struct {
 	// What an attempt leaves behind.
 	statement *txn.Statement
 	query     *plan.Query
+	route     offload.Route
 	result    txn.Result
 	changes   bool // the statement works on the transaction, as opposed to a query or a setting
 }
@@ -125,7 +128,7 @@ func (x *execution) attempt(ctx context.Context, tx *txn.Transaction, recent *re
 	}
 	if query, ok := bound.(*plan.Query); ok && err == nil {
 		x.query = query
-		return nil
+		return x.chooseRoute(ctx, query)
 	}
 	if recent != nil && (recent.stale || err == nil) {
 		return errNeedsFreshTables
@@ -171,9 +174,33 @@ func (x *execution) execute(ctx context.Context, bound plan.Statement) (txn.Resu
 	return ddl.Run(ctx, x.statement, bound)
 }
 
+func (x *execution) chooseRoute(ctx context.Context, query *plan.Query) (err error) {
+	if cluster := x.engine.cluster; cluster != nil {
+		x.route, err = cluster.Route(ctx, x.statement, query.Root)
+	}
+	return err
+}
+
+// rows returns a query's rows, from where its route leads.
+func (x *execution) rows(ctx context.Context, query *plan.Query) source.Batches {
+	local := func() source.Batches { return operator.Open(ctx, query.Root, x.statement.Execution) }
+	if x.route.SQL == "" {
+		return local()
+	}
+	return x.engine.cluster.Run(x.route, query.Root.Columns(), local)
+}
+
 func (x *execution) explain(ctx context.Context, s *plan.Explain) (txn.Result, error) {
+	query, isQuery := s.Statement.(*plan.Query)
+	if isQuery {
+		if err := x.chooseRoute(ctx, query); err != nil {
+			return txn.Result{}, err
+		}
+	} else if x.engine.cluster != nil {
+		x.route.Reason = "Runs locally: it is not a query"
+	}
 	if !s.Analyze {
-		return explain.Plan(s.Statement, nil), nil
+		return explain.Plan(s.Statement, x.route, nil), nil
 	}
 	if x.meter.profile == nil {
 		x.meter.profile = new(operator.Profile)
@@ -181,16 +208,15 @@ func (x *execution) explain(ctx context.Context, s *plan.Explain) (txn.Result, e
 	}
 	began := time.Now()
 	var err error
-	if query, ok := s.Statement.(*plan.Query); ok {
-		rows := Cursor{ctx: ctx, batches: operator.Open(ctx, query.Root, x.statement.Execution)}
-		err = rows.discard()
+	if isQuery {
+		err = (&Cursor{ctx: ctx, batches: x.rows(ctx, query)}).discard()
 	} else {
 		_, err = x.execute(ctx, s.Statement)
 	}
 	if err != nil {
 		return txn.Result{}, err
 	}
-	return explain.Plan(s.Statement, &explain.Run{Profile: x.meter.profile, Duration: time.Since(began)}), nil
+	return explain.Plan(s.Statement, x.route, &explain.Run{Profile: x.meter.profile, Duration: time.Since(began)}), nil
 }
 
 func (x *execution) newStatement(ctx context.Context, tx *txn.Transaction) *txn.Statement {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/internal/expr"
@@ -21,8 +22,14 @@ type Run struct {
 }
 
 // Plan returns a statement's plan, a line per row. Run is nil if it was not run.
-func Plan(statement plan.Statement, run *Run) txn.Result {
+func Plan(statement plan.Statement, route offload.Route, run *Run) txn.Result {
 	w := writer{run: run, lines: vector.NewBatch([]*vector.Type{vector.StringType})}
+	if route.Reason != "" {
+		w.line(0, route.Reason)
+	}
+	if route.SQL != "" {
+		w.line(2, "sent as: "+route.SQL)
+	}
 	depth := 0
 	if _, isQuery := statement.(*plan.Query); !isQuery {
 		w.line(0, title(statement))

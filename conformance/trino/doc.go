@@ -1,0 +1,2 @@
+// Package trino tests the option engine against a real Trino server.
+package trino

@@ -8,6 +8,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/ddl"
 	"github.com/icebergsql/icebergsql/exec/internal/dml"
 	"github.com/icebergsql/icebergsql/exec/internal/explain"
+	"github.com/icebergsql/icebergsql/exec/internal/files"
 	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
 	"github.com/icebergsql/icebergsql/exec/internal/resolve"
@@ -164,6 +165,8 @@ func (x *execution) execute(ctx context.Context, bound plan.Statement) (txn.Resu
 		return x.show(s.Name)
 	case *plan.Use:
 		return none, x.use(ctx, x.statement, s.Namespace)
+	case *plan.CopyTo:
+		return files.Export(ctx, x.statement, s)
 	case *plan.UseReference:
 		return none, x.useReference(ctx, s.Revision)
 	}

@@ -83,8 +83,12 @@ func (g *grouping) mergeIntoLargest(ctx context.Context) (*groupTable, error) {
 		if table == largest {
 			continue
 		}
-		if err := table.export(ctx, g.x.batchSize, func(states *vector.Batch) error { return largest.merge(ctx, states) }); err != nil {
-			return nil, err
+		var ids []int32
+		for from := 0; from < table.len(); from += len(ids) {
+			ids = countUp(ids, from, min(from+g.x.batchSize, table.len()))
+			if err := cmp.Or(ctx.Err(), largest.merge(ctx, table.export(ids))); err != nil {
+				return nil, err
+			}
 		}
 		table.discard()
 	}

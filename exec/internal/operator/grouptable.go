@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/icebergsql/icebergsql/exec/internal/hashtable"
@@ -17,7 +18,7 @@ const (
 	// trialGroups is how large a hash table gets before its worth is judged.
 	trialGroups = 1 << 17
 	// maxTableBytes keeps a table's keys within what a vector holds, and its growth quick enough to cancel.
-	maxTableBytes = 1 << 29
+	maxTableBytes = 1 << 28
 )
 
 // groups holds keys and their states in memory.
@@ -29,6 +30,8 @@ type groups struct {
 	args, filtered []*vector.Vector
 	filteredIDs    []int32
 	truth          truth
+	states         [][]*vector.Vector
+	exported       vector.Batch
 }
 
 func (x executor) newGroups(shape *groupShape) *groups {
@@ -104,36 +107,22 @@ func (g *groups) apply(c *call, batch *vector.Batch, ids []int32) error {
 	return g.accumulators[c.number].Update(ids, g.filtered[:len(g.args)], len(rows))
 }
 
-// keysOf appends the keys of groups [from, to) to columns.
-func (g *groups) keysOf(columns []*vector.Vector, from, to int) []*vector.Vector {
+// export returns the given groups as a batch of stateTypes, borrowed until the next call.
+func (g *groups) export(ids []int32) *vector.Batch {
+	out := &g.exported
 	if g.keyTable != nil {
-		for _, key := range g.keyTable.Keys().Columns {
-			columns = append(columns, key.Slice(from, to))
-		}
+		out.Gather(g.keyTable.Keys(), ids)
+	} else {
+		out.Len, out.Columns = len(ids), out.Columns[:0]
 	}
-	return columns
-}
-
-// export passes all groups to visit, as batches of stateTypes.
-func (g *groups) export(ctx context.Context, batchSize int, visit func(*vector.Batch) error) error {
-	states := make([][]*vector.Vector, len(g.functions))
 	for i, fn := range g.functions {
-		states[i] = newVectors(len(fn.State))
-	}
-	var batch vector.Batch
-	var ids []int32
-	for from := 0; from < g.len() && ctx.Err() == nil; from += batchSize {
-		ids = countUp(ids, from, min(from+batchSize, g.len()))
-		batch.Len, batch.Columns = len(ids), g.keysOf(batch.Columns[:0], from, from+len(ids))
-		for i, accumulator := range g.accumulators {
-			accumulator.Export(ids, states[i])
-			batch.Columns = append(batch.Columns, states[i]...)
+		if i == len(g.states) {
+			g.states = append(g.states, newVectors(len(fn.State)))
 		}
-		if err := visit(&batch); err != nil {
-			return err
-		}
+		g.accumulators[i].Export(ids, g.states[i])
+		out.Columns = append(out.Columns, g.states[i]...)
 	}
-	return ctx.Err()
+	return out
 }
 
 // output returns a stream of the keys and results.
@@ -155,7 +144,11 @@ func (g *groups) output(batchSize int) stream {
 					return nil, err
 				}
 			}
-			out.Len, out.Columns = len(ids), append(g.keysOf(out.Columns[:0], from, to), results...)
+			out.Len, out.Columns = len(ids), out.Columns[:0]
+			if g.keyTable != nil {
+				out.Columns = g.keyTable.Keys().Slice(from, to).Columns
+			}
+			out.Columns = append(out.Columns, results...)
 			return &out, nil
 		}
 	})
@@ -168,8 +161,12 @@ type groupTable struct {
 	memory memory.Reservation
 	rows   int // that went into the groups now held
 
-	states *partitionSink
-	raw    *partitionSink // set once rows skip the table, as nearly each would be a group of its own
+	revisits int // batches that went back to an old group
+
+	states   *spill.Partitioned
+	splitter spill.Splitter
+	hasher   hashtable.Hasher
+	raw      *partitionSink // set once rows skip the table, as nearly each would be a group of its own
 }
 
 func (g *grouping) newTable() *groupTable {
@@ -195,11 +192,22 @@ func (t *groupTable) Write(ctx context.Context, batch *vector.Batch) error {
 	if err := t.update(ctx, batch, g.direct.calls); err != nil {
 		return err
 	}
-	if t.len() >= trialGroups && t.keyTable.Hashed() && 3*t.rows < 4*t.len() {
+	switch {
+	case t.len() < cachedGroups:
+	case t.len() >= trialGroups && t.keyTable.Hashed() && 3*t.rows < 4*t.len():
 		t.raw = g.x.newPartitionSink(g.directTypes, firstPositions(g.keys), g.level)
+		defer t.discard()
+		return t.flush(ctx)
+	case t.isClustered() && (t.partitioned() || t.len() >= trialGroups):
 		return t.flush(ctx)
 	}
 	return nil
+}
+
+// isClustered reports that the rows of a group come together, as when a table is sorted by the key.
+// Then old groups only crowd the cache, and to grow the table for them costs more than to move them.
+func (t *groupTable) isClustered() bool {
+	return 8*t.revisits < t.rows/t.owner.x.batchSize && 3*t.rows >= 4*t.len()
 }
 
 func (t *groupTable) Finish(context.Context) error { return nil }
@@ -213,6 +221,9 @@ func (t *groupTable) update(ctx context.Context, batch *vector.Batch, calls []ca
 		}
 	}
 	t.rows += batch.Len
+	if recent := t.len() - 2*batch.Len; recent > 0 && int(min(ids[0], ids[batch.Len/2], ids[batch.Len-1])) < recent {
+		t.revisits++
+	}
 	return t.settle(ctx)
 }
 
@@ -244,27 +255,54 @@ func (t *groupTable) settle(ctx context.Context) error {
 	if !space.Forced() && size <= space.BlockBytes() { // moving out would not save anything
 		return t.memory.Resize(ctx, size)
 	}
+	defer t.discard()
 	return t.flush(ctx)
 }
 
-// flush moves the groups to partitions.
+// flush moves the groups to partitions, and keeps the table's memory.
 func (t *groupTable) flush(ctx context.Context) error {
 	g := t.owner
 	if t.states == nil {
-		t.states = g.x.newPartitionSink(g.stateTypes(), firstPositions(g.keys), g.level)
+		t.states, t.splitter.Level = g.x.space.NewPartitioned(g.stateTypes(), g.level), g.level
 	}
-	err := t.export(ctx, g.x.batchSize, func(states *vector.Batch) error { return t.states.Write(ctx, states) })
-	t.discard()
-	return err
+	for from := 0; from < t.len() && ctx.Err() == nil; from += vector.DefaultBatchSize {
+		keys := t.keyTable.Keys().Slice(from, min(from+vector.DefaultBatchSize, t.len()))
+		t.splitter.Add(t.hasher.Hash(keys.Columns, keys.Len))
+	}
+	_, parts := t.splitter.Split()
+	for part, ids := range parts {
+		for chunk := range slices.Chunk(ids, g.x.batchSize) {
+			if err := t.adopt(ctx, part, t.export(chunk)); err != nil {
+				return err
+			}
+		}
+	}
+	t.reset()
+	t.rows, t.revisits = 0, 0
+	return ctx.Err()
+}
+
+func (t *groupTable) adopt(ctx context.Context, part int, exported *vector.Batch) (err error) {
+	copied := &vector.Batch{Len: exported.Len, Columns: make([]*vector.Vector, len(exported.Columns))}
+	for i, column := range exported.Columns {
+		// A state that owns its bytes is copied in bulk; keys borrow from the whole table.
+		if i < t.owner.keys || column.Form != vector.Flat || column.MemorySize() < column.ContentSize() {
+			copied.Columns[i] = column.Clone()
+		} else if copied.Columns[i], err = vector.Concat(ctx, column.Type, exported.Columns[i:i+1]); err != nil {
+			return err
+		}
+	}
+	return t.states.Adopt(part, copied)
 }
 
 func (t *groupTable) discard() {
-	t.groups, t.rows = t.owner.x.newGroups(t.owner.groupShape), 0
+	t.groups, t.splitter = t.owner.x.newGroups(t.owner.groupShape), spill.Splitter{Level: t.owner.level}
 	t.memory.Release()
 }
 
 // retire moves all that the table holds to finished partitions.
 func (t *groupTable) retire(ctx context.Context) error {
+	defer t.discard()
 	if err := t.flush(ctx); err != nil {
 		return err
 	}
@@ -273,14 +311,15 @@ func (t *groupTable) retire(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.states.Finish(ctx)
+	return t.states.Finish()
 }
 
 func (t *groupTable) close() {
-	for _, sink := range []*partitionSink{t.states, t.raw} {
-		if sink != nil {
-			sink.Close()
-		}
+	if t.states != nil {
+		t.states.Close()
+	}
+	if t.raw != nil {
+		t.raw.Close()
 	}
 	t.memory.Release()
 	if g := t.owner; g.level > 0 {

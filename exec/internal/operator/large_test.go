@@ -129,6 +129,23 @@ func TestManyGroups(t *testing.T) {
 	})
 }
 
+func TestManyGroupsWhoseRowsComeTogether(t *testing.T) {
+	const groups = 300_000
+	underBudgets(t, map[string]formula{"dense": {vector.BigIntType, func(row int64) int64 { return row / 3 }}}, func(t *testing.T, key formula, options Options) {
+		b := newBuilder(0)
+		input := b.computed(3*groups, key, rowNumber)
+		n := &plan.Aggregate{Input: input, Groups: b.assign(ref(input, 0)), Calls: []plan.AggregateCall{b.aggregateCall("sum", ref(input, 1))}}
+		rows := b.visitInts(t, n, options, func(values []int64) {
+			if values[1] != 9*values[0]+3 {
+				t.Fatalf("group %d has the sum %d", values[0], values[1])
+			}
+		})
+		if rows != groups {
+			t.Errorf("got %d groups", rows)
+		}
+	})
+}
+
 func TestLargeJoins(t *testing.T) {
 	const keys, built = 200_000, 150_000
 	underBudgets(t, keyShapes(keys), func(t *testing.T, key formula, options Options) {

@@ -8,6 +8,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/order"
 	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/spill"
+	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -50,7 +51,8 @@ func hasBounds(t *vector.Type) bool {
 // worker writes a sorted run whenever its memory is full, and the runs are merged.
 type sorter struct {
 	gathering
-	keys []order.Key
+	keys  []order.Key
+	sinks []*sortSink
 
 	mu   sync.Mutex
 	runs [][]spill.Block
@@ -61,48 +63,93 @@ func (x executor) newSorter(types []*vector.Type, keys []order.Key) *sorter {
 }
 
 func (s *sorter) newSink() (pipeline.Sink, error) {
-	return &sortSink{bufferSink: bufferSink{s.newBuffer()}, sorter: s}, nil
+	sink := &sortSink{bufferSink: bufferSink{s.newBuffer()}, owner: s, memory: s.x.space.Reserve("a sort")}
+	s.sinks = append(s.sinks, sink)
+	return sink, nil
 }
 
+func (s *sorter) close() {
+	s.gathering.close()
+	for _, sink := range s.sinks {
+		sink.release()
+	}
+}
+
+// sortSink fills its buffer until that is first refused memory. From then on it uses one batch for
+// run after run: garbage would let the heap grow to twice the budget.
 type sortSink struct {
 	bufferSink
-	sorter *sorter
+	owner *sorter
+
+	memory   memory.Reservation
+	reused   *vector.Batch
+	capacity int64 // of a run, in bytes
+	sorter   order.Sorter
 }
 
 func (s *sortSink) Write(ctx context.Context, batch *vector.Batch) error {
-	if s.buffer.OnFull == nil {
-		s.buffer.OnFull = func() error { return s.sorter.writeRun(ctx, s.buffer) }
+	if s.reused == nil {
+		s.buffer.OnFull = func() error { return s.emptyBuffer(ctx) }
+		return s.buffer.Append(batch)
 	}
-	return s.buffer.Append(batch)
+	s.reused.Append(batch)
+	size := sizeToSort(s.reused)
+	if size+size/int64(s.reused.Len)*int64(batch.Len) < max(s.capacity, s.owner.leastRun()) {
+		return nil
+	}
+	if larger := 2 * max(s.capacity, size); !s.owner.x.space.Forced() && larger < maxColumnBytes && s.memory.TryResize(larger) {
+		s.capacity = larger // others have given memory back
+		return nil
+	}
+	return s.writeRun(ctx)
 }
 
-// writeRun empties a buffer into sorted runs.
-func (s *sorter) writeRun(ctx context.Context, buffer *spill.Buffer) error {
-	defer buffer.Reset()
-	blocks, err := buffer.Blocks()
-	if err != nil {
-		return err
+func sizeToSort(batch *vector.Batch) int64 {
+	return batch.ContentSize() + order.BytesPerRow*int64(batch.Len)
+}
+
+// emptyBuffer moves the buffer's rows to sorted runs.
+func (s *sortSink) emptyBuffer(ctx context.Context) error {
+	blocks, err := s.buffer.Blocks()
+	if err == nil {
+		err = s.writeRun(ctx)
 	}
 	batches, _ := spill.Batches(blocks)
 	for len(batches) > 0 && err == nil {
 		n := len(batches)
-		for n > 1 && !fitOneBatch(s.types, batches[:n]) {
+		for n > 1 && !fitOneBatch(s.owner.types, batches[:n]) {
 			n /= 2
 		}
-		err = s.writeBatches(ctx, batches[:n])
-		batches = batches[n:]
+		if s.reused, err = s.owner.x.alone().concat(ctx, s.owner.types, batches[:n]); err == nil {
+			s.capacity, batches = min(sizeToSort(s.reused), maxColumnBytes), batches[n:]
+			err = s.writeRun(ctx)
+		}
+	}
+	s.buffer.Reset()
+	wanted := s.capacity
+	for !s.memory.TryResize(s.capacity) {
+		s.capacity = s.capacity * 15 / 16
+	}
+	if s.capacity < wanted*3/4 {
+		s.reused, s.sorter = vector.NewBatch(s.owner.types), order.Sorter{}
 	}
 	return err
 }
 
-func (s *sorter) writeBatches(ctx context.Context, batches []*vector.Batch) error {
-	all, rows, err := s.sort(ctx, s.x.alone(), batches)
+// writeRun empties the reused batch into a run.
+func (s *sortSink) writeRun(ctx context.Context) error {
+	all, x := s.reused, s.owner.x
+	if all == nil || all.Len == 0 {
+		return nil
+	}
+	defer all.Reset()
+	rows, err := s.sorter.Sort(ctx, all, s.owner.keys, 1)
 	if err != nil {
 		return err
 	}
-	run := s.newRun()
-	rowsPerBlock := s.x.space.BlockBytes()*int64(all.Len)/max(1, all.ContentSize()) + 1
-	for chunk := range slices.Chunk(rows, int(min(rowsPerBlock, int64(s.x.batchSize)))) {
+	run := s.owner.newRun()
+	rowsPerBlock := x.space.BlockBytes()*int64(all.Len)/max(1, all.ContentSize()) + 1
+	for chunk := range slices.Chunk(rows, int(min(rowsPerBlock, int64(x.batchSize)))) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -110,17 +157,16 @@ func (s *sorter) writeBatches(ctx context.Context, batches []*vector.Batch) erro
 			return err
 		}
 	}
-	return s.addRun(run)
+	return s.owner.addRun(run)
 }
 
-func (s *sorter) sort(ctx context.Context, x executor, batches []*vector.Batch) (*vector.Batch, []int32, error) {
-	all, err := x.concat(ctx, s.types, batches)
-	if err != nil {
-		return nil, nil, err
-	}
-	rows, err := new(order.Sorter).Sort(ctx, all, s.keys, x.threads)
-	return all, rows, err
+func (s *sortSink) release() {
+	s.reused, s.sorter = nil, order.Sorter{}
+	s.memory.Release()
 }
+
+// leastRun is the size of run that is made even when others hold all the memory.
+func (s *sorter) leastRun() int64 { return s.x.space.BlockBytes() * int64(count(!s.x.space.Forced())) }
 
 func (s *sorter) newRun() *spill.Buffer { return s.x.space.NewFileBuffer(s.types) }
 
@@ -147,10 +193,16 @@ func (s *sorter) sortInMemory(ctx context.Context) (*vector.Batch, []int32, erro
 		return nil, nil, err
 	}
 	if batches, _ := spill.Batches(blocks); len(s.runs) == 0 && fitOneBatch(s.types, batches) {
-		return s.sort(ctx, s.x, batches)
+		all, err := s.x.concat(ctx, s.types, batches)
+		if err != nil {
+			return nil, nil, err
+		}
+		rows, err := new(order.Sorter).Sort(ctx, all, s.keys, s.x.threads)
+		return all, rows, err
 	}
-	return nil, nil, pipeline.Each(ctx, len(s.buffers), s.x.threads, func(ctx context.Context, i int) error {
-		return s.writeRun(ctx, s.buffers[i])
+	return nil, nil, pipeline.Each(ctx, len(s.sinks), s.x.threads, func(ctx context.Context, i int) error {
+		defer s.sinks[i].release()
+		return s.sinks[i].emptyBuffer(ctx)
 	})
 }
 

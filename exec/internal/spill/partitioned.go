@@ -22,12 +22,10 @@ const (
 type Partitioned struct {
 	space  *Space
 	types  []*vector.Type
-	shift  uint
 	memory memory.Reservation
 
-	staged *vector.Batch
-	parts  []uint8 // of the staged rows
-	order  []int32
+	staged   *vector.Batch
+	splitter Splitter // of the staged rows
 
 	blocks  [Partitions][]Block
 	bytes   int64
@@ -39,7 +37,7 @@ type Partitioned struct {
 // NewPartitioned returns an empty set of partitions. Rows of one part at some level are spread over
 // all parts at the next.
 func (s *Space) NewPartitioned(types []*vector.Type, level int) *Partitioned {
-	return &Partitioned{space: s, types: types, shift: uint(level * partitionBits), memory: s.Reserve("partitioning rows")}
+	return &Partitioned{space: s, types: types, splitter: Splitter{Level: level}, memory: s.Reserve("partitioning rows")}
 }
 
 // Append copies the rows of batch, which have these hashes.
@@ -47,12 +45,7 @@ func (p *Partitioned) Append(batch *vector.Batch, hashes []uint64) error {
 	if p.staged == nil {
 		p.staged = vector.NewBatch(p.types)
 	}
-	first := len(p.parts)
-	p.parts = append(p.parts, make([]uint8, batch.Len)...)
-	parts, shift := p.parts[first:], p.shift&63
-	for i, hash := range hashes[:len(parts)] {
-		parts[i] = uint8(hash>>shift) % Partitions
-	}
+	p.splitter.Add(hashes[:batch.Len])
 	p.staged.Extend(batch)
 	if p.staged.Len < batchesPerStage*p.space.batchSize && p.staged.ContentSize() < 4*p.space.BlockBytes() {
 		return nil
@@ -61,41 +54,42 @@ func (p *Partitioned) Append(batch *vector.Batch, hashes []uint64) error {
 }
 
 func (p *Partitioned) splitStaged() error {
-	var next [Partitions]int
-	for _, part := range p.parts {
-		next[part%Partitions]++
-	}
-	counts, total := next, 0
-	for part, count := range counts {
-		next[part] = total
-		total += count
-	}
-	p.order = vector.Sized(p.order, total)
-	for row, part := range p.parts {
-		part %= Partitions
-		p.order[next[part]] = int32(row)
-		next[part]++
-	}
+	order, parts := p.splitter.Split()
 	split := p.split
 	if split == nil {
 		split = vector.NewBatch(p.types)
 	}
 	split.Reset()
-	split.AppendRows(p.staged, p.order)
+	split.AppendRows(p.staged, order)
 	p.staged.Reset()
-	p.parts = p.parts[:0]
-
-	for part, end := range next {
-		for first := end - counts[part]; first < end; first += p.space.batchSize {
+	end := 0
+	for part, rows := range parts {
+		first := end
+		for end += len(rows); first < end; first += p.space.batchSize {
 			p.blocks[part] = append(p.blocks[part], Block{Rows: min(end-first, p.space.batchSize), batch: split, first: first})
 		}
 	}
-	p.bytes += split.MemorySize()
-	if p.spilled || p.space.forced || !p.memory.TryResize(p.bytes) {
+	if !p.keep(split) {
 		p.split = split
 		return p.Spill()
 	}
 	return nil
+}
+
+// keep reports whether another batch may stay in memory.
+func (p *Partitioned) keep(batch *vector.Batch) bool {
+	p.bytes += batch.MemorySize()
+	return !p.spilled && !p.space.forced && p.memory.TryResize(p.bytes)
+}
+
+// Adopt takes over a batch of flat vectors whose rows are known to belong to one part. Use either
+// this or Append.
+func (p *Partitioned) Adopt(part int, batch *vector.Batch) error {
+	p.blocks[part] = append(p.blocks[part], Block{Rows: batch.Len, batch: batch})
+	if p.keep(batch) || p.spilled && p.bytes < p.space.BlockBytes() {
+		return nil
+	}
+	return p.Spill()
 }
 
 // Spill moves the rows to the file, and those to come as well.
@@ -126,10 +120,12 @@ func (p *Partitioned) Spilled() bool { return p.spilled }
 
 // Finish ends the filling. After it, any number of goroutines may take parts.
 func (p *Partitioned) Finish() (err error) {
-	if len(p.parts) > 0 {
+	if p.staged != nil && p.staged.Len > 0 {
 		err = p.splitStaged()
+	} else if p.spilled {
+		err = p.Spill()
 	}
-	p.staged, p.split, p.parts, p.order, p.scratch = nil, nil, nil, nil, nil
+	p.staged, p.split, p.splitter, p.scratch = nil, nil, Splitter{}, nil
 	return err
 }
 
@@ -140,4 +136,43 @@ func (p *Partitioned) Part(part int) []Block { return p.blocks[part] }
 func (p *Partitioned) Close() {
 	clear(p.blocks[:])
 	p.memory.Release()
+}
+
+// Splitter finds out which rows belong to which part.
+type Splitter struct {
+	Level int
+	parts []uint8
+	order []int32
+}
+
+// Add takes the hashes of the next rows.
+func (s *Splitter) Add(hashes []uint64) {
+	first := len(s.parts)
+	s.parts = append(s.parts, make([]uint8, len(hashes))...)
+	parts, shift := s.parts[first:], s.Level*partitionBits&63
+	for i, hash := range hashes {
+		parts[i] = uint8(hash>>shift) % Partitions
+	}
+}
+
+// Split returns the rows added since the last call, ordered by part, and each part's stretch of them.
+// They are borrowed until the next call.
+func (s *Splitter) Split() (order []int32, parts [Partitions][]int32) {
+	var next [Partitions]int
+	for _, part := range s.parts {
+		next[part%Partitions]++
+	}
+	s.order = vector.Sized(s.order, len(s.parts))
+	order, total := s.order, 0
+	for part, count := range next {
+		parts[part], next[part] = order[total:total+count], total
+		total += count
+	}
+	for row, part := range s.parts {
+		part %= Partitions
+		order[next[part]] = int32(row)
+		next[part]++
+	}
+	s.parts = s.parts[:0]
+	return order, parts
 }

@@ -3,10 +3,10 @@
 // A statement opens an Account and takes Reservations from it before it grows. There are two ways
 // to ask:
 //
-//   - TryResize is for memory that the caller can do without, by spilling. Such requests share half
-//     of the limit, because Go's collector lets the heap grow to twice what is live. Small ones may
-//     go further, so that a statement that holds much, perhaps while nobody reads its rows, slows
-//     the others but never stops them.
+//   - TryResize is for memory that the caller can do without, by spilling. Such requests share
+//     less than half of the limit, because Go's collector lets the heap grow to twice what is live.
+//     Small ones may go further, so that a statement that holds much, perhaps while nobody reads its
+//     rows, slows the others but never stops them.
 //   - Resize is for memory that the caller must have. It may use the whole limit, and waits a while
 //     for other statements to give some back before it fails.
 package memory
@@ -22,6 +22,9 @@ import (
 
 // patience is how long Resize waits for other statements. They may be waiting too, so it must end.
 const patience = 5 * time.Second
+
+// unreserved is left for the batches and pages that are under way, which nobody reserves.
+const unreserved = 64 << 20
 
 // Budget is a limit on bytes. It is safe for concurrent use.
 type Budget struct {
@@ -114,9 +117,9 @@ func (r *Reservation) TryResize(size int64) bool {
 		return true
 	}
 	b := r.account.budget
-	ceiling := b.limit / 2
+	ceiling := b.limit/2 - min(b.limit/8, unreserved)
 	if size <= b.limit/32 {
-		ceiling += b.limit / 4
+		ceiling = b.limit / 4 * 3
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -17,16 +17,16 @@ func TestSpillableRequestsLeaveRoom(t *testing.T) {
 	budget := NewBudget(3200)
 	account := budget.NewAccount()
 	large, small, needed := account.Reserve("a"), account.Reserve("b"), account.Reserve("c")
-	if large.TryResize(1601) || !large.TryResize(1600) {
-		t.Error("large requests should get exactly half of the limit")
+	if large.TryResize(1201) || !large.TryResize(1200) {
+		t.Error("large requests should get half of the limit, less an eighth")
 	}
 	if small.TryResize(101) || !small.TryResize(100) {
 		t.Error("only small requests should get more")
 	}
-	if err := needed.Resize(t.Context(), 1500); err != nil {
+	if err := needed.Resize(t.Context(), 1900); err != nil {
 		t.Error(err)
 	}
-	if err := needed.Resize(t.Context(), 1501); sqlerr.CodeOf(err) != sqlerr.OutOfMemory || !strings.Contains(err.Error(), "memory_limit") {
+	if err := needed.Resize(t.Context(), 1901); sqlerr.CodeOf(err) != sqlerr.OutOfMemory || !strings.Contains(err.Error(), "memory_limit") {
 		t.Errorf("got %v", err)
 	}
 	account.Close()

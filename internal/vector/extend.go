@@ -85,6 +85,27 @@ func Concat(ctx context.Context, t *Type, parts []*Vector) (*Vector, error) {
 	return v, nil
 }
 
+// Compact is Clone without spare room. It is quick for a vector that was filled by appending.
+func (v *Vector) Compact() *Vector {
+	compact := New(v.Type)
+	if v.Form == Flat && v.Type.Layout() == BytesLayout && !v.borrowsData {
+		compact.Reserve(v.Len)
+		compact.extendBytes(v)
+	} else {
+		compact.Extend(v)
+	}
+	return compact
+}
+
+// Compact is Clone without spare room.
+func (b *Batch) Compact() *Batch {
+	compact := &Batch{Len: b.Len, Columns: make([]*Vector, len(b.Columns))}
+	for i, column := range b.Columns {
+		compact.Columns[i] = column.Compact()
+	}
+	return compact
+}
+
 // extendBytes copies all of src's Data, whether or not its rows refer to it.
 func (v *Vector) extendBytes(src *Vector) {
 	v.extendNulls(src)

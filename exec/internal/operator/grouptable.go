@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -272,7 +273,7 @@ func (t *groupTable) flush(ctx context.Context) error {
 	_, parts := t.splitter.Split()
 	for part, ids := range parts {
 		for chunk := range slices.Chunk(ids, g.x.batchSize) {
-			if err := t.adopt(ctx, part, t.export(chunk)); err != nil {
+			if err := cmp.Or(ctx.Err(), t.states.Adopt(part, t.export(chunk).Compact())); err != nil {
 				return err
 			}
 		}
@@ -280,19 +281,6 @@ func (t *groupTable) flush(ctx context.Context) error {
 	t.reset()
 	t.rows, t.revisits = 0, 0
 	return ctx.Err()
-}
-
-func (t *groupTable) adopt(ctx context.Context, part int, exported *vector.Batch) (err error) {
-	copied := &vector.Batch{Len: exported.Len, Columns: make([]*vector.Vector, len(exported.Columns))}
-	for i, column := range exported.Columns {
-		// A state that owns its bytes is copied in bulk; keys borrow from the whole table.
-		if i < t.owner.keys || column.Form != vector.Flat || column.MemorySize() < column.ContentSize() {
-			copied.Columns[i] = column.Clone()
-		} else if copied.Columns[i], err = vector.Concat(ctx, column.Type, exported.Columns[i:i+1]); err != nil {
-			return err
-		}
-	}
-	return t.states.Adopt(part, copied)
 }
 
 func (t *groupTable) discard() {

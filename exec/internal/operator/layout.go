@@ -1,6 +1,9 @@
 package operator
 
 import (
+	"hash/maphash"
+	"math"
+
 	"github.com/icebergsql/icebergsql/exec/internal/order"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -10,9 +13,8 @@ import (
 // layout collects the expressions that an operator needs from its input, each once, so that the
 // operator itself can work on positions.
 type layout struct {
-	exprs    []*expr.Expr
-	byColumn map[expr.ColumnID]int
-	computed []int // the positions of what is not a bare column
+	exprs  []*expr.Expr
+	byHash map[uint64][]int
 }
 
 // layoutOf returns a layout that begins with columns.
@@ -26,35 +28,38 @@ func layoutOf(columns []expr.Column) *layout {
 
 // append gives e the next position, even if it has one already.
 func (l *layout) append(e *expr.Expr) int {
-	position := len(l.exprs)
+	if l.byHash == nil {
+		l.byHash = map[uint64][]int{}
+	}
+	hash := hashOf(e)
+	l.byHash[hash] = append(l.byHash[hash], len(l.exprs))
 	l.exprs = append(l.exprs, e)
-	if e.Op != expr.OpColumn {
-		l.computed = append(l.computed, position)
-		return position
-	}
-	if l.byColumn == nil {
-		l.byColumn = map[expr.ColumnID]int{}
-	}
-	if _, ok := l.byColumn[e.Column.ID]; !ok {
-		l.byColumn[e.Column.ID] = position
-	}
-	return position
+	return len(l.exprs) - 1
 }
 
 // add returns the position of e.
 func (l *layout) add(e *expr.Expr) int {
-	if e.Op == expr.OpColumn {
-		if position, ok := l.byColumn[e.Column.ID]; ok {
+	for _, position := range l.byHash[hashOf(e)] {
+		if l.exprs[position].Equal(e) && !e.Volatile() {
 			return position
-		}
-	} else if !e.Volatile() {
-		for _, position := range l.computed {
-			if l.exprs[position].Equal(e) {
-				return position
-			}
 		}
 	}
 	return l.append(e)
+}
+
+var exprSeed = maphash.MakeSeed()
+
+// hashOf is the same for expressions that are Equal.
+func hashOf(e *expr.Expr) uint64 {
+	const prime = 1099511628211
+	hash := uint64(e.Op)<<48 ^ uint64(e.Field)<<32 ^ uint64(e.Column.ID)
+	if e.Op == expr.OpLiteral && !e.Value.Null {
+		hash ^= uint64(e.Value.Int) ^ math.Float64bits(e.Value.Float) ^ maphash.String(exprSeed, e.Value.Text)
+	}
+	for _, arg := range e.Args {
+		hash = (hash ^ hashOf(arg)) * prime
+	}
+	return hash
 }
 
 func (l *layout) addAll(exprs []*expr.Expr) []int {

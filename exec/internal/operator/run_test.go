@@ -190,13 +190,13 @@ func TestUnusableTempDirNamesTheOption(t *testing.T) {
 func TestAnUnreadQueryDoesNotStarveOthers(t *testing.T) {
 	b := newBuilder(0)
 	options := Options{Threads: 2, Budget: memory.NewBudget(8 << 20), TempDir: t.TempDir()}
-	sorted := b.totalOrder(b.computed(160_000, rowNumber), 0)
+	sorted := b.totalOrder(b.computed(120_000, rowNumber), 0)
 	for range 6 {
 		cursor := Open(t.Context(), sorted, options)
 		defer cursor.Close()
 		must(cursor.Next(t.Context()))
 	}
-	if used := options.Budget.Used(); used < 3<<20 || used > 8<<20 {
+	if used := options.Budget.Used(); used < 2<<20 || used > 8<<20 {
 		t.Errorf("the unread queries hold %d bytes", used)
 	}
 }

@@ -18,6 +18,7 @@ type Buffer struct {
 	memory  memory.Reservation
 	blocks  []Block
 	tail    *vector.Batch // rows too few for a block
+	appends int           // to tail since it was made
 	tag     int
 	rows    int
 	bytes   int64
@@ -59,10 +60,11 @@ func (b *Buffer) Append(batch *vector.Batch) error {
 func (b *Buffer) AppendRows(batch *vector.Batch, rows []int32) error {
 	for len(rows) > 0 {
 		if b.tail == nil {
-			b.tail = vector.NewBatch(b.types)
+			b.tail, b.appends = vector.NewBatch(b.types), 0
 		}
 		n := min(len(rows), b.space.batchSize-b.tail.Len)
 		b.tail.AppendRows(batch, rows[:n])
+		b.appends++
 		b.rows += n
 		rows = rows[n:]
 		if 2*b.tail.Len >= b.space.batchSize || b.tail.ContentSize() >= b.space.BlockBytes() {
@@ -85,8 +87,14 @@ func (b *Buffer) sealTail() error {
 		b.tail.Reset()
 		return err
 	}
-	b.bytes += b.tail.MemorySize() + int64(b.tail.Len)*b.RowOverhead
-	b.tail = nil
+	sealed := &b.blocks[len(b.blocks)-1]
+	if b.appends == 1 {
+		b.tail = nil
+	} else { // a tail that grew has spare room, and the next would make garbage by growing again
+		sealed.batch = b.tail.Compact()
+		b.tail.Reset()
+	}
+	b.bytes += sealed.batch.MemorySize() + int64(sealed.Rows)*b.RowOverhead
 	if !b.space.forced && b.memory.TryResize(b.bytes) {
 		return nil
 	}
@@ -112,9 +120,7 @@ func (b *Buffer) Spill() (err error) {
 // Blocks returns every row appended so far. The blocks are valid until Reset.
 func (b *Buffer) Blocks() ([]Block, error) {
 	err := b.sealTail()
-	if b.spilled {
-		b.tail, b.scratch = nil, nil
-	}
+	b.tail, b.scratch = nil, nil
 	return b.blocks, err
 }
 

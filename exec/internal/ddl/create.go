@@ -125,10 +125,7 @@ func newSchema(s *plan.CreateTable, formatVersion int) (*iceberg.Schema, error) 
 
 // twin defines an empty table like d, somewhere else.
 func (d *definition) twin() iceberg.TableDefinition {
-	def := iceberg.TableDefinition{Schema: d.schema, Properties: d.shownProperties()}
-	for _, key := range append([]string{iceberg.NameMappingProperty}, locationProperties...) {
-		delete(def.Properties, key)
-	}
+	def := iceberg.TableDefinition{Schema: d.schema, Properties: d.portableProperties()}
 	if d.table != nil {
 		fields := slices.DeleteFunc(slices.Clone(d.table.Spec().Fields), func(f iceberg.PartitionField) bool { return f.Transform.Kind == iceberg.Void })
 		def.Spec, def.Order = &iceberg.PartitionSpec{Fields: fields}, d.table.SortOrder()

@@ -19,7 +19,10 @@ const (
 
 const bloomFilterPrefix = "write.parquet.bloom-filter-enabled.column."
 
-var locationProperties = []string{locationProperty, "write.data.path", "write.metadata.path", "write.folder-storage.path", "write.object-storage.path"}
+// locationProperties name paths. No other table may share them, or one could delete the other's files.
+var locationProperties = []string{
+	locationProperty, "write.data.path", "write.metadata.path", "write.folder-storage.path", "write.object-storage.path", "icebergsql.former-locations",
+}
 
 var (
 	booleans   = []string{"true", "false"}

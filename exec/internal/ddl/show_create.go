@@ -19,7 +19,7 @@ func (d *definition) createSQL() string {
 		for _, field := range d.schema.Fields {
 			columns = append(columns, sqltext.Name(field.Name)+commentSQL(field.Doc))
 		}
-		return "CREATE VIEW " + identSQL(d.name) + block("", columns) + propertiesSQL(d.shownProperties()) + "\nAS " + d.viewSQL()
+		return "CREATE VIEW " + identSQL(d.name) + block("", columns) + propertiesSQL(d.portableProperties()) + "\nAS " + d.viewSQL()
 	}
 	var elements, later []string
 	for _, field := range d.schema.Fields {
@@ -46,7 +46,7 @@ func (d *definition) createSQL() string {
 	if fields := d.sortSQL(); fields != "" {
 		text += "\nSORTED BY (" + fields + ")"
 	}
-	return strings.Join(slices.Insert(later, 0, text+propertiesSQL(d.shownProperties())), ";\n")
+	return strings.Join(slices.Insert(later, 0, text+propertiesSQL(d.portableProperties())), ";\n")
 }
 
 func block(heading string, lines []string) string {
@@ -106,6 +106,15 @@ func (d *definition) shownProperties() map[string]string {
 		shown[versionProperty] = strconv.Itoa(d.table.FormatVersion)
 	}
 	return shown
+}
+
+// portableProperties are those that would suit a table with other files and field ids.
+func (d *definition) portableProperties() map[string]string {
+	portable := d.shownProperties()
+	maps.DeleteFunc(portable, func(key, _ string) bool {
+		return key == iceberg.NameMappingProperty || slices.Contains(locationProperties, key)
+	})
+	return portable
 }
 
 func propertiesSQL(properties map[string]string) string {

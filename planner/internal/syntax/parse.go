@@ -50,20 +50,6 @@ func ParseType(text string) (*TypeName, error) {
 	return parseWhole(text, Options{}, (*parser).typeName)
 }
 
-// ParseName parses a dotted table name that was given as a string, as procedures take it.
-func ParseName(text string) (Name, error) {
-	return parseWhole(text, Options{}, func(p *parser) Name { return p.withReference(p.dotted(p.anyIdent())) })
-}
-
-// ParseSortOrder parses the items of an ORDER BY.
-func ParseSortOrder(text string) (items []OrderItem, err error) {
-	_, err = parseWhole(text, Options{}, func(p *parser) *SetSortOrder {
-		items = p.sortItems()
-		return &SetSortOrder{Items: items}
-	})
-	return items, err
-}
-
 func parseWhole[N Node](text string, options Options, parse func(*parser) N) (node N, err error) {
 	defer rescue(&err)
 	p := newParser(text, options)

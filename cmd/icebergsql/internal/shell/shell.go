@@ -1,0 +1,159 @@
+package shell
+
+import (
+	"bufio"
+	"context"
+	"database/sql"
+	sqldriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/icebergsql/icebergsql/driver"
+)
+
+// shell is one session.
+type shell struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	db    *sql.DB
+	conn  *sql.Conn
+	mysql bool
+	// affected is the count of the last statement, which database/sql does not give for a query.
+	affected atomic.Int64
+
+	format                 string
+	escapeFormulas, timing bool
+	interactive            bool
+	includeDepth           int
+}
+
+// errQuit ends the session without a failure.
+var errQuit = errors.New("quit")
+
+func (s *shell) inTransaction() (open bool) {
+	// The driver keeps a connection from being reused exactly while it has a transaction open.
+	_ = s.conn.Raw(func(conn any) error {
+		open = !conn.(sqldriver.Validator).IsValid()
+		return nil
+	})
+	return open
+}
+
+func (s *shell) runFile(path string) error {
+	if path == "-" {
+		return s.runScript("", s.stdin)
+	}
+	const maxIncludeDepth = 32
+	if s.includeDepth == maxIncludeDepth {
+		return fmt.Errorf("scripts include each other more than %d deep", maxIncludeDepth)
+	}
+	s.includeDepth++
+	defer func() { s.includeDepth-- }()
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return s.runScript(path, file)
+}
+
+// runScript runs each statement as soon as it has been read, and stops at the first that fails.
+func (s *shell) runScript(path string, script io.Reader) error {
+	lines := bufio.NewReader(transform.NewReader(script, unicode.BOMOverride(transform.Nop)))
+	input := &splitter{path: path, mysql: s.mysql}
+	for {
+		line, readErr := lines.ReadString('\n')
+		if readErr != nil && readErr != io.EOF {
+			return readErr
+		}
+		if err := s.runLine(input, strings.TrimSuffix(line, "\n")); err != nil {
+			return err
+		}
+		if readErr == io.EOF {
+			return s.runAll(input.flush())
+		}
+	}
+}
+
+func (s *shell) runLine(input *splitter, line string) error {
+	if command := strings.TrimSpace(line); strings.HasPrefix(command, `\`) && !input.isQuoted() {
+		input.skipLine()
+		return s.runCommand(command)
+	}
+	return s.runAll(input.add(line))
+}
+
+func (s *shell) runAll(statements []statement) error {
+	for _, st := range statements {
+		if err := s.execute(st.text); err != nil {
+			return &statementError{st, err}
+		}
+	}
+	return nil
+}
+
+// execute runs one statement and prints its result. An interrupt cancels it.
+func (s *shell) execute(text string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	out, notes := s.stdout, s.stderr
+	if isTerminal(notes) {
+		bar := startProgress(notes)
+		defer bar.stop()
+		ctx, notes = driver.WithProgress(ctx, bar.update), clearingWriter{notes, bar}
+		if isTerminal(out) {
+			out = clearingWriter{out, bar}
+		}
+	}
+	return s.query(ctx, text, out, notes)
+}
+
+func (s *shell) query(ctx context.Context, text string, out, notes io.Writer) error {
+	began := time.Now()
+	rows, err := s.conn.QueryContext(ctx, text)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	switch {
+	case len(columns) > 0:
+		err = s.printRows(out, rows, columns)
+	case s.interactive:
+		if err = rows.Close(); s.affected.Load() > 0 || changesRows(text) {
+			fmt.Fprintf(notes, "OK, %s\n", countRows(s.affected.Load()))
+		} else {
+			fmt.Fprintln(notes, "OK")
+		}
+	}
+	if err == nil && s.timing {
+		fmt.Fprintf(notes, "Time: %.3f ms\n", time.Since(began).Seconds()*1000)
+	}
+	return err
+}
+
+func changesRows(text string) bool {
+	verb := strings.ToLower(text[:strings.IndexAny(text+" ", " \t\r\n")])
+	return verb == "insert" || verb == "update" || verb == "delete" || verb == "merge" || verb == "copy"
+}
+
+func countRows(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return fmt.Sprintf("%d rows", n)
+}

@@ -18,15 +18,19 @@ func (b *bench) events() (string, error) {
 	return b.dataset("events", func(dir string) error { return python(eventsScript, dir) })
 }
 
-// openEvents starts this driver on the warehouse, and DuckDB on the same Parquet files.
 func (b *bench) openEvents() (ours, peer *session, err error) {
 	dir, err := b.events()
 	if err != nil {
 		return nil, nil, err
 	}
+	return b.openBeside(dir)
+}
+
+// openBeside starts this driver on a warehouse of events, and DuckDB on the same Parquet files.
+func (b *bench) openBeside(dir string) (ours, peer *session, err error) {
 	var views []string
 	for _, table := range []string{"events", "products", "users"} {
-		views = append(views, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet('%s/default/%[1]s/data/*.parquet')", table, dir))
+		views = append(views, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet('%s/default/%[1]s/data/**/*.parquet')", table, dir))
 	}
 	if peer, err = b.openDuckDB(views...); err != nil {
 		return nil, nil, err

@@ -115,3 +115,10 @@ func TestUnreadableFilesAreNamed(t *testing.T) {
 		})
 	}
 }
+
+func TestColumnsAreMatchedByPositionWithoutIDsOrMapping(t *testing.T) {
+	db := adopt(t, "first bigint, second boolean", parquetFile("plain_none_v1.parquet"), manifest.DataFile{RecordCount: encodingRows})
+	sqltest.Want(t, db, "SELECT * FROM t LIMIT 1", "NULL|NULL")
+	sqltest.Exec(t, db, "ALTER TABLE t UNSET TBLPROPERTIES ('"+iceberg.NameMappingProperty+"')")
+	sqltest.Want(t, db, "SELECT * FROM t LIMIT 3", "0|NULL", "2|false", "4|true")
+}

@@ -61,6 +61,8 @@ func TestRemoteScansAgreeWithLocalOnes(t *testing.T) {
 		"SELECT * FROM orders WHERE note LIKE '%abcd%'",
 		"SELECT * FROM orders LIMIT 3000 OFFSET 63000",
 		"SELECT * FROM orders ORDER BY note LIMIT 3",
+		"SELECT count(*), max(b.note) FROM orders a JOIN orders b ON a.shuffled = b.id WHERE a.part = 1",
+		"(SELECT id FROM orders LIMIT 1) UNION ALL SELECT max(id) FROM orders WHERE id < (SELECT avg(id) FROM orders) ORDER BY 1",
 	} {
 		if got, want := sqltest.Rows(t, remote, query), sqltest.Rows(t, local, query); len(want) == 0 || !slices.Equal(got, want) {
 			t.Errorf("%s: got %d rows, want %d others", query, len(got), len(want))

@@ -190,26 +190,26 @@ type fieldFinder struct {
 // newFieldFinder prepares to match the stored fields of a struct of type t, which is nil for the top
 // level. A file is positional when neither it nor a name mapping gives any ids.
 func (f *File) newFieldFinder(stored []storedField, t *iceberg.Type, mapping iceberg.NameMapping, positional bool) fieldFinder {
-	finder := fieldFinder{byID: make(map[int]int, len(stored))}
+	finder := fieldFinder{byID: make(map[int]int, len(stored)), mapped: map[int]*iceberg.MappedField{}}
 	for i, field := range slices.Backward(stored) {
-		id := field.id
-		if mapped := mapping.Find(field.name); mapped != nil {
-			if id < 0 && mapped.ID != nil {
-				if _, isPartition := f.identityValue(*mapped.ID); !isPartition {
-					id = *mapped.ID
-				}
-			}
-			if finder.mapped == nil {
-				finder.mapped = map[int]*iceberg.MappedField{}
-			}
-			finder.mapped[id] = mapped
-		}
-		if positional && t == nil {
+		id, mapped := field.id, mapping.Find(field.name)
+		switch {
+		case id >= 0:
+		case mapped != nil && mapped.ID != nil:
+			id = *mapped.ID
+		case positional && t == nil:
 			id = i + 1
-		} else if positional && i < len(t.Fields) {
+		case positional && i < len(t.Fields):
 			id = t.Fields[i].ID
 		}
-		finder.byID[id] = i
+		if field.id < 0 {
+			if _, isPartition := f.identityValue(id); isPartition { // which ranks above a guess
+				continue
+			}
+		}
+		if finder.byID[id] = i; mapped != nil {
+			finder.mapped[id] = mapped
+		}
 	}
 	return finder
 }

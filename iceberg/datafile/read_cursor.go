@@ -86,7 +86,8 @@ func (c *Cursor) Next(n int) (bool, error) {
 	for i := range c.columns {
 		column := &c.columns[i]
 		if column.values = nil; column.started {
-			if pageEnd := c.first + column.reader.PageEnd(); pageEnd > next.From {
+			// Ending with a page spares a copy, which is not worth a much smaller window.
+			if pageEnd := c.first + column.reader.PageEnd(); pageEnd > next.From+int64(n/4) {
 				end = min(end, pageEnd)
 			}
 		}

@@ -15,8 +15,13 @@ type footerKey struct {
 	size int64
 }
 
-func (f *File) openParquet(ctx context.Context) error {
-	footer, err := blobio.Cached(ctx, f.scanner.store, f.task.Path, footerKey{f.task.Size}, func() (*parquet.Footer, int64, error) {
+func (f *File) readFooter(ctx context.Context) (*parquet.Footer, error) {
+	if f.scanner.isLoose() { // a file of no table may be overwritten
+		footer, read, err := readLooseFooter(ctx, f.input)
+		f.bytesRead.Add(read)
+		return footer, err
+	}
+	return blobio.Cached(ctx, f.scanner.store, f.task.Path, footerKey{f.task.Size}, func() (*parquet.Footer, int64, error) {
 		footer, read, err := parquet.ReadFooter(ctx, f.input)
 		if err != nil {
 			return nil, 0, err
@@ -24,6 +29,10 @@ func (f *File) openParquet(ctx context.Context) error {
 		f.bytesRead.Add(read)
 		return footer, footer.MemorySize(), nil
 	})
+}
+
+func (f *File) openParquet(ctx context.Context) error {
+	footer, err := f.readFooter(ctx)
 	if err != nil {
 		return err
 	}

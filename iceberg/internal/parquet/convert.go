@@ -70,7 +70,7 @@ func (c *conversion) resolve() bool {
 	case vector.Fixed:
 		return stored == typeFixed && c.leaf.length == c.to.Length || stored == typeByteArray
 	case vector.String, vector.Binary, vector.Geometry, vector.Geography:
-		return isBytes
+		return isBytes && !isDecimal
 	}
 	return false
 }

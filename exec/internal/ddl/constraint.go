@@ -36,29 +36,38 @@ func constraintName(table string, def plan.ConstraintDef, declared *constraint.S
 	return name
 }
 
-// recordConstraint adds a constraint that the table's rows are known to satisfy.
-func (e *editor) recordConstraint(def plan.ConstraintDef) {
+// recordConstraints adds constraints that the table's rows are known to satisfy.
+func (e *editor) recordConstraints(defs ...plan.ConstraintDef) {
 	table := e.table.Name().Name
-	e.declare(func(md *iceberg.Metadata, declared *constraint.Set) (err error) {
-		c := def.Constraint
-		if c.Name == "" {
-			c.Name = constraintName(table, def, declared)
-		}
-		if c.Fields, err = fieldIDs(md.Schema(), def.Columns); err != nil {
-			return err
-		}
-		if c.Condition != nil {
-			ids, err := fieldIDs(md.Schema(), def.ConditionColumns)
+	e.declare(func(md *iceberg.Metadata, declared *constraint.Set) error {
+		for _, def := range defs {
+			c, err := resolveConstraint(md.Schema(), def)
 			if err != nil {
 				return err
 			}
-			c.Condition = &constraint.Expression{SQL: c.Condition.SQL, Columns: map[string]int{}}
-			for i, name := range def.ConditionColumns {
-				c.Condition.Columns[name] = ids[i]
+			if c.Name == "" {
+				c.Name = constraintName(table, def, declared)
+			}
+			if err := declared.Add(c); err != nil {
+				return err
 			}
 		}
-		return declared.Add(c)
+		return nil
 	})
+}
+
+// resolveConstraint names a constraint's columns by their ids.
+func resolveConstraint(schema *iceberg.Schema, def plan.ConstraintDef) (c constraint.Constraint, err error) {
+	c = def.Constraint
+	if c.Fields, err = fieldIDs(schema, def.Columns); err != nil || c.Condition == nil {
+		return c, err
+	}
+	ids, err := fieldIDs(schema, def.ConditionColumns)
+	c.Condition = &constraint.Expression{SQL: c.Condition.SQL, Columns: map[string]int{}}
+	for i, id := range ids {
+		c.Condition.Columns[def.ConditionColumns[i]] = id
+	}
+	return c, err
 }
 
 func (e *editor) addConstraint(def plan.ConstraintDef, ifNotExists bool) {
@@ -66,7 +75,7 @@ func (e *editor) addConstraint(def plan.ConstraintDef, ifNotExists bool) {
 	if ifNotExists && e.definition().declared.Find(c.Name) != nil {
 		return
 	}
-	e.recordConstraint(def)
+	e.recordConstraints(def)
 	switch c.Kind {
 	case constraint.Check:
 		e.forbidRows("WHERE NOT ("+c.Condition.SQL+")", sqlerr.CheckViolation, "some row of %q violates CHECK (%s)", e.table.Name(), c.Condition.SQL)

@@ -56,9 +56,7 @@ func createTable(ctx context.Context, st *txn.Statement, s *plan.CreateTable) (t
 		}
 		return nil
 	})
-	for _, c := range s.Constraints {
-		e.recordConstraint(c)
-	}
+	e.recordConstraints(s.Constraints...)
 	if e.err != nil || s.Source == nil {
 		return txn.Result{}, e.err
 	}

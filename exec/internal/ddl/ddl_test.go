@@ -3,7 +3,9 @@ package ddl_test
 import (
 	"database/sql"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -50,6 +52,25 @@ func TestConstraintConflictsWithRowsAddedMeanwhile(t *testing.T) {
 		}
 		sqltest.Want(t, db, "SELECT * FROM t", "NULL|1", "NULL|1")
 	}
+}
+
+func TestRacingCreationsIfNotExistsAllSucceed(t *testing.T) {
+	dir := t.TempDir()
+	var racers sync.WaitGroup
+	for range 8 {
+		db := sqltest.Open(t, dir)
+		racers.Go(func() {
+			for i := range 5 {
+				script := `CREATE NAMESPACE IF NOT EXISTS n; CREATE TABLE IF NOT EXISTS n.t# (a int); CREATE INDEX IF NOT EXISTS i ON n.t# (a);
+					ALTER TABLE n.t# ADD COLUMN IF NOT EXISTS b int; CREATE VIEW IF NOT EXISTS n.v# AS SELECT 1 AS a`
+				if _, err := db.Exec(strings.ReplaceAll(script, "#", strconv.Itoa(i))); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	racers.Wait()
+	sqltest.Want(t, sqltest.Open(t, dir), "SELECT count(*) FROM information_schema.columns", "15")
 }
 
 // threeSnapshots returns a table that got the rows 1, 2 and 3 in turn, and its snapshots.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -47,7 +48,20 @@ func (b *binder) columnDef(def syntax.ColumnDef) plan.ColumnDef {
 	if def.Default != nil {
 		column.Default = b.declaredDefault(def.Default, column.Type, column.Name)
 	}
+	if column.Default != nil && column.Default.Value != nil {
+		checkDeclaredLimits(*column.Default.Value, column, def.Default.Expr.Position())
+	}
 	return column
+}
+
+// checkDeclaredLimits is needed because existing rows take a new column's default without being written.
+func checkDeclaredLimits(value vector.Value, column plan.ColumnDef, pos sqlerr.Pos) {
+	if column.MaxLength > 0 && utf8.RuneCountInString(value.Text) > column.MaxLength {
+		fail(pos, sqlerr.StringTooLong, "the default of %q is too long for %s", column.Name, column.Declared)
+	}
+	if column.Max != 0 && (value.Int < column.Min || value.Int > column.Max) {
+		fail(pos, sqlerr.NumericOutOfRange, "the default of %q is out of range for %s", column.Name, column.Declared)
+	}
 }
 
 func columnIdentity(identity *syntax.Identity, t *vector.Type, path syntax.Name) *plan.Identity {
@@ -95,7 +109,9 @@ func plainColumnType(t *vector.Type) plan.ColumnType {
 
 func (b *binder) columnType(name *syntax.TypeName) plan.ColumnType {
 	column := plan.ColumnType{Type: b.dataType(name)}
+	members := map[string]bool{}
 	for i, field := range name.Fields {
+		claimColumnName(members, column.Type.Fields[i].Name, field.Name.Pos)
 		column.Members = append(column.Members, plan.ColumnDef{
 			Name: column.Type.Fields[i].Name, ColumnType: b.columnType(field.Type), NotNull: field.NotNull, Comment: field.Comment,
 		})

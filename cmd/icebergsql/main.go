@@ -11,6 +11,7 @@ import (
 	"github.com/icebergsql/icebergsql/cmd/icebergsql/internal/shell"
 	_ "github.com/icebergsql/icebergsql/driver/azure"
 	_ "github.com/icebergsql/icebergsql/driver/gcs"
+	_ "github.com/icebergsql/icebergsql/driver/trino"
 )
 
 func main() { os.Exit(shell.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

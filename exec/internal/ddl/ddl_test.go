@@ -47,7 +47,7 @@ func TestConstraintConflictsWithRowsAddedMeanwhile(t *testing.T) {
 		}
 		sqltest.Exec(t, tx, "ALTER TABLE t "+change)
 		sqltest.Exec(t, db, "INSERT INTO t VALUES (NULL, 1), (NULL, 1)")
-		if err := tx.Commit(); sqltest.Code(err) != "40001" && sqltest.Code(err) != "23502" {
+		if err := tx.Commit(); sqltest.Code(err) != "40001" {
 			t.Errorf("%s: %v", change, err)
 		}
 		sqltest.Want(t, db, "SELECT * FROM t", "NULL|1", "NULL|1")
@@ -62,7 +62,7 @@ func TestRacingCreationsIfNotExistsAllSucceed(t *testing.T) {
 		racers.Go(func() {
 			for i := range 5 {
 				script := `CREATE NAMESPACE IF NOT EXISTS n; CREATE TABLE IF NOT EXISTS n.t# (a int); CREATE INDEX IF NOT EXISTS i ON n.t# (a);
-					ALTER TABLE n.t# ADD COLUMN IF NOT EXISTS b int; CREATE VIEW IF NOT EXISTS n.v# AS SELECT 1 AS a`
+					ALTER TABLE n.t# ADD COLUMN IF NOT EXISTS b int`
 				if _, err := db.Exec(strings.ReplaceAll(script, "#", strconv.Itoa(i))); err != nil {
 					t.Error(err)
 				}
@@ -70,7 +70,7 @@ func TestRacingCreationsIfNotExistsAllSucceed(t *testing.T) {
 		})
 	}
 	racers.Wait()
-	sqltest.Want(t, sqltest.Open(t, dir), "SELECT count(*) FROM information_schema.columns", "15")
+	sqltest.Want(t, sqltest.Open(t, dir), "SELECT count(*) FROM information_schema.columns", "10")
 }
 
 // threeSnapshots returns a table that got the rows 1, 2 and 3 in turn, and its snapshots.

@@ -34,11 +34,28 @@ func (e *editor) fail(code sqlerr.Code, format string, args ...any) {
 	e.keep(sqlerr.New(code, format, args...))
 }
 
-// alter stages a step. It runs again, on newer metadata, when another commit comes first.
+// alter stages a step. It runs again, on newer metadata, when another commit comes first. If
+// that commit changed the columns, or the step now fails, what the statement looked up and checked
+// beforehand no longer holds, so the whole statement conflicts.
 func (e *editor) alter(step table.Alteration) {
-	if e.err == nil {
-		e.err = e.table.Alter(step)
+	if e.err != nil {
+		return
 	}
+	seen, staged := e.table.Metadata().Schema(), false
+	e.err = e.table.Alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		if !staged {
+			return step(md)
+		}
+		if now := md.Schema(); now != seen && !iceberg.StructOf(now.Fields...).Equal(iceberg.StructOf(seen.Fields...)) {
+			return nil, sqlerr.New(sqlerr.SerializationFailure, "another transaction has changed the columns of %q; try again", e.table.Name())
+		}
+		updates, err := step(md)
+		if err != nil {
+			err = sqlerr.New(sqlerr.SerializationFailure, "another transaction has changed %q: %w", e.table.Name(), err)
+		}
+		return updates, err
+	})
+	staged = true
 }
 
 // declare is alter for the constraints and column declarations that are kept in properties.

@@ -137,7 +137,7 @@ func (b *binder) join(j *syntax.Join, outer, lateral *scope) (plan.Node, *scope)
 	node := &plan.Join{Kind: joinKinds[j.Kind]}
 	var left, right *scope
 	node.Left, left = b.tableRef(j.Left, outer, lateral)
-	sibling := &scope{columnList: left.columnList, tables: left.tables, parent: lateral, clause: clause{name: "FROM"}}
+	sibling := &scope{columnList: left.columnList, tables: left.tables, parent: lateral, sameFrom: lateral != outer, clause: clause{name: "FROM"}}
 	node.Right, right = b.tableRef(j.Right, outer, sibling)
 	node.Lateral = sibling.used
 	if node.Lateral && (node.Kind == plan.RightJoin || node.Kind == plan.FullJoin) {

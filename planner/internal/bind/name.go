@@ -26,6 +26,11 @@ func (b *binder) columnRef(ref *syntax.ColumnRef, s *scope) scopeColumn {
 			continue
 		}
 		level.used = true
+		for other := level; other.sameFrom && len(name) == 1; other = other.parent {
+			if other.parent.position(name[0]) >= 0 {
+				failAmbiguous(name[0])
+			}
+		}
 		if level.clause.aliases && len(name) == 1 && level.ungrouped(column.value) {
 			// As the column itself cannot stand here, the name can only mean an output.
 			if output, found := b.alias(name[0], level); found {

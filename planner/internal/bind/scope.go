@@ -78,9 +78,13 @@ func (l *columnList) position(name syntax.Ident) int {
 		return -1
 	}
 	if len(found) > 1 {
-		fail(name.Pos, sqlerr.AmbiguousColumn, "column reference %q is ambiguous; qualify it with its table", name.Name)
+		failAmbiguous(name)
 	}
 	return found[0]
+}
+
+func failAmbiguous(name syntax.Ident) {
+	fail(name.Pos, sqlerr.AmbiguousColumn, "column reference %q is ambiguous; qualify it with its table", name.Name)
 }
 
 // find returns the only column of that name.
@@ -145,6 +149,8 @@ type scope struct {
 	*columnList // the unqualified names, in the order of *
 	tables      []*rangeVar
 	parent      *scope // the enclosing query's, or the left side's of a lateral join
+
+	sameFrom bool // parent is more of the same FROM clause, so neither hides the other's names
 
 	clause clause
 	block  *block // the SELECT that collects this clause's aggregates and windows

@@ -72,7 +72,7 @@ func TestAgreesWithDuckDB(t *testing.T) {
 			c.load(tables(seed / queriesPerDataset))
 		}
 		query, mode := generate(seed), modes[seed%uint64(len(modes))]
-		c.loosen(query)
+		c.resize(query)
 		result, detail := c.compare(query.String(), mode)
 		counts[result]++
 		if result == different {
@@ -139,10 +139,18 @@ func (c *comparer) askPostgres(query string) (answer.Table, error) {
 	return c.referee.Query(c.t.Context(), query)
 }
 
-// loosen drops a filter from a query without rows if that gives it some, since an empty answer shows little.
-func (c *comparer) loosen(query *node) {
+// resize drops a filter from a query without rows if that gives it some, since an empty answer shows
+// little, and keeps only the first rows of a very large answer.
+func (c *comparer) resize(query *node) {
 	empty := func() bool {
 		table, err := c.askDuckDB(query.String())
+		if errors.Is(err, answer.ErrTooManyRows) {
+			whole, keys := *query, "1"
+			for i := range table.Names[1:] {
+				keys += fmt.Sprint(", ", i+2)
+			}
+			*query = *piece("SELECT * FROM (%s) large ORDER BY "+keys+" LIMIT 1000", &whole)
+		}
 		return err == nil && len(table.Rows) == 0
 	}
 	if !empty() {

@@ -18,6 +18,9 @@ var duckDBServer string
 // ErrCrashed marks a failure of DuckDB itself, after which it has lost its tables.
 var ErrCrashed = errors.New("DuckDB crashed")
 
+// ErrTooManyRows comes with the first rows of a result that is too slow to pass through Python.
+var ErrTooManyRows = errors.New("too many rows")
+
 // DuckDB is an in-memory DuckDB in a Python process. It divides integers and sorts nulls as icebergsql does.
 type DuckDB struct {
 	requests *json.Encoder
@@ -52,8 +55,8 @@ func StartDuckDB(t testing.TB) *DuckDB {
 func (d *DuckDB) Query(_ context.Context, text string) (Table, error) {
 	var reply struct {
 		Table
-		Error string
-		Fatal bool
+		Error      string
+		Fatal, Cut bool
 	}
 	if err := errors.Join(d.requests.Encode(text), d.replies.Decode(&reply)); err != nil {
 		return Table{}, fmt.Errorf("%w: %w", ErrCrashed, err)
@@ -63,6 +66,9 @@ func (d *DuckDB) Query(_ context.Context, text string) (Table, error) {
 	}
 	if reply.Error != "" {
 		return Table{}, errors.New(reply.Error)
+	}
+	if reply.Cut {
+		return reply.Table, ErrTooManyRows
 	}
 	return reply.Table, nil
 }

@@ -17,6 +17,8 @@ SET default_null_order = 'nulls_last';
 SET TimeZone = 'UTC';
 """
 
+MOST_ROWS = 2000
+
 INTEGERS = {"tinyint", "smallint", "integer", "bigint", "hugeint", "utinyint", "usmallint", "uinteger", "ubigint"}
 REALS = {"float", "double", "decimal"}
 
@@ -61,13 +63,14 @@ def run(db: duckdb.DuckDBPyConnection, text: str) -> dict[str, object]:
     try:
         result = db.execute(text)
         columns = result.description or []
-        rows = [[cell(value) for value in row] for row in result.fetchall()]
+        rows = [[cell(value) for value in row] for row in result.fetchmany(MOST_ROWS + 1)]
     except (duckdb.FatalException, duckdb.InternalException) as error:
         return {"Error": str(error), "Fatal": True}
     except (duckdb.Error, OverflowError, ValueError) as error:
         return {"Error": str(error)}
     kinds = ["I" if column[1].id in INTEGERS else "R" if column[1].id in REALS else "T" for column in columns]
-    return {"Names": [column[0] for column in columns], "Kinds": "".join(kinds), "Rows": rows}
+    names = [column[0] for column in columns]
+    return {"Names": names, "Kinds": "".join(kinds), "Rows": rows, "Cut": len(rows) > MOST_ROWS}
 
 
 def main() -> None:

@@ -46,7 +46,8 @@ type Metadata struct {
 	Statistics          []StatisticsFile
 	PartitionStatistics []PartitionStatisticsFile
 
-	unknown map[string]json.RawMessage
+	unknown   map[string]json.RawMessage
+	positions *snapshotPositions
 	// logJSON is the encoding of the first logEncoded entries of SnapshotLog.
 	logJSON    []byte
 	logEncoded int

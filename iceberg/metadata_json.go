@@ -156,6 +156,7 @@ func (m *Metadata) complete(currentSnapshotID int64) error {
 		main.SnapshotID, main.Type = currentSnapshotID, Branch
 		m.Refs[MainBranch] = main
 	}
+	m.positions = &snapshotPositions{}
 	for name, ref := range m.Refs {
 		if m.Snapshot(ref.SnapshotID) == nil {
 			return fmt.Errorf("snapshot %d of %q is missing", ref.SnapshotID, name)

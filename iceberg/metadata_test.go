@@ -74,6 +74,19 @@ func TestHistoryIsSharedOnlyWhereItIsTheSame(t *testing.T) {
 	}
 }
 
+func TestSnapshotsAreFoundAfterManySearches(t *testing.T) {
+	m := withSnapshots(newTable(3), 1, 2, 3)
+	for range 100 {
+		if m.Snapshot(2).ID != 2 || m.Snapshot(4) != nil {
+			t.Fatal("a search went wrong")
+		}
+	}
+	next := must(Updates{RemoveSnapshots{[]int64{1}}, SetRef{"t", Ref{SnapshotID: 2, Type: Tag}}}.Apply(m))
+	if next.Head("t").ID != 2 || next.Snapshot(1) != nil {
+		t.Error("the next version used positions of the one before")
+	}
+}
+
 func BenchmarkParseMetadata(b *testing.B) {
 	m := newTable(3)
 	for id := range int64(10000) {

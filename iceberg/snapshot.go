@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -128,10 +130,38 @@ type SnapshotLogEntry struct {
 
 // Snapshot returns the snapshot with the given id, or nil.
 func (m *Metadata) Snapshot(id int64) *Snapshot {
-	if i := m.snapshotIndex(id, len(m.Snapshots)); i >= 0 {
-		return m.Snapshots[i]
+	i, ok := m.positions.find(m.Snapshots, id)
+	if !ok {
+		i = m.snapshotIndex(id, len(m.Snapshots))
 	}
-	return nil
+	if i < 0 {
+		return nil
+	}
+	return m.Snapshots[i]
+}
+
+// snapshotPositions indexes a history once it is searched often. A commit searches
+// only a few times, and would otherwise pay for an index of every version.
+type snapshotPositions struct {
+	searches atomic.Int64
+	once     sync.Once
+	byID     map[int64]int
+}
+
+// find reports false when the snapshots must be searched instead.
+func (p *snapshotPositions) find(snapshots []*Snapshot, id int64) (int, bool) {
+	const often = 64
+	if p == nil || p.searches.Add(1) < often {
+		return 0, false
+	}
+	p.once.Do(func() {
+		p.byID = make(map[int64]int, len(snapshots))
+		for i, s := range snapshots {
+			p.byID[s.ID] = i
+		}
+	})
+	i, ok := p.byID[id]
+	return i, ok && i < len(snapshots) && snapshots[i].ID == id
 }
 
 // snapshotIndex searches backwards from a position, then wraps around. Parents

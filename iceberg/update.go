@@ -194,7 +194,7 @@ func (u Updates) Apply(base *Metadata) (*Metadata, error) {
 		keep := max(1, b.IntProperty("write.metadata.previous-versions-max", 100))
 		b.MetadataLog = log[max(0, int64(len(log))-keep):]
 	}
-	b.logJSON, b.logEncoded = b.encodeLog(), len(b.SnapshotLog)
+	b.logJSON, b.logEncoded, b.positions = b.encodeLog(), len(b.SnapshotLog), &snapshotPositions{}
 	return new(b.Metadata), nil
 }
 

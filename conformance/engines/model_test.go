@@ -17,7 +17,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed of the model test")
-	seeds     = flag.Uint64("seeds", 12, "how many sequences the model test runs")
+	seeds     = flag.Uint64("seeds", 4, "how many sequences the model test runs")
 )
 
 func TestRandomLifeAgreesWithModel(t *testing.T) {

@@ -181,6 +181,11 @@ func TestRemoveOrphanFiles(t *testing.T) {
 	f.wantFiles(true, "data/.hidden", "inner/data/theirs", "metadata/version-hint.text")
 	f.wantEverySnapshotReadable()
 
+	marker := f.put("metadata/"+renamedMarker, nil)
+	if _, err := remove(OrphanOptions{OlderThan: soon()}); sqlerr.CodeOf(err) != sqlerr.InvalidState {
+		t.Errorf("a location that a renamed table uses: %v", err)
+	}
+	f.ok(os.Remove(marker))
 	f.put("metadata/00001-x.metadata.json", must(newFixture(t).load().Metadata.MarshalJSON()))
 	if _, err := remove(OrphanOptions{OlderThan: soon()}); sqlerr.CodeOf(err) != sqlerr.InvalidState {
 		t.Errorf("a location shared with another table: %v", err)

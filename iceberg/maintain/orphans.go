@@ -19,6 +19,9 @@ import (
 
 const defaultOrphanAge = 3 * 24 * time.Hour
 
+// renamedMarker is what the file catalog leaves in the directory of a table that keeps its files there under another name.
+const renamedMarker = "renamed.text"
+
 // OrphanOptions choose the files to remove.
 type OrphanOptions struct {
 	// OlderThan defaults to three days ago. The files of a write in progress
@@ -93,8 +96,7 @@ func neededNames(ctx context.Context, t *catalog.Table, progress Progress) (map[
 	if err != nil {
 		return nil, err
 	}
-	// The file catalog's own records.
-	names := map[string]bool{"version-hint.text": true, "renamed.text": true}
+	names := map[string]bool{"version-hint.text": true}
 	for _, location := range metadataFiles(t.Metadata, manifests) {
 		names[baseName(location)] = true
 	}
@@ -111,6 +113,10 @@ func foreignDirectories(ctx context.Context, t *catalog.Table, files []blobio.In
 	var unexplained []string
 	for _, file := range files {
 		name, location := baseName(file.Location), t.Store.Canonical(file.Location)
+		if name == renamedMarker && location[:len(location)-len(name)-1] == own {
+			return nil, sqlerr.New(sqlerr.InvalidState, "the location of %s holds the files of a table that was renamed, which would look like orphans: "+
+				"if no renamed table uses them, delete %s first", t.Ident, blobio.Redact(file.Location))
+		}
 		if !strings.Contains(name, ".metadata.json") || strings.HasPrefix(name, ".") {
 			continue
 		}

@@ -129,28 +129,48 @@ func (s *Store) CreateExclusive(ctx context.Context, location string, data []byt
 	if err != nil {
 		return err
 	}
-	w, err := obj.stage(ctx, data, Exclusive)
+	for attempt := 1; ; attempt++ {
+		err := obj.createExclusive(ctx, data)
+		contested := errors.Is(err, errRivalInFlight)
+		if err == nil || errors.Is(err, fs.ErrExist) || (attempt == 1 && !contested) {
+			return err
+		}
+		// The rival may be an earlier copy of our own request.
+		if !contested || attempt == maxAttempts {
+			return sqlerr.New(sqlerr.CommitUnknown, "it is unknown whether %s was written: %s", obj, err.Error())
+		}
+		time.Sleep(firstBackoff << attempt)
+	}
+}
+
+// errRivalInFlight is S3's 409: two conditional writes overlapped, and neither has won yet.
+var errRivalInFlight = errors.New("another write of it was under way")
+
+func (o object) createExclusive(ctx context.Context, data []byte) error {
+	w, err := o.stage(ctx, data, Exclusive)
 	if err != nil {
 		return err
 	}
 	err = w.Commit()
-	if err == nil || (obj.inProcess() && errors.Is(err, fs.ErrExist)) {
+	if err == nil || (o.inProcess() && errors.Is(err, fs.ErrExist)) {
 		return err
 	}
 
 	// The reply may have been lost, or a resent request may have met its own first copy.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readBackTimeout)
 	defer cancel()
-	found, readErr := obj.readAll(ctx)
+	found, readErr := o.readAll(ctx)
 	absent := errors.Is(readErr, fs.ErrNotExist)
 	switch {
 	case readErr == nil && !bytes.Equal(found, data):
-		return obj.fail(ctx, "create", fs.ErrExist)
-	case readErr == nil && obj.scheme != schemeFile: // a local file can be there and yet not be on disk
+		return o.fail(ctx, "create", fs.ErrExist)
+	case readErr == nil && o.scheme != schemeFile: // a local file can be there and yet not be on disk
 		return nil
-	case absent && (obj.inProcess() || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrInvalid)):
+	case absent && errors.Is(err, fs.ErrExist):
+		return errRivalInFlight
+	case absent && (o.inProcess() || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrInvalid)):
 		return err
 	}
 	// The cause is only quoted: it must not make the error match fs.ErrExist.
-	return sqlerr.New(sqlerr.CommitUnknown, "it is unknown whether %s was written: %s", obj, err.Error())
+	return sqlerr.New(sqlerr.CommitUnknown, "it is unknown whether %s was written: %s", o, err.Error())
 }

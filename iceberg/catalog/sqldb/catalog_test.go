@@ -1,10 +1,13 @@
 package sqldb_test
 
 import (
+	"context"
 	"database/sql"
+	"database/sql/driver"
+	"errors"
 	"testing"
 
-	_ "modernc.org/sqlite"
+	"modernc.org/sqlite"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -74,4 +77,70 @@ func TestOldMetadataIsDeleted(t *testing.T) {
 	files, err := table.Store.List(t.Context(), table.Metadata.MetadataLocation(), "")
 	f.Must(err)
 	f.Equal(len(files), 3)
+}
+
+// unreliable is a database whose COMMIT, while armed, reports a failure, before or after it takes effect.
+type unreliable struct {
+	sqlite.Driver
+	path             string
+	armed, effective bool
+}
+
+func (u *unreliable) Connect(context.Context) (driver.Conn, error) {
+	conn, err := u.Open(u.path)
+	return unreliableConn{conn, u}, err
+}
+
+type unreliableConnector struct{ *unreliable }
+
+func (c unreliableConnector) Driver() driver.Driver { return c.unreliable }
+
+type unreliableConn struct {
+	driver.Conn
+	database *unreliable
+}
+
+func (c unreliableConn) Begin() (driver.Tx, error) {
+	tx, err := c.Conn.(driver.ConnBeginTx).BeginTx(context.Background(), driver.TxOptions{})
+	return unreliableTx{tx, c.database}, err
+}
+
+type unreliableTx struct {
+	driver.Tx
+	database *unreliable
+}
+
+func (tx unreliableTx) Commit() error {
+	if !tx.database.armed {
+		return tx.Tx.Commit()
+	}
+	end := tx.Rollback
+	if tx.database.effective {
+		end = tx.Tx.Commit
+	}
+	return errors.Join(end(), errors.New("connection reset"))
+}
+
+func TestLostReplyToCommit(t *testing.T) {
+	for _, effective := range []bool{true, false} {
+		dir := t.TempDir()
+		f := catalogtest.NewFixture(t, opener(dir))
+		a, b := f.Create("a"), f.Create("b")
+		database := &unreliable{path: dir + "/catalog.db", effective: effective}
+		cat, err := sqldb.Open(t.Context(), sql.OpenDB(unreliableConnector{database}), blobio.New(blobio.Options{}), sqldb.Config{})
+		f.Must(err)
+		database.armed = true
+		_, err = cat.Commit(t.Context(), catalogtest.AddColumn(a), catalogtest.AddColumn(b))
+		f.Must(cat.Close())
+
+		want, columns := sqlerr.CommitUnknown, 1
+		if effective {
+			want, columns = "", 2
+		}
+		f.Fails(want, err)
+		f.Equal([]int{catalogtest.Columns(f.Load("a")), catalogtest.Columns(f.Load("b"))}, []int{columns, columns})
+		files, err := a.Store.List(t.Context(), a.Metadata.MetadataLocation(), "")
+		f.Must(err)
+		f.Equal(len(files), 2)
+	}
 }

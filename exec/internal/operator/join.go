@@ -273,7 +273,9 @@ func (t *joinTable) index(ctx context.Context) (err error) {
 	}
 	t.dictionaries = make([]dictionary, len(t.rows.Columns))
 	for i, column := range t.rows.Columns {
-		if column.Type.Layout() == vector.BytesLayout && column.Len <= maxDictionaryRows {
+		// Under a null lie no bytes, which makes a valid entry of a string but not of a UUID or a variant.
+		valid := column.Type.Kind == vector.String || !column.HasNulls()
+		if column.Type.Layout() == vector.BytesLayout && valid && column.Len <= maxDictionaryRows {
 			entries := column.Slice(0, column.Len)
 			entries.Nulls = nil
 			t.dictionaries[i] = dictionary{entries, vector.NewDictID()}

@@ -177,10 +177,11 @@ func TestCreateIfNotExistsSurvivesARace(t *testing.T) {
 	var group errgroup.Group
 	for worker := range 8 {
 		group.Go(func() error {
-			_, err := db.Exec("CREATE NAMESPACE IF NOT EXISTS n; CREATE TABLE IF NOT EXISTS n.t (a int); INSERT INTO n.t VALUES (?)", worker)
+			_, err := db.Exec("CREATE NAMESPACE IF NOT EXISTS n; CREATE TABLE IF NOT EXISTS n.t (a int);"+
+				"CREATE VIEW IF NOT EXISTS n.v AS SELECT a FROM n.t; INSERT INTO n.t VALUES (?)", worker)
 			return err
 		})
 	}
 	must(t, group.Wait())
-	sqltest.Want(t, db, "SELECT count(DISTINCT a) FROM n.t", "8")
+	sqltest.Want(t, db, "SELECT count(DISTINCT a) FROM n.v", "8")
 }

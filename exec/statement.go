@@ -84,11 +84,11 @@ func (x *execution) autocommit(ctx context.Context) error {
 		tx := txn.Begin(x.settings.catalog, options)
 		err := x.attempt(ctx, tx, recent)
 		written := tx.Written()
+		nameTaken := false
 		if err == nil && x.changes {
+			err = x.commit(ctx, tx, x.meter)
 			// If another process has just taken the name, IF NOT EXISTS and OR REPLACE get their say.
-			if err = x.commit(ctx, tx, x.meter); sqlerr.CodeOf(err) == sqlerr.DuplicateTable && reruns == 0 {
-				err = sqlerr.New(sqlerr.SerializationFailure, "%w", err)
-			}
+			nameTaken = sqlerr.CodeOf(err) == sqlerr.DuplicateTable && reruns == 0
 		} else if err != nil {
 			tx.Abort(ctx)
 		}
@@ -96,7 +96,7 @@ func (x *execution) autocommit(ctx context.Context) error {
 			continue
 		}
 		// A statement that wrote to no table, such as a merge of branches, would only conflict again.
-		conflicted := sqlerr.CodeOf(err) == sqlerr.SerializationFailure && (len(written) > 0 || !x.changes)
+		conflicted := nameTaken || sqlerr.CodeOf(err) == sqlerr.SerializationFailure && (len(written) > 0 || !x.changes)
 		if !conflicted || reruns >= leastReruns && time.Since(began) > leastRerunTime {
 			return err
 		}

@@ -45,7 +45,7 @@ def scaled(digits: int, scale: int) -> decimal.Decimal:
 
 
 def moment() -> dt.datetime:
-    return dt.datetime(1960, 1, 1) + dt.timedelta(milliseconds=rng.randrange(2**41))  # noqa: DTZ001
+    return dt.datetime(1960, 1, 1) + dt.timedelta(milliseconds=rng.randrange(2**41))
 
 
 POINT = pa.struct([("x", pa.int32()), ("tags", pa.list_(pa.string()))])
@@ -109,7 +109,9 @@ FILES: dict[str, dict[str, Any]] = {
         "write_page_index": True,
         "write_page_checksum": True,
         "write_statistics": True,
-        "bloom_filter_options": {name: {"ndv": 200, "fpp": 0.001} for name in ["id", "i32", "f32", "d18", "word", "uid"]},
+        "bloom_filter_options": {
+            name: {"ndv": 200, "fpp": 0.001} for name in ["id", "i32", "f32", "d18", "word", "uid"]
+        },
     },
 }
 
@@ -142,7 +144,7 @@ def write_variants() -> None:
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
     db.execute("CREATE TABLE t (id BIGINT, whole JSON)")
     db.executemany("INSERT INTO t VALUES (?, ?)", [(i, json.dumps(document)) for i, document in enumerate(DOCUMENTS)])
-    shredding = "STRUCT(a BIGINT, b VARCHAR, list BIGINT[], \"inner\" STRUCT(x BOOLEAN))"
+    shredding = 'STRUCT(a BIGINT, b VARCHAR, list BIGINT[], "inner" STRUCT(x BOOLEAN))'
     db.execute(
         f"""COPY (SELECT id, whole::VARIANT AS doc, 'POINT (1 2)'::GEOMETRY AS place FROM t)
         TO '{OUT}/variant_shredded.parquet' (SHREDDING {{doc: '{shredding}'}}, GEOPARQUET_VERSION 'V2')"""

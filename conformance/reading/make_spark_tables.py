@@ -37,7 +37,9 @@ def run(*statements: str) -> None:
 
 def record(query: str, in_spark: str | None = None) -> None:
     result = spark.sql(in_spark or query)
-    cases.append({"query": query, "columns": result.columns, "rows": [[cell(v) for v in row] for row in result.collect()]})
+    cases.append(
+        {"query": query, "columns": result.columns, "rows": [[cell(v) for v in row] for row in result.collect()]}
+    )
 
 
 def properties(version: int, *more: str) -> str:
@@ -63,7 +65,16 @@ for name, version, modes in [("vectors", 3, MERGE_ON_READ), ("positions", 2, MER
     record(f"SELECT count(*) AS n FROM {table}")
     record(f"SELECT id FROM {table} FOR VERSION AS OF 'loaded' WHERE kind = 'odd'")
 record("SELECT id FROM db.vectors WHERE _last_updated_sequence_number = 3 OR _row_id < 3")
-for kind in ["snapshots", "history", "refs", "files", "delete_files", "manifests", "partitions", "metadata_log_entries"]:
+for kind in [
+    "snapshots",
+    "history",
+    "refs",
+    "files",
+    "delete_files",
+    "manifests",
+    "partitions",
+    "metadata_log_entries",
+]:
     record(f"SELECT * FROM db.vectors.{kind}")
 
 TYPES = """id int, flag boolean, ratio float, price decimal(9,2), big decimal(38,10), day date, ts timestamp,
@@ -96,8 +107,14 @@ for name in ["parquet", "avro"]:
     record(f"SELECT id FROM {table} WHERE ratio > 1 OR price < 0 OR id > 4000000000")
 
 DOCUMENTS = """(1, parse_json('{"a": 1, "b": [true, null, "x"]}')), (2, parse_json('{"a": "one"}')), (3, null)"""
-for name, more in [("variants", "'write.parquet.shred-variants'='true'"), ("avro_variants", "'write.format.default'='avro'")]:
-    run(f"CREATE TABLE db.{name} (id int, doc variant) {properties(3, more)}", f"INSERT INTO db.{name} VALUES {DOCUMENTS}")
+for name, more in [
+    ("variants", "'write.parquet.shred-variants'='true'"),
+    ("avro_variants", "'write.format.default'='avro'"),
+]:
+    run(
+        f"CREATE TABLE db.{name} (id int, doc variant) {properties(3, more)}",
+        f"INSERT INTO db.{name} VALUES {DOCUMENTS}",
+    )
     record(f"SELECT * FROM db.{name}", f"SELECT id, to_json(doc) AS doc FROM db.{name}")
 
 run("CREATE TABLE db.orc (id int) " + properties(2, "'write.format.default'='orc'"), "INSERT INTO db.orc VALUES (1)")

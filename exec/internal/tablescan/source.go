@@ -76,11 +76,6 @@ func (t *Table) planTasks(ctx context.Context, r *running) ([]scan.Task, error) 
 	if err != nil {
 		return nil, err
 	}
-	if t.observe != nil {
-		for _, task := range planned.Tasks {
-			t.observe(task)
-		}
-	}
 	if restricted := r.restriction(); restricted != nil && t.tasks == nil && len(planned.Tasks) > 1 {
 		options := t.options
 		options.Filter = predicate.And(r.pushed, restricted)

@@ -16,7 +16,7 @@ import (
 
 // ExactCount implements plan.Counted.
 func (t *Table) ExactCount(ctx context.Context, s *plan.Scan) (int64, bool, error) {
-	if tuning.From(ctx).NoPruning || t.observe != nil {
+	if tuning.From(ctx).NoPruning {
 		return 0, false, nil
 	}
 	planned, err := t.Plan(ctx, s)

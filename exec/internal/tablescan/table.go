@@ -32,9 +32,8 @@ type Table struct {
 	columns []*iceberg.Field // the schema's, then the hidden ones
 	fields  []plan.TableField
 
-	tasks   *scan.Plan // unless nil, all that any scan reads
-	observe func(scan.Task)
-	plans   *planMemo
+	tasks *scan.Plan // unless nil, all that any scan reads
+	plans *planMemo
 }
 
 var (
@@ -121,13 +120,6 @@ func (t *Table) WithTasks(tasks []scan.Task) *Table {
 	for i := range tasks { // that was said of another filter
 		changed.tasks.Tasks[i].MatchesAll = false
 	}
-	return &changed
-}
-
-// Observe returns a table whose scans, as they start, give visit each file that they may read.
-func (t *Table) Observe(visit func(scan.Task)) *Table {
-	changed := *t
-	changed.observe = visit
 	return &changed
 }
 

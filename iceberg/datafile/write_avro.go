@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"strings"
 
@@ -46,7 +47,7 @@ type avroGroup []avroRecords
 // Size is zero, because it is not known: a file rolls over once it has passed its target.
 func (avroGroup) Size() int64 { return 0 }
 
-func (f *avroFormat) encode(batch *vector.Batch, rows []int32) (_ encodedGroup, err error) {
+func (f *avroFormat) encode(ctx context.Context, batch *vector.Batch, rows []int32) (_ encodedGroup, err error) {
 	if rows == nil {
 		rows = vector.Identity(batch.Len)
 	}
@@ -57,6 +58,9 @@ func (f *avroFormat) encode(batch *vector.Batch, rows []int32) (_ encodedGroup, 
 			return nil, err
 		}
 		if block.count++; len(block.data) >= avroBlockSize || i == len(rows)-1 {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 			group = append(group, avroRecords{block.count, bytes.Clone(block.data)})
 			block = avroRecords{data: block.data[:0]}
 		}

@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"math"
-	"slices"
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -74,7 +73,7 @@ func doubled[T any](s []T, room int) []T {
 	if cap(s)-len(s) >= room {
 		return s
 	}
-	return slices.Grow(s, max(room, len(s)))
+	return append(make([]T, 0, len(s)+max(room, len(s))), s...)
 }
 
 // footprint estimates the memory that the buffer needs until it is written: its own with room to grow,

@@ -149,6 +149,8 @@ func (p *writeProperties) parquetOptions(c *writeConfig) (*parquetwrite.Options,
 		DictionarySize: p.size("parquet.dict-size-bytes", 2<<20),
 		BloomSize:      p.size("parquet.bloom-filter-max-bytes", 1<<20),
 		Blooms:         map[int]float64{},
+		// Spark's vectorised reader learnt deltas in the same release of Iceberg as format version 3.
+		Deltas: p.table.BoolProperty("icebergsql.parquet.delta-encoding", p.table.FormatVersion >= 3),
 	}
 	if c.Sketches != nil {
 		options.Observe = c.Sketches.observe

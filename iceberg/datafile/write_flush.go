@@ -23,7 +23,7 @@ const mostOpenFiles = 32
 // fileFormat encodes row groups apart from any file, on any goroutine.
 type fileFormat interface {
 	// encode takes the given rows of a batch, or all when rows is nil.
-	encode(batch *vector.Batch, rows []int32) (encodedGroup, error)
+	encode(ctx context.Context, batch *vector.Batch, rows []int32) (encodedGroup, error)
 	open(out io.Writer) (groupFile, error)
 }
 
@@ -184,7 +184,7 @@ func (w *Writer) encode(ctx context.Context, task *groupTask, encoding chan stru
 	select {
 	case encoding <- struct{}{}:
 		defer func() { <-encoding }()
-		return w.config.format.encode(task.batch, task.rows)
+		return w.config.format.encode(ctx, task.batch, task.rows)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

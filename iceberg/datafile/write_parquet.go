@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -40,8 +41,10 @@ func (c *writeConfig) schemaJSON() (string, error) {
 	return string(text), err
 }
 
-func (f *parquetFormat) encode(batch *vector.Batch, rows []int32) (encodedGroup, error) {
-	return f.schema.Encode(batch, rows, f.options)
+func (f *parquetFormat) encode(ctx context.Context, batch *vector.Batch, rows []int32) (encodedGroup, error) {
+	options := *f.options
+	options.Interrupt = ctx.Err
+	return f.schema.Encode(batch, rows, &options)
 }
 
 func (f *parquetFormat) open(out io.Writer) (groupFile, error) {

@@ -209,6 +209,10 @@ func randomStoredValue(r *rand.Rand, field iceberg.Field, variety int64, nulls f
 				v.Items = append(v.Items, randomStoredValue(r, child, variety, nulls))
 			}
 		}
+	case kind == iceberg.Int && variety > 100:
+		v.Int = int64(int32(r.Uint32()))
+	case kind == iceberg.Long && variety > 100:
+		v.Int = int64(r.Uint64()) >> r.IntN(2)
 	default:
 		return vector.IntValue(v.Type, n)
 	}
@@ -234,6 +238,29 @@ func TestArrowReadsWhatIsWritten(t *testing.T) {
 				if want := batch.Columns[column].Value(row); !values[row].Identical(want) {
 					t.Fatalf("seed %d, column %s, row %d: got %+v, want %+v", seed, fields[column].Type, row, values[row], want)
 				}
+			}
+		}
+	}
+}
+
+func TestDeltasOfEveryWidth(t *testing.T) {
+	f := newWriteFixture(t, iceberg.TableDefinition{Schema: iceberg.NewSchema(optionalField("l", iceberg.Long), optionalField("i", iceberg.Int))}, blobio.Options{})
+	r := rand.New(rand.NewPCG(5, 6))
+	batch := f.batchOf(65*128+7, func(row, column int) vector.Value {
+		if column == 0 {
+			return vector.BigIntValue(int64(r.Uint64() >> (row / 128)))
+		}
+		return vector.IntValue(vector.IntegerType, int64(int32(r.Uint32()>>(row/256))))
+	})
+	files := f.write(datafile.WriteOptions{}, batch)
+	for column, values := range f.readWithArrow(files...) {
+		chunk, _ := f.open(files[0]).MetaData().RowGroup(0).ColumnChunk(column)
+		if encodings := fmt.Sprint(chunk.Encodings()); !strings.Contains(encodings, "DELTA_BINARY_PACKED") {
+			t.Errorf("column %d has %s", column, encodings)
+		}
+		for row, want := range batch.Columns[column].Ints {
+			if values[row].Int != want {
+				t.Fatalf("column %d, row %d: got %d, want %d", column, row, values[row].Int, want)
 			}
 		}
 	}
@@ -372,7 +399,7 @@ func TestFanOutStaysWithinLimits(t *testing.T) {
 func TestFailedWriteLeavesNothing(t *testing.T) {
 	for failAt := int64(1); ; failAt++ {
 		bucket := &watchedBucket{failAt: failAt}
-		f := newWriteFixture(t, bucketedTable(3, map[string]string{"write.target-file-size-bytes": "8000"}), bucket.options())
+		f := newWriteFixture(t, bucketedTable(3, map[string]string{"write.target-file-size-bytes": "3000"}), bucket.options())
 		_, err := f.tryWrite(datafile.WriteOptions{Threads: 2}, f.batchOf(40000, rowNumber))
 		if err == nil {
 			if failAt < 8 {
@@ -391,7 +418,7 @@ func TestFailedWriteLeavesNothing(t *testing.T) {
 
 func TestFilesFollowTheSortOrder(t *testing.T) {
 	f := newWriteFixture(t, iceberg.TableDefinition{
-		Schema: iceberg.NewSchema(optionalField("id", iceberg.Long)), Properties: map[string]string{"write.target-file-size-bytes": "6000"},
+		Schema: iceberg.NewSchema(optionalField("id", iceberg.Long)), Properties: map[string]string{"write.target-file-size-bytes": "6000", "icebergsql.parquet.delta-encoding": "false"},
 		Order: &iceberg.SortOrder{Fields: []iceberg.SortField{{SourceID: 1, Descending: true}}},
 	}, blobio.Options{})
 	files := f.write(datafile.WriteOptions{Threads: 2}, f.batchOf(10007, func(row, _ int) vector.Value { return vector.BigIntValue(int64(row * 7919 % 10007)) }))

@@ -20,6 +20,7 @@ const (
 
 	encodingPlain      = 0
 	encodingRLE        = 3
+	encodingDelta      = 5
 	encodingDictionary = 8
 )
 
@@ -40,7 +41,7 @@ type chunk struct {
 	data             []byte // dropped once written
 	size             int
 	uncompressedSize int
-	coded            bool
+	encoding         int // of its data pages
 	pages            []pageInfo
 	bounds           bounds
 	bloom            []byte
@@ -78,10 +79,10 @@ type cursor struct {
 
 func (e *encoder) encodeChunk(leaf *node, source *vector.Vector, in levels, options *Options) (*chunk, error) {
 	v := e.physicalValues(leaf, source)
-	c := &chunk{coded: options.DictionarySize > 0 && e.dict.build(v, options.DictionarySize)}
+	c := &chunk{encoding: e.chooseEncoding(v, in, options)}
 	e.pages = e.pages[:0]
 	var dict *dictionary
-	if c.coded {
+	if c.coded() {
 		dict = &e.dict
 		e.page = e.page[:0]
 		for _, first := range dict.firsts {
@@ -93,9 +94,12 @@ func (e *encoder) encodeChunk(leaf *node, source *vector.Vector, in levels, opti
 	}
 	all, previous := noExtremes, noExtremes
 	for from := (cursor{}); from.entry < in.count; {
-		to := pageEnd(v, in, from, c.coded, options)
+		if options.Interrupt != nil && options.Interrupt() != nil {
+			return nil, options.Interrupt()
+		}
+		to := pageEnd(v, in, from, c.coded(), options)
 		info := pageInfo{offset: len(e.pages), firstRow: from.row, nulls: (to.entry - from.entry) - (to.value - from.value)}
-		e.fillDataPage(v, in, from, to, dict)
+		e.fillDataPage(v, in, from, to, c.encoding)
 		if err := e.emitPage(c, dataPage, to.entry-from.entry, options.Codec); err != nil {
 			return nil, err
 		}
@@ -119,6 +123,20 @@ func (e *encoder) encodeChunk(leaf *node, source *vector.Vector, in levels, opti
 	e.addFilters(c, v, options)
 	return c, nil
 }
+
+// chooseEncoding leaves e.dict built if it chooses that.
+func (e *encoder) chooseEncoding(v *values, in levels, options *Options) int {
+	isInteger := v.leaf.physical == typeInt32 || v.leaf.physical == typeInt64
+	switch {
+	case options.DictionarySize > 0 && e.dict.build(v, options.DictionarySize):
+		return encodingDictionary
+	case options.Deltas && isInteger && in.count == v.source.Len && in.count > deltaBlock:
+		return encodingDelta // without nulls, every page has a first value
+	}
+	return encodingPlain
+}
+
+func (c *chunk) coded() bool { return c.encoding == encodingDictionary }
 
 func hasOrder(leaf *node) bool {
 	return leaf.field.ID != iceberg.None && leaf.field.Type.Kind.IsOrdered()
@@ -149,7 +167,7 @@ func (e *encoder) addFilters(c *chunk, v *values, options *Options) {
 	id := v.leaf.field.ID
 	if rate, ok := options.Blooms[id]; ok && v.leaf.physical != typeBoolean {
 		positions := e.dict.firsts
-		if !c.coded {
+		if !c.coded() {
 			positions = vector.Identity(v.source.Len)
 		}
 		c.bloom = bloomFilter(v, positions, rate, options.BloomSize)
@@ -157,7 +175,7 @@ func (e *encoder) addFilters(c *chunk, v *values, options *Options) {
 	if options.Observe == nil {
 		return
 	}
-	if c.coded {
+	if c.coded() {
 		e.distinct.Gather(v.source, e.dict.firsts)
 		options.Observe(id, &e.distinct)
 	} else {
@@ -201,13 +219,16 @@ func (l levels) advance(from cursor, rows int, maxDef uint8) cursor {
 	return to
 }
 
-func (e *encoder) fillDataPage(v *values, in levels, from, to cursor, dict *dictionary) {
+func (e *encoder) fillDataPage(v *values, in levels, from, to cursor, encoding int) {
 	e.page = appendLevels(e.page[:0], in.reps, from.entry, to.entry, v.leaf.maxRep)
 	e.page = appendLevels(e.page, in.defs, from.entry, to.entry, v.leaf.maxDef)
-	if dict == nil {
+	switch encoding {
+	case encodingDictionary:
+		e.page = appendHybrid(append(e.page, byte(e.dict.width())), e.dict.codes[from.value:to.value], e.dict.width())
+	case encodingDelta:
+		e.page = appendDeltas(e.page, v.words[from.value:to.value], v.leaf.width)
+	default:
 		e.page = v.appendPlain(e.page, from.value, to.value)
-	} else {
-		e.page = appendHybrid(append(e.page, byte(dict.width())), dict.codes[from.value:to.value], dict.width())
 	}
 }
 
@@ -234,7 +255,7 @@ func (e *encoder) emitPage(c *chunk, kind, count int, codec Codec) (err error) {
 		}
 		t.nested(5, func() {
 			t.i32(1, count)
-			t.i32(2, c.encoding())
+			t.i32(2, c.encoding)
 			t.i32(3, encodingRLE)
 			t.i32(4, encodingRLE)
 		})
@@ -242,13 +263,6 @@ func (e *encoder) emitPage(c *chunk, kind, count int, codec Codec) (err error) {
 	c.uncompressedSize += len(t.out) - len(e.pages) + len(e.page)
 	e.pages = append(t.out, e.compressed...)
 	return nil
-}
-
-func (c *chunk) encoding() int {
-	if c.coded {
-		return encodingDictionary
-	}
-	return encodingPlain
 }
 
 func (v *values) bounds(of extremes) bounds {

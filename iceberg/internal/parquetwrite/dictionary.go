@@ -54,7 +54,7 @@ func (d *dictionary) build(v *values, maxSize int) bool {
 		}
 		// Were there few enough distinct values, this many would have shown more repeats.
 		repeats := to - len(d.firsts)
-		unpromising := to == 2*dictionaryLot && repeats*4*mostDistinct < to*to
+		unpromising := to == 2*dictionaryLot && int64(repeats)*int64(mostDistinct)*9/4 < int64(to*to)
 		if d.size > maxSize || len(d.firsts) > mostDistinct || unpromising {
 			return false
 		}

@@ -1,8 +1,8 @@
 // Package parquetwrite encodes vectors as Parquet, with Iceberg's types and field ids.
 //
 // A row group is encoded from whole columns, apart from any file, so that several can be encoded at
-// once and each column's encoding is chosen with all its values in sight. Pages are version 1, plain
-// or dictionary-coded, which every engine reads. They carry checksums and are listed in page indexes.
+// once and each column's encoding is chosen with all its values in sight. Pages are version 1, carry
+// checksums and are listed in page indexes.
 package parquetwrite
 
 import (
@@ -19,11 +19,16 @@ type Options struct {
 	PageRows, PageSize int
 	// DictionarySize limits a dictionary page. Zero turns dictionaries off.
 	DictionarySize int
+	// Deltas packs the differences between integers that get no dictionary, which is smaller and faster
+	// than compressing them. Not every reader understands that.
+	Deltas bool
 	// Blooms has the rate of false positives of each field that gets a bloom filter of at most BloomSize bytes.
 	Blooms    map[int]float64
 	BloomSize int
 	// Observe, unless nil, is shown each distinct non-null value of a chunk at least once.
 	Observe func(fieldID int, values *vector.Vector)
+	// Interrupt, unless nil, is asked before each page whether to give up.
+	Interrupt func() error
 }
 
 // Metrics describe one leaf column.

@@ -121,9 +121,9 @@ func (e extent) write(t *thrift, id int) {
 
 func (c *chunk) writeMetadata(t *thrift, leaf *node, codec int) {
 	type pageCount struct{ kind, encoding, count int }
-	encodings, counts := []int64{encodingRLE, encodingPlain}, []pageCount{{dataPage, c.encoding(), len(c.pages)}}
-	if c.coded {
-		encodings, counts = append(encodings, encodingDictionary), []pageCount{{dictionaryPage, encodingPlain, 1}, counts[0]}
+	encodings, counts := []int64{encodingRLE, int64(c.encoding)}, []pageCount{{dataPage, c.encoding, len(c.pages)}}
+	if c.coded() {
+		encodings, counts = append(encodings, encodingPlain), []pageCount{{dictionaryPage, encodingPlain, 1}, counts[0]}
 	}
 	t.i32(1, leaf.physical)
 	t.list(2, thriftI32, len(encodings))
@@ -139,7 +139,7 @@ func (c *chunk) writeMetadata(t *thrift, leaf *node, codec int) {
 	t.i64(6, int64(c.uncompressedSize))
 	t.i64(7, int64(c.size))
 	t.i64(9, c.offset+int64(c.pages[0].offset))
-	if c.coded {
+	if c.coded() {
 		t.i64(11, c.offset)
 	}
 	t.nested(12, func() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -124,8 +125,8 @@ func (v *values) less(i, j int) bool {
 
 // floatRank orders numbers with -0 before +0.
 func floatRank(f float64) int64 {
-	bits := int64(math.Float64bits(f))
-	return bits ^ int64(uint64(bits>>63)>>1)
+	word := int64(math.Float64bits(f))
+	return word ^ int64(uint64(word>>63)>>1)
 }
 
 func (v *values) include(in extremes, i int) extremes {
@@ -203,24 +204,38 @@ func floatExtremes(floats []float64, from, to int) (found extremes, nans int) {
 	return found, nans
 }
 
-// bytesExtremes settles most values by their first eight bytes.
+// bytesExtremes settles most values by their first sixteen bytes.
 func (v *values) bytesExtremes(from, to int) extremes {
 	found := extremes{from, from}
 	low := prefixRank(v.bytes(from))
 	high := low
 	for i := from + 1; i < to; i++ {
-		if rank := prefixRank(v.bytes(i)); rank <= low || rank >= high {
-			found, low, high = v.include(found, i), min(low, rank), max(high, rank)
+		value := v.bytes(i)
+		rank := prefixRank(value)
+		if !low.precedes(rank) && bytes.Compare(value, v.bytes(found.least)) < 0 {
+			found.least, low = i, rank
+		} else if !rank.precedes(high) && bytes.Compare(value, v.bytes(found.greatest)) > 0 {
+			found.greatest, high = i, rank
 		}
 	}
 	return found
 }
 
-func prefixRank(b []byte) uint64 {
-	if len(b) >= 8 {
-		return binary.BigEndian.Uint64(b)
+type prefix struct {
+	first, second uint64
+}
+
+func (p prefix) precedes(other prefix) bool {
+	_, borrow := bits.Sub64(p.second, other.second, 0)
+	_, borrow = bits.Sub64(p.first, other.first, borrow)
+	return borrow != 0
+}
+
+func prefixRank(b []byte) prefix {
+	if len(b) < 16 {
+		var padded [16]byte
+		copy(padded[:], b)
+		b = padded[:]
 	}
-	var padded [8]byte
-	copy(padded[:], b)
-	return binary.BigEndian.Uint64(padded[:])
+	return prefix{binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])}
 }

@@ -113,3 +113,9 @@ func TestEqualityDeletes(t *testing.T) {
 		s.want(`SELECT count(*) FROM "t$delete_files"`, "0")
 	}
 }
+
+func TestIdentifierFieldsAreTheKeyOfAnUpsertTable(t *testing.T) {
+	s := inMemory(t, "", `CREATE TABLE t (id int NOT NULL, v text) TBLPROPERTIES ('write.upsert.enabled'='true');
+		ALTER TABLE t SET IDENTIFIER FIELDS id; INSERT INTO t VALUES (1, 'a'); INSERT INTO t VALUES (1, 'b') ON CONFLICT (id) DO UPDATE SET v = excluded.v`)
+	s.want(`SELECT v, (SELECT content FROM "t$delete_files") FROM t`, "b|2")
+}

@@ -143,7 +143,7 @@ func (e *edit) stage(ctx context.Context) error {
 
 // isPlainInsert reports whether the statement would fail, and not do something else, if a key were taken.
 func (x *execution) isPlainInsert() bool {
-	return x.plan.Verb == plan.InsertVerb && x.plan.Upsert == nil && x.plan.Overwrite == nil && !x.plan.DynamicOverwrite && !x.upsertEnabled()
+	return x.plan.Verb == plan.InsertVerb && x.plan.Upsert == nil && x.plan.Overwrite == nil && !x.plan.DynamicOverwrite && !upsertEnabled(x.table.Metadata())
 }
 
 func (e *edit) stageSmallInsert(ctx context.Context) error {

@@ -14,8 +14,7 @@ import (
 // mostEqualityKeys stops a product of IN lists from growing without bound.
 const mostEqualityKeys = 1 << 20
 
-func (t *target) upsertEnabled() bool {
-	md := t.table.Metadata()
+func upsertEnabled(md *iceberg.Metadata) bool {
 	return md.FormatVersion >= 2 && md.BoolProperty("write.upsert.enabled", false)
 }
 
@@ -34,7 +33,7 @@ func (t *target) identifierColumns() (positions []int) {
 
 // deletesByEquality reports whether rows that are named by these columns are to be deleted unseen.
 func (t *target) deletesByEquality(columns []int) bool {
-	return t.upsertEnabled() && len(columns) > 0 && slices.Equal(slices.Sorted(slices.Values(columns)), t.identifierColumns())
+	return upsertEnabled(t.table.Metadata()) && len(columns) > 0 && slices.Equal(slices.Sorted(slices.Values(columns)), t.identifierColumns())
 }
 
 // deleteByKey runs a DELETE that only names values of the identifier fields, if the table asks for that.

@@ -63,6 +63,12 @@ func Describe(ctx context.Context, table *txn.Table, branch string, reads bool) 
 	if err != nil {
 		return nil, err
 	}
+	if declared.PrimaryKey() == nil && len(schema.IdentifierIDs) > 0 && upsertEnabled(table.Metadata()) {
+		// Other engines declare the key of an upsert table by its identifier fields alone.
+		if err := declared.Add(constraint.Constraint{Name: "identifier fields", Kind: constraint.PrimaryKey, Fields: schema.IdentifierIDs}); err != nil {
+			return nil, err
+		}
+	}
 	declared.Retain(func(id int) bool { return len(schema.Path(id)) == 1 })
 	rows := tablescan.New(name.String(), table.View(), scan.Options{Branch: branch, Schema: schema})
 	described := &plan.WriteTarget{

@@ -40,7 +40,6 @@ const (
 	TableObject     ObjectKind = "table"
 	ViewObject      ObjectKind = "view"
 	IndexObject     ObjectKind = "index"
-	ColumnObject    ObjectKind = "column"
 )
 
 // Drop is DROP NAMESPACE, TABLE, VIEW or INDEX.

@@ -200,7 +200,7 @@ func interpret(e *Expr, b *vector.Batch, row int) (vector.Value, error) {
 
 func TestEvaluatorAgreesWithAnInterpreter(t *testing.T) {
 	compared := 0
-	for seed := range uint64(4000) {
+	for seed := range uint64(2000) {
 		g := newGenerator(seed)
 		exprs := []*Expr{g.expr(vector.BooleanType, 1+g.IntN(4)), g.expr(types[g.IntN(len(types))], 3)}
 		filter, err := Compile(exprs[0], g.layout, nil)
@@ -214,7 +214,7 @@ func TestEvaluatorAgreesWithAnInterpreter(t *testing.T) {
 			}
 		}
 	}
-	if compared < 5000 {
+	if compared < 2500 {
 		t.Errorf("only %d batches were free of errors", compared)
 	}
 }

@@ -219,6 +219,7 @@ type caseNode struct {
 	t               *vector.Type
 	conditions      []step
 	results         []branch // one more than conditions
+	prefills        bool     // the ELSE is a number or a null: every row gets it, which spares finding the rows left over
 	out             vector.Vector
 	rest, positions []int32
 }
@@ -234,12 +235,20 @@ func (s *scope) newCase(e *Expr) *caseNode {
 		}
 	}
 	n.results = s.branches(results)
+	n.prefills = len(results) > 1 && results[len(results)-1].Op == OpLiteral && e.Type.Layout() <= vector.FloatLayout
 	return n
 }
 
 func (n *caseNode) eval(f *frame) (_ *vector.Vector, err error) {
-	n.out.Resize(n.t, len(f.rows))
-	for i, rest := 0, f.rows; len(rest) > 0; i++ {
+	last := len(n.results) - 1
+	if n.prefills {
+		v, _ := n.results[last].node.eval(f)
+		v.Flat(&n.out)
+		last--
+	} else {
+		n.out.Resize(n.t, len(f.rows))
+	}
+	for i, rest := 0, f.rows; i <= last && len(rest) > 0; i++ {
 		taken := rest
 		if i < len(n.conditions) {
 			if taken, err = n.conditions[i].chooseAmong(f.batch, rest); err != nil {
@@ -254,7 +263,7 @@ func (n *caseNode) eval(f *frame) (_ *vector.Vector, err error) {
 			return v, err
 		}
 		n.out.Scatter(v, f.positionsOf(taken, &n.positions))
-		if len(taken) == len(rest) {
+		if i == last || len(taken) == len(rest) {
 			break
 		}
 		rest = without(rest, taken, &n.rest)

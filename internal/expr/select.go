@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/icebergsql/icebergsql/internal/vector"
+import (
+	"github.com/icebergsql/icebergsql/internal/simd"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
 
 // step is a condition that runs only on some rows.
 type step struct {
@@ -106,6 +109,9 @@ func (b *booleanSelector) choose(f *frame) ([]int32, error) {
 // every row and advance only past those that pass, so that they have no branch to mispredict.
 
 func selectBools(values []bool, want bool, rows, out []int32) []int32 {
+	if want && len(rows) == len(values) {
+		return simd.Select(out, values)
+	}
 	kept := 0
 	for _, row := range rows {
 		out[kept] = row
@@ -129,6 +135,9 @@ func dropNulls(v *vector.Vector, rows, out []int32) []int32 {
 
 // selectRange passes the values from low to low+width, wrapping around.
 func selectRange(values []int64, low int64, width uint64, rows, out []int32) []int32 {
+	if len(rows) == len(values) {
+		return simd.SelectRange(out, values, low, width)
+	}
 	kept := 0
 	for _, row := range rows {
 		out[kept] = row

@@ -5,6 +5,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
 	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -139,6 +140,9 @@ func exactFold(finish func(sum vector.Int128, count int64, r *row) error) fold[e
 				}
 				return
 			}
+			if addToFewGroups(states, groups, values) {
+				return
+			}
 			for i, group := range groups {
 				s := &states[group]
 				s.add(values[i])
@@ -163,10 +167,38 @@ func exactFold(finish func(sum vector.Int128, count int64, r *row) error) fold[e
 	}
 }
 
+// addToFewGroups declines unless the groups are few and the values small. With few groups each
+// addition waits for the one before, so rows take turns among four tables, and one addition
+// carries both the value and, in its low bits, the count.
+func addToFewGroups(states []exactSum, groups []int32, values []int64) bool {
+	const few = 32
+	countBits := bits.Len(uint(len(groups))) & 63
+	if len(states) > few || len(groups) < 4*few || simd.MagnitudeBits(values)+2*countBits > 62 {
+		return false
+	}
+	var tables [4][few]int64
+	unit := int64(1) << countBits
+	for ; len(groups) >= 4 && len(values) >= 4; groups, values = groups[4:], values[4:] {
+		tables[0][groups[0]&(few-1)] += values[0]*unit + 1
+		tables[1][groups[1]&(few-1)] += values[1]*unit + 1
+		tables[2][groups[2]&(few-1)] += values[2]*unit + 1
+		tables[3][groups[3]&(few-1)] += values[3]*unit + 1
+	}
+	for i, group := range groups {
+		tables[0][group] += values[i]*unit + 1
+	}
+	for group := range states {
+		packed := tables[0][group] + tables[1][group] + tables[2][group] + tables[3][group]
+		states[group].add(packed >> countBits)
+		states[group].count += packed & (unit - 1)
+	}
+	return true
+}
+
 func addAll(s *exactSum, args []*vector.Vector) {
 	v := args[0]
 	s.count += int64(v.Len)
-	if v.IsWide() || magnitudeBits(v.Ints)+bits.Len(uint(v.Len)) > 63 {
+	if v.IsWide() || simd.MagnitudeBits(v.Ints)+bits.Len(uint(v.Len)) > 63 {
 		for i, low := range v.Ints {
 			s.addWide(low, v.Int128(i).Hi)
 		}

@@ -123,3 +123,20 @@ func TestApproximateCountIsClose(t *testing.T) {
 		}
 	}
 }
+
+func TestFewGroupsAreSummedExactly(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 300 {
+		n, groupCount, shift := 100+random.IntN(2000), 1+random.IntN(34), 20+random.IntN(10)
+		groups, values, want, got := make([]int32, n), make([]int64, n), make([]exactSum, groupCount), make([]exactSum, groupCount)
+		for i := range values {
+			groups[i], values[i] = random.Int32N(int32(groupCount)), int64(random.Uint64()|uint64(n)<<63)>>shift
+			want[groups[i]].low += values[i]
+			want[groups[i]].count++
+		}
+		exactFold(nil).update(got, groups, []*vector.Vector{{Ints: values}})
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -107,7 +108,7 @@ func exactToDouble(args []*vector.Vector, out *vector.Vector) bool {
 	for i, n := range values {
 		out.Floats[i] = float64(n) / divisor
 	}
-	return magnitudeBits(values) < decimal.ExactFloatBits
+	return simd.MagnitudeBits(values) < decimal.ExactFloatBits
 }
 
 // rescaleNarrow casts among integers and decimals when no fraction digit is lost.
@@ -121,5 +122,5 @@ func rescaleNarrow(args []*vector.Vector, out *vector.Vector) bool {
 		return fitsResult(out)
 	}
 	return to.Precision > decimal.MaxNarrowDigits || wholeDigits(in.Type) <= wholeDigits(to) ||
-		uint64(1)<<magnitudeBits(out.Ints) < uint64(decimal.NarrowPow10(to.Precision))
+		uint64(1)<<simd.MagnitudeBits(out.Ints) < uint64(decimal.NarrowPow10(to.Precision))
 }

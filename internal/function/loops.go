@@ -4,54 +4,20 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
 // The loops of integer arithmetic. Each reports whether it is sure that nothing overflowed.
 
-// magnitudeBits returns a b for which every value lies in [-2^b, 2^b).
-func magnitudeBits(values []int64) int {
-	var seen int64
-	for _, n := range values {
-		seen |= n ^ n>>63
-	}
-	return bits.Len64(uint64(seen))
-}
-
-func addInts(a, b, out []int64) bool {
-	a, b = a[:len(out)], b[:len(out)]
-	var overflow int64
-	for i := range out {
-		sum := a[i] + b[i]
-		overflow |= (sum ^ a[i]) & (sum ^ b[i])
-		out[i] = sum
-	}
-	return overflow >= 0
-}
-
-func subtractInts(a, b, out []int64) bool {
-	a, b = a[:len(out)], b[:len(out)]
-	var overflow int64
-	for i := range out {
-		difference := a[i] - b[i]
-		overflow |= (a[i] ^ b[i]) & (a[i] ^ difference)
-		out[i] = difference
-	}
-	return overflow >= 0
-}
-
-func multiplyInts(a, b, out []int64) bool {
-	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
-		out[i] = a[i] * b[i]
-	}
-	return magnitudeBits(a)+magnitudeBits(b) < 63
-}
+func addInts(a, b, out []int64) bool      { return simd.Add(out, a, b, false) }
+func subtractInts(a, b, out []int64) bool { return simd.Add(out, a, b, true) }
+func multiplyInts(a, b, out []int64) bool { return simd.Multiply(out, a, b) }
 
 // scaleInts multiplies by a positive factor.
 func scaleInts(in, out []int64, factor int64) bool {
 	in = in[:len(out)]
-	if magnitudeBits(in)+bits.Len64(uint64(factor)) > 63 {
+	if simd.MagnitudeBits(in)+bits.Len64(uint64(factor)) > 63 {
 		return false
 	}
 	for i, n := range in {
@@ -84,7 +50,7 @@ func remainderInts(a, b, out []int64) bool {
 
 // fitsResult reports whether out's values fit its type, where that has 32 bits.
 func fitsResult(out *vector.Vector) bool {
-	return out.Type.Kind != vector.Integer && out.Type.Kind != vector.Date || magnitudeBits(out.Ints) <= 31
+	return out.Type.Kind != vector.Integer && out.Type.Kind != vector.Date || simd.MagnitudeBits(out.Ints) <= 31
 }
 
 // overInts makes a loop of integer arithmetic serve integers, dates, and decimals that fit in 64 bits.

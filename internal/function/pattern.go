@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/like"
+	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -89,6 +90,12 @@ func likeConstant(r *row) bool {
 		return false
 	}
 	texts, matches := r.args[0].Vector, r.out.Bools
+	if prefix, _, onlyPrefix := p.Prefix(); onlyPrefix {
+		for i := range matches {
+			matches[i] = strings.HasPrefix(texts.Text(i), prefix)
+		}
+		return true
+	}
 	if needle, enough := p.Needle(); needle != "" && findInAll(texts, needle, matches) {
 		for i := 0; i < len(matches) && !enough; i++ {
 			matches[i] = matches[i] && p.Match(texts.Text(i))
@@ -124,7 +131,7 @@ func findInAll(texts *vector.Vector, needle string, found []bool) bool {
 	data, next := borrowText(texts.Data[:end]), -1
 	for i, span := range spans {
 		if from := int(span.Start); span.Len != 0 && next < from {
-			if next = indexText(data[from:], needle); next < 0 {
+			if next = simd.Index(data[from:], needle); next < 0 {
 				clear(found[i:])
 				break
 			}
@@ -134,8 +141,6 @@ func findInAll(texts *vector.Vector, needle string, found []bool) bool {
 	}
 	return true
 }
-
-func indexText(s, needle string) int { return strings.Index(s, needle) }
 
 func likeEscape(r *row) error {
 	escape, err := escapeCharacter(r.text(1))

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
 // entry is a function: its names with the canonical one first, what it does, and its forms.
@@ -104,7 +105,22 @@ func ResolveScalar(name string, args []Arg) (*Scalar, error) {
 		return nil, err
 	}
 	f := &Scalar{Name: m.name, Args: m.args, Result: m.result}
-	return f, chosen.complete(f, args)
+	return f, chosen.complete(f, readLiterals(args, m.args))
+}
+
+// readLiterals gives string literals that stand for numbers or booleans those values, since
+// implementations choose types by them.
+func readLiterals(args []Arg, types []*vector.Type) []Arg {
+	args = slices.Clone(args)
+	for i, t := range types {
+		if text, ok := args[i].constant(); ok && args[i].Untyped && (t.Kind.IsNumeric() || t.Kind == vector.Boolean) {
+			args[i] = Arg{Type: t}
+			if value, err := Parse(text.Text, t, nil); err == nil {
+				args[i].Value = &value
+			}
+		}
+	}
+	return args
 }
 
 func (c form) complete(f *Scalar, args []Arg) error {
@@ -120,7 +136,7 @@ func ResolveAggregate(name string, args []Arg) (*Aggregate, error) {
 		return nil, err
 	}
 	f := &Aggregate{Name: m.name, Args: m.args, Result: m.result}
-	return f, chosen.implement(f, args)
+	return f, chosen.implement(f, readLiterals(args, m.args))
 }
 
 // choose returns the cheapest form, and of equally cheap ones the first.

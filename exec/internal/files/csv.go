@@ -333,7 +333,11 @@ func applyTypes(columns, types []vector.Field, file string) error {
 // start implements textFormat.
 func (f *csvFormat) start(s *stream) (splitter, decoder, error) {
 	places, err := f.begin(s, false)
+	positions := slices.Repeat([]int{-1}, len(f.fields))
+	for position, place := range places {
+		positions[place] = position
+	}
 	return f.split, func(c *chunk, records []record, out []*vector.Vector) (int, error) {
-		return f.decode(c, records, places, out)
+		return f.decode(c, records, len(places), positions, out)
 	}, err
 }

@@ -84,11 +84,11 @@ func newMomentReader(format string, env *function.Env) func(text string, t *vect
 	}
 }
 
-// decode is a decoder for a file whose cells go to the given places.
-func (f *csvFormat) decode(c *chunk, records []record, places []int, out []*vector.Vector) (int, error) {
+// decode is a decoder for a file of some width, which has each column at the given position or, if that is -1, lacks it.
+func (f *csvFormat) decode(c *chunk, records []record, width int, positions []int, out []*vector.Vector) (int, error) {
 	rows := make([][]cell, 0, len(records))
 	for _, r := range records {
-		cells, err := f.cellsOf(c, r, len(places))
+		cells, err := f.cellsOf(c, r, width)
 		if err != nil {
 			return 0, err
 		}
@@ -97,7 +97,7 @@ func (f *csvFormat) decode(c *chunk, records []record, places []int, out []*vect
 		}
 	}
 	for column, v := range out {
-		position := slices.Index(places, column)
+		position := positions[column]
 		var err error
 		switch {
 		case v == nil:

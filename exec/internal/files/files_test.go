@@ -184,6 +184,8 @@ func TestParquetFilesAreReadAfreshAndByName(t *testing.T) {
 		sqltest.Exec(t, db, "COPY (SELECT "+n+" AS a) TO 'x.parquet' (COMPRESSION uncompressed)")
 		sqltest.Want(t, db, "SELECT a FROM read_parquet('x.parquet') WHERE a = "+n, n)
 	}
+	sqltest.Exec(t, db, "COPY (SELECT NULL AS a, 1 AS b) TO 'x.parquet'")
+	sqltest.Want(t, db, "SELECT a, b FROM read_parquet('x.parquet')", "NULL|1")
 	sqltest.Exec(t, db, "CREATE TABLE t (gone int, a int, b int); ALTER TABLE t DROP COLUMN gone; INSERT INTO t VALUES (1, 2)")
 	sqltest.Want(t, db, "SELECT a, b FROM read_parquet('warehouse/**/*.parquet')", "1|2")
 }

@@ -24,7 +24,20 @@ func (b *binder) copy(s *syntax.Copy) plan.Statement {
 	if query == nil {
 		query = selectColumns(s.Table, s.Columns)
 	}
-	return &plan.CopyTo{Source: b.query(query, nil), Path: path.Text, Options: options}
+	return &plan.CopyTo{Source: b.withoutUnknowns(b.query(query, nil)), Path: path.Text, Options: options}
+}
+
+// withoutUnknowns makes text of the columns that are a bare NULL, which Parquet would leave out.
+func (b *binder) withoutUnknowns(source plan.Node) plan.Node {
+	project := &plan.Project{Input: source}
+	for _, column := range source.Columns() {
+		value := expr.Ref(column)
+		if column.Type.Kind == vector.Null {
+			value = expr.Null(vector.StringType)
+		}
+		project.Items = append(project.Items, plan.Assignment{Column: b.ids.NewColumn(column.Name, value.Type), Expr: value})
+	}
+	return project
 }
 
 func selectColumns(table *syntax.Table, columns []syntax.Ident) *syntax.Query {

@@ -169,7 +169,7 @@ func (s *scanner) intervalPart(iv *Interval, a amount, bare Unit) bool {
 		months, ok := s.count()
 		iv.addAmount(a, Year)
 		iv.Add(a.sign*months, Month)
-		return ok && months < 12
+		return ok && months < 12 && (s.rest == "" || s.peek() == ' ') // 2024-01-01 is a date
 	}
 	s.skipSpace()
 	unit, ok := bare, s.rest == ""

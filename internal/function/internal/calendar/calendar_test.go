@@ -18,8 +18,8 @@ func TestCalendarAgreesWithPackageTime(t *testing.T) {
 		want := time.Unix(d*secondsPerDay, 0).UTC()
 		isoYear, isoWeek := want.ISOWeek()
 		year, month, day := Civil(d)
-		weekYear, week := ISOWeek(d)
-		got := fmt.Sprint(year, month, day, Weekday(d), YearDay(d), weekYear, week)
+		weekYear, week := weekOfISOYear(d)
+		got := fmt.Sprint(year, month, day, Weekday(d), yearDay(d), weekYear, week)
 		if got != fmt.Sprint(want.Year(), int(want.Month()), want.Day(), int(want.Weekday()), want.YearDay(), isoYear, isoWeek) {
 			t.Fatalf("day %d is %s, want %v", d, got, want)
 		}

@@ -107,26 +107,26 @@ func AddMonths(days int64, months int32) (int64, bool) {
 // Weekday returns 0 for Sunday to 6 for Saturday.
 func Weekday(days int64) int64 { return FloorMod(days+4, 7) }
 
-// ISOWeekday returns 1 for Monday to 7 for Sunday.
-func ISOWeekday(days int64) int64 { return FloorMod(days+3, 7) + 1 }
+// isoWeekday returns 1 for Monday to 7 for Sunday.
+func isoWeekday(days int64) int64 { return FloorMod(days+3, 7) + 1 }
 
-// YearDay returns 1 for the first of January.
-func YearDay(days int64) int64 {
+// yearDay returns 1 for the first of January.
+func yearDay(days int64) int64 {
 	year, _, _ := Civil(days)
 	return days - Days(year, 1, 1) + 1
 }
 
-// ISOWeek returns the week of ISO 8601 and the year that it belongs to.
-func ISOWeek(days int64) (year, week int64) {
-	thursday := days - ISOWeekday(days) + 4
+// weekOfISOYear returns the week of ISO 8601 and the year that it belongs to.
+func weekOfISOYear(days int64) (year, week int64) {
+	thursday := days - isoWeekday(days) + 4
 	year, _, _ = Civil(thursday)
 	return year, (thursday-Days(year, 1, 1))/7 + 1
 }
 
-// ISOYearStart returns the Monday of a year's first week.
-func ISOYearStart(year int64) int64 {
+// isoYearStart returns the Monday of a year's first week.
+func isoYearStart(year int64) int64 {
 	fourth := Days(year, 1, 4)
-	return fourth - ISOWeekday(fourth) + 1
+	return fourth - isoWeekday(fourth) + 1
 }
 
 // Moment is a day and the nanoseconds since its midnight: a timestamp of any precision and range.

@@ -138,7 +138,7 @@ func (v *fieldValues) days() (int64, bool) {
 	case v.given[partJulianDay]:
 		return v.values[partJulianDay] - JulianEpoch, true
 	case v.given[partISOWeek]:
-		return ISOYearStart(year) + 7*(week-1) + weekday - 1, ok && week >= 1 && week <= 53 && weekday >= 1 && weekday <= 7
+		return isoYearStart(year) + 7*(week-1) + weekday - 1, ok && week >= 1 && week <= 53 && weekday >= 1 && weekday <= 7
 	case v.given[partYearDay] && !v.given[partMonth]:
 		days := first + v.values[partYearDay] - 1
 		return days, ok && days >= first && days < Days(year+1, 1, 1)

@@ -66,7 +66,7 @@ func (f field) number(wall Moment, offset int64) int64 {
 	case partDay:
 		return DatePart(Day, days)
 	case partYearDay:
-		return YearDay(days)
+		return yearDay(days)
 	case partHour:
 		return hour
 	case partHour12:
@@ -82,7 +82,7 @@ func (f field) number(wall Moment, offset int64) int64 {
 	case partISOWeek:
 		return DatePart(Week, days)
 	case partISOWeekday:
-		return ISOWeekday(days)
+		return isoWeekday(days)
 	case partJulianDay:
 		return days + JulianEpoch
 	case partEpoch:
@@ -94,13 +94,13 @@ func (f field) number(wall Moment, offset int64) int64 {
 	case partCentury:
 		return DatePart(Century, days)
 	case partWeekOfYear:
-		return (YearDay(days) + 6) / 7
+		return (yearDay(days) + 6) / 7
 	case partWeekOfMonth:
 		return (DatePart(Day, days) + 6) / 7
 	case partSundayWeek:
-		return (YearDay(days) + 6 - Weekday(days)) / 7
+		return (yearDay(days) + 6 - Weekday(days)) / 7
 	case partMondayWeek:
-		return (YearDay(days) + 7 - ISOWeekday(days)) / 7
+		return (yearDay(days) + 7 - isoWeekday(days)) / 7
 	case partWeekdayFrom0:
 		return Weekday(days)
 	}

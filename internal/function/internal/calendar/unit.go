@@ -108,13 +108,13 @@ func DatePart(u Unit, days int64) int64 {
 	case DayOfWeek:
 		return Weekday(days)
 	case ISODayOfWeek:
-		return ISOWeekday(days)
+		return isoWeekday(days)
 	case DayOfYear:
-		return YearDay(days)
+		return yearDay(days)
 	case Era:
 		return min(max(year, 0), 1)
 	}
-	year, week := ISOWeek(days)
+	year, week := weekOfISOYear(days)
 	switch u {
 	case Week:
 		return week
@@ -149,10 +149,10 @@ func Truncate(u Unit, m Moment) Moment {
 	case u <= Day:
 		return Moment{m.Days, m.Nanos - m.Nanos%u.Nanos()}
 	case u == Week:
-		return Moment{Days: m.Days - ISOWeekday(m.Days) + 1}
+		return Moment{Days: m.Days - isoWeekday(m.Days) + 1}
 	case u == ISOYear:
-		year, _ := ISOWeek(m.Days)
-		return Moment{Days: ISOYearStart(year)}
+		year, _ := weekOfISOYear(m.Days)
+		return Moment{Days: isoYearStart(year)}
 	}
 	year, month, day := Civil(m.Days)
 	switch u {

@@ -52,10 +52,12 @@ func TestFailedStatementLeavesNothing(t *testing.T) {
 }
 
 func TestDeclaredTypesAreEnforced(t *testing.T) {
-	s := inMemory(t, "", `CREATE TABLE t (s varchar(3), n smallint)`)
+	s := inMemory(t, "", `CREATE TABLE t (s varchar(3), n smallint, j jsonb)`)
 	s.affects(1, `INSERT INTO t VALUES ('ééé', -32768)`)
 	s.fails(`INSERT INTO t VALUES ('four', 0)`, "22001", `"s"`)
 	s.fails(`UPDATE t SET n = n - 1`, "22003", `"n"`)
+	s.affects(1, `UPDATE t SET j = '{"a": null}'`)
+	s.fails(`UPDATE t SET j = '{a}'`, "22P02")
 }
 
 func TestCheckSurvivesRenames(t *testing.T) {

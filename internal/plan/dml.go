@@ -80,6 +80,9 @@ type Write struct {
 	DynamicOverwrite bool
 }
 
+// String is the heading in EXPLAIN.
+func (s *Write) String() string { return string(s.Verb) + " " + s.Target.Table.Name() }
+
 // Queries returns Source first.
 func (s *Write) Queries() []*Node {
 	places := []*Node{&s.Source}

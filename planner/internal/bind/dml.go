@@ -9,6 +9,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
 )
 
@@ -149,6 +150,13 @@ func (b *binder) constrainType(w *writing, position int) {
 		w.Rules = append(w.Rules, plan.RowRule{
 			Broken: b.compare(expr.OpGt, b.call("length", pos, value), bigint(int64(declared.MaxLength)), pos), Code: sqlerr.StringTooLong,
 			Message: fmt.Sprintf("value is too long for column %q, whose length is at most %d", column.Name, declared.MaxLength),
+		})
+	}
+	if (declared.Type == "json" || declared.Type == "jsonb") && column.Type.Kind == vector.String {
+		// The function json fails on anything else, and says where.
+		w.Rules = append(w.Rules, plan.RowRule{
+			Broken: expr.And(isNotNull(value), isNull(b.call("json", pos, value))), Code: sqlerr.InvalidText,
+			Message: fmt.Sprintf("the value for column %q is not JSON", column.Name),
 		})
 	}
 	if limits := declared.Range; limits != nil {

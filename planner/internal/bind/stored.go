@@ -115,12 +115,7 @@ func selectsStar(body syntax.QueryBody) bool {
 	return false
 }
 
-// storedExpr binds the text of a default or a CHECK against the columns of s.
-func (b *binder) storedExpr(text string, s *scope) *expr.Expr {
-	return b.storedExprIn(text, syntax.Options{}, s)
-}
-
-// storedExprIn is storedExpr for text in some dialect.
+// storedExprIn binds the text of a default or a CHECK, written in some dialect, against the columns of s.
 func (b *binder) storedExprIn(text string, dialect syntax.Options, s *scope) *expr.Expr {
 	var bound *expr.Expr
 	b.within(&storedText{outer: b.stored}, "the expression "+text, sqlerr.Pos{}, func() {

@@ -2,10 +2,12 @@ package reading
 
 import (
 	"cmp"
+	"database/sql"
 	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/icebergsql/icebergsql/internal/sqltest"
@@ -38,8 +40,42 @@ func TestTablesOfOtherEngines(t *testing.T) {
 			} else {
 				got.wantTotals(t, c)
 			}
+			got.wantFiltersToAgree(t, db, filepath.Join(dir, c.Table, c.Metadata))
 		})
 	}
+}
+
+// wantFiltersToAgree compares conditions that a scan prunes by with the same ones tested on every row.
+func (r result) wantFiltersToAgree(t *testing.T, db *sql.DB, metadata string) {
+	const from, mostValues = " FROM iceberg_scan($1, allow_moved_paths => true)", 3
+	check := func(condition string, args ...any) {
+		args = append([]any{metadata}, args...)
+		want := sqltest.Rows(t, db, "SELECT count(CASE WHEN "+condition+" THEN 1 END)"+from, args...)
+		if got := sqltest.Rows(t, db, "SELECT count(*)"+from+" WHERE "+condition, args...); !slices.Equal(got, want) {
+			t.Errorf("%s with %v: got %s rows, want %s", condition, args[1:], got, want)
+		}
+	}
+	for i, name := range r.columns {
+		column := `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+		check(column + " IS NULL")
+		check(column + " IS NOT NULL")
+		if !r.isOrdered(i) {
+			continue
+		}
+		for n := range min(len(r.rows), mostValues) {
+			if value := r.rows[n*(len(r.rows)-1)/max(min(len(r.rows), mostValues)-1, 1)][i]; value != nil {
+				for _, op := range []string{"=", "<>", "<", ">"} {
+					check(column+op+"$2", value)
+				}
+			}
+		}
+	}
+}
+
+func (r result) isOrdered(column int) bool {
+	return !slices.ContainsFunc([]string{"STRUCT", "LIST", "MAP", "ARRAY", "VARIANT", "GEO", "UNKNOWN", "NULL"}, func(name string) bool {
+		return strings.HasPrefix(r.types[column], name)
+	})
 }
 
 func (r result) wantTotals(t *testing.T, c foreignCase) {

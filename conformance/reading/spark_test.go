@@ -58,6 +58,7 @@ func TestChangesThatSparkMade(t *testing.T) {
 func TestFunctionsThatDescribeATable(t *testing.T) {
 	db := sqltest.Open(t, sparkWarehouse)
 	sqltest.Want(t, db, "SELECT sequence_number FROM iceberg_snapshots('db.vectors')", "1", "2", "3")
+	sqltest.Want(t, db, "SELECT operation FROM iceberg_snapshots('db.vectors') WHERE sequence_number = 1", "append")
 	sqltest.Want(t, db, `SELECT manifest_content, status, file_format, sum(record_count)
 		FROM iceberg_metadata('testdata/spark/db/vectors', allow_moved_paths => true) GROUP BY 1, 2, 3 ORDER BY 1, 2`,
 		"DATA|ADDED|PARQUET|18", "DELETE|ADDED|PUFFIN|5", "DELETE|DELETED|PUFFIN|3")

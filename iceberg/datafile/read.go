@@ -35,21 +35,21 @@ type Rows struct {
 type Scanner struct {
 	store    *blobio.Store
 	metadata *iceberg.Metadata
-	mapping  iceberg.NameMapping
 	columns  []Column
 	types    []*vector.Type
 	byID     map[int]int // positions in columns
 	deletes  *deleteFiles
+
+	mapping    iceberg.NameMapping
+	badMapping error           // matters only to a file without ids
+	named      []iceberg.Field // what a file that goes by name is matched with
 }
 
 // NewScanner prepares to read columns of a schema from the given tasks, which are of one snapshot.
 func NewScanner(table *scan.Table, schema *iceberg.Schema, columns []Column, tasks []scan.Task) (*Scanner, error) {
-	mapping, err := table.Metadata.NameMapping()
-	if err != nil {
-		return nil, err
-	}
 	s := newScanner(table.Store, columns)
-	s.metadata, s.mapping = table.Metadata, mapping
+	s.metadata, s.named = table.Metadata, schema.Fields
+	s.mapping, s.badMapping = table.Metadata.NameMapping()
 	return s, s.planEqualityDeletes(schema, tasks)
 }
 

@@ -88,9 +88,12 @@ func (f *File) openAvro(ctx context.Context) error {
 	if schema.Type != avro.Record {
 		return sqlerr.New(sqlerr.DataCorrupted, "its rows are not records")
 	}
-	hasID := func(field avro.Field) bool { return field.ID != avro.NoID }
-	compiler := avroCompiler{file: f, positional: f.scanner.mapping == nil && !slices.ContainsFunc(schema.Fields, hasID)}
-	top, plan := compiler.finder(schema, nil, f.scanner.mapping), &avroPlan{avroRecord: newAvroRecord(schema)}
+	names, err := f.nameMapping(slices.ContainsFunc(schema.Fields, func(field avro.Field) bool { return field.ID != avro.NoID }))
+	if err != nil {
+		return err
+	}
+	compiler := avroCompiler{file: f}
+	top, plan := compiler.finder(schema, names), &avroPlan{avroRecord: newAvroRecord(schema)}
 	f.avro = plan
 	return f.bind(func(column Column, b *binding) (bool, error) {
 		at, mapping := top.find(column[0].ID)
@@ -188,16 +191,15 @@ func (c *Cursor) readAvro() error {
 
 // avroCompiler matches a table's types with one file's schema.
 type avroCompiler struct {
-	file       *File
-	positional bool
+	file *File
 }
 
-func (c avroCompiler) finder(record *avro.Schema, t *iceberg.Type, mapping iceberg.NameMapping) fieldFinder {
+func (c avroCompiler) finder(record *avro.Schema, mapping iceberg.NameMapping) fieldFinder {
 	stored := make([]storedField, len(record.Fields))
 	for i, field := range record.Fields {
 		stored[i] = storedField{field.Name, field.ID}
 	}
-	return c.file.newFieldFinder(stored, t, mapping, c.positional)
+	return c.file.newFieldFinder(stored, nil, mapping, false)
 }
 
 func (c avroCompiler) compile(stored *avro.Schema, field *iceberg.Field, mapping iceberg.NameMapping) (avroDecoder, error) {
@@ -235,7 +237,7 @@ func (c avroCompiler) compile(stored *avro.Schema, field *iceberg.Field, mapping
 }
 
 func (c avroCompiler) compileStruct(stored *avro.Schema, t *iceberg.Type, mapping iceberg.NameMapping) (avroDecoder, error) {
-	finder, record := c.finder(stored, t, mapping), newAvroRecord(stored)
+	finder, record := c.finder(stored, mapping), newAvroRecord(stored)
 	absent := map[int]vector.Value{}
 	for i := range t.Fields {
 		var err error

@@ -6,6 +6,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/internal/parquet"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -101,6 +102,9 @@ func (f *File) identityValue(id int) (iceberg.Value, bool) {
 // absentValue returns the value of a column whose first field the file lacks.
 func (f *File) absentValue(column Column) (vector.Value, error) {
 	field := column.field()
+	if f.task.Content != manifest.Data { // a default would delete rows that the file does not name
+		return vector.Value{}, sqlerr.New(sqlerr.DataCorrupted, "it lacks the column %s, which it deletes by", field.Name)
+	}
 	if value, ok := f.identityValue(field.ID); ok {
 		return partitionValue(value, field.Type)
 	}
@@ -185,6 +189,20 @@ type storedField struct {
 type fieldFinder struct {
 	byID   map[int]int
 	mapped map[int]*iceberg.MappedField
+}
+
+// nameMapping returns what gives ids to the file's fields, or nil if nothing does.
+func (f *File) nameMapping(hasIDs bool) (iceberg.NameMapping, error) {
+	switch s := f.scanner; {
+	case hasIDs:
+		return s.mapping, nil
+	case s.mapping != nil || s.badMapping != nil:
+		return s.mapping, s.badMapping
+	case f.task.Format == manifest.Avro || f.task.Content != manifest.Data:
+		// Java reads Avro by name, and a position says nothing of a delete file's columns.
+		return iceberg.NameMapping(nil).With(s.named), nil
+	}
+	return nil, nil
 }
 
 // newFieldFinder prepares to match the stored fields of a struct of type t, which is nil for the top

@@ -73,9 +73,10 @@ func (s *Scanner) addKeyColumns(schema *iceberg.Schema, ids []int) (positions []
 
 func (s *Scanner) loadEqualities(ctx context.Context, set *equalitySet) error {
 	keys := newScanner(s.store, nil)
-	keys.metadata, keys.mapping = s.metadata, s.mapping
+	keys.metadata, keys.mapping, keys.badMapping = s.metadata, s.mapping, s.badMapping
 	for _, i := range set.columns {
 		keys.add(s.columns[i])
+		keys.named = append(keys.named, *s.columns[i][0])
 	}
 	set.newest = map[string]int64{}
 	var lock sync.Mutex

@@ -40,8 +40,13 @@ func (f *File) openParquet(ctx context.Context) error {
 		return f.wrongRowCount(footer.Rows)
 	}
 	f.parquet = parquet.NewFile(footer, f.input, &f.bytesRead)
-	p := projector{file: f, positional: f.scanner.mapping == nil && !slices.ContainsFunc(footer.Root.Children, hasID)}
-	top := p.finder(footer.Root, nil, f.scanner.mapping)
+	hasIDs := slices.ContainsFunc(footer.Root.Children, hasID)
+	names, err := f.nameMapping(hasIDs)
+	if err != nil {
+		return err
+	}
+	p := projector{file: f, positional: names == nil && !hasIDs}
+	top := p.finder(footer.Root, nil, names)
 	return f.bind(func(column Column, b *binding) (bool, error) {
 		at, mapping := top.find(column[0].ID)
 		if at < 0 {

@@ -171,6 +171,7 @@ func Snapshots(t *Table) source.Table {
 		longColumn("snapshot_id", func(s *iceberg.Snapshot) int64 { return s.ID }),
 		numberColumn("timestamp_ms", vector.TimestampType, func(s *iceberg.Snapshot) int64 { return s.TimestampMs * 1000 }),
 		textColumn("manifest_list", func(s *iceberg.Snapshot) string { return s.ManifestList }),
+		textColumn("operation", (*iceberg.Snapshot).Operation),
 	)
 }
 

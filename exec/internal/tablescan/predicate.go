@@ -1,6 +1,8 @@
 package tablescan
 
 import (
+	"slices"
+
 	"github.com/icebergsql/icebergsql/exec/internal/source"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
@@ -23,9 +25,34 @@ func (t *Table) newConverter(s *plan.Scan) converter {
 		if column[0].ID == iceberg.PartitionFieldID {
 			continue // its fields' ids are not those of columns
 		}
-		c[read.Column.ID] = field
+		if t.fields[read.Path[0]].Hidden || !t.mayBeUnmapped(column) {
+			c[read.Column.ID] = field
+		}
 	}
 	return c
+}
+
+// mayBeUnmapped reports whether the table has a name mapping that leaves a column out. A file without
+// ids then reads as if it lacked the column, whatever statistics its manifest has kept of it.
+func (t *Table) mayBeUnmapped(column datafile.Column) bool {
+	mapping := t.mapping()
+	if mapping == nil {
+		return false
+	}
+	for _, field := range column {
+		at := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool { return m.ID != nil && *m.ID == field.ID && len(m.Names) > 0 })
+		if at < 0 {
+			return !isAlwaysPartition(t.view.Metadata, column[len(column)-1].ID)
+		}
+		mapping = mapping[at].Fields
+	}
+	return false
+}
+
+// isAlwaysPartition reports whether every file's partition gives the value of a field.
+func isAlwaysPartition(md *iceberg.Metadata, id int) bool {
+	isIdentity := func(f iceberg.PartitionField) bool { return f.SourceID == id && f.Transform.Kind == iceberg.Identity }
+	return !slices.ContainsFunc(md.Specs, func(spec *iceberg.PartitionSpec) bool { return !slices.ContainsFunc(spec.Fields, isIdentity) })
 }
 
 var comparisons = map[expr.Op]predicate.Op{

@@ -31,6 +31,7 @@ type Table struct {
 	options scan.Options
 	columns []*iceberg.Field // the schema's, then the hidden ones
 	fields  []plan.TableField
+	mapping func() iceberg.NameMapping
 
 	tasks *scan.Plan // unless nil, all that any scan reads
 	plans *planMemo
@@ -48,6 +49,10 @@ func New(name string, view *scan.Table, options scan.Options) *Table {
 		options.Schema = view.Metadata.SchemaOf(options.Snapshot)
 	}
 	t := &Table{name: name, view: view, options: options, plans: new(planMemo)}
+	t.mapping = sync.OnceValue(func() iceberg.NameMapping {
+		mapping, _ := view.Metadata.NameMapping() // a file that needs it reports the error
+		return mapping
+	})
 	for i := range options.Schema.Fields {
 		t.addColumn(&options.Schema.Fields[i], false)
 	}

@@ -125,18 +125,16 @@ func (cm *commit) step(slot *draft.Slot) (step, error) {
 		!blobio.Within(cm.moves[after.UUID].apply(after.Location), cm.catalog.dir(slot.Ident)) {
 		return step{}, fixedLocation(slot.Ident)
 	}
-	data, suffix := stored.Sign([]byte(tombstone)), stored.PlainSuffix
+	data, suffix := stored.Sign([]byte(tombstone)), stored.SuffixAfter(slot.Before.Table)
 	if slot.After.Exists() {
 		var err error
-		if data, suffix, err = stored.Encode(slot.After); err != nil {
+		if data, suffix, err = stored.Encode(slot); err != nil {
 			return step{}, err
 		}
 	}
 	base := cm.bases[slot.Ident.Key()]
-	if slot.After.View != nil {
+	if slot.After.View != nil || (slot.Before.View != nil && !slot.After.Exists()) {
 		suffix = viewSuffix
-	} else if !slot.After.Exists() {
-		suffix = path.Base(base.Location)[len(versionName(base.number, "")):] // the name that a rival would take
 	}
 	return step{Dir: relativeDir(slot.Ident), File: versionName(base.number+1, suffix), Size: len(data), data: data}, nil
 }
@@ -222,7 +220,10 @@ func (cm *commit) confirm(ctx context.Context, slot *draft.Slot, s step) (versio
 	}
 	ours, newest := all[at], all[len(all)-1]
 	if ours.number == newest.number {
-		if base.number == 0 || slices.ContainsFunc(all, func(v version) bool { return v.file() == base.file() }) {
+		// A view and a table, or another engine that changes the codec, do not contend for one name.
+		hasTwin := slices.ContainsFunc(all, func(v version) bool { return v.number == ours.number && v.Location != ours.Location })
+		baseRemains := base.number == 0 || slices.ContainsFunc(all, func(v version) bool { return v.file() == base.file() })
+		if baseRemains && !hasTwin {
 			return ours, nil
 		}
 		if err := c.store.Delete(ctx, ours.Location); err != nil {

@@ -193,6 +193,33 @@ func TestStaleWriterCannotReviveADeletedVersion(t *testing.T) {
 	}
 }
 
+func TestRivalsWithDifferentFileNamesDoNotBothWin(t *testing.T) {
+	gzip := iceberg.Updates{iceberg.SetProperties{Properties: map[string]string{"write.metadata.compression-codec": "gzip"}}}
+	view := iceberg.ViewDefinition{Schema: catalogtest.Definition().Schema, SQL: "SELECT 1", Dialect: "icebergsql"}
+	for want, rivals := range map[string]func(*catalogtest.Fixture) (loser, winner catalog.Change){
+		"a2": func(f *catalogtest.Fixture) (loser, winner catalog.Change) {
+			return catalog.Change{Ident: f.Ident("a"), Updates: gzip}, catalogtest.AddColumn(f.Create("a"))
+		},
+		"a1": func(f *catalogtest.Fixture) (loser, winner catalog.Change) {
+			return catalog.Change{Action: catalog.CreateView, Ident: f.Ident("a"), View: view}, f.Stage("a")
+		},
+	} {
+		warehouse := "bucket://" + rand.Text()
+		f := catalogtest.NewFixture(t, opener(warehouse))
+		loser, winner := rivals(f)
+		overtaken := false
+		_, err := intercept(warehouse, func(key string, change func() error) error {
+			if strings.Contains(key, "/a/metadata/v") && !overtaken {
+				overtaken = true
+				f.Must(f.Commit(winner))
+			}
+			return change()
+		}).Commit(t.Context(), loser)
+		f.Fails(sqlerr.SerializationFailure, err)
+		f.Equal(state(f, f.Other), want)
+	}
+}
+
 type unconditional struct{ blobio.Bucket }
 
 func (b unconditional) Write(ctx context.Context, key string, _ blobio.WriteMode) (blobio.Upload, error) {

@@ -143,7 +143,7 @@ func (c *sqlCatalog) storeDraft(ctx context.Context, d *draft.Draft) (err error)
 		if !slot.After.Exists() || slot.After.File() != "" {
 			continue
 		}
-		data, suffix, err := stored.Encode(slot.After)
+		data, suffix, err := stored.Encode(slot)
 		if err != nil {
 			return err
 		}

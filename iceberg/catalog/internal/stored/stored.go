@@ -83,15 +83,25 @@ func Sign(data []byte) []byte {
 	return data
 }
 
-// Encode returns the contents of an entry's file and the ending of its name.
-func Encode(entry draft.Entry) (data []byte, suffix string, err error) {
+// SuffixAfter returns the ending of the name of the version that follows base, which may be nil.
+// It depends on base alone, so that rivals contend for one name even if one of them changes the codec.
+func SuffixAfter(base *iceberg.Metadata) string {
+	if base != nil && strings.EqualFold(base.Properties["write.metadata.compression-codec"], "gzip") {
+		return GzipSuffix
+	}
+	return PlainSuffix
+}
+
+// Encode returns the contents of a slot's new file and the ending of its name.
+func Encode(slot *draft.Slot) (data []byte, suffix string, err error) {
+	entry := slot.After
 	if entry.View != nil {
 		data, err = json.Marshal(entry.View)
 		return Sign(data), PlainSuffix, err
 	}
 	data, err = entry.Table.MarshalJSON()
 	data = Sign(data)
-	if err != nil || !strings.EqualFold(entry.Table.Properties["write.metadata.compression-codec"], "gzip") {
+	if err != nil || SuffixAfter(slot.Before.Table) == PlainSuffix {
 		return data, PlainSuffix, err
 	}
 	var compressed bytes.Buffer

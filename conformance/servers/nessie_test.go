@@ -59,7 +59,7 @@ func testNessieReferences(t *testing.T, dsn string) {
 	sqltest.Fails(t, db, `CREATE BRANCH v1`, "42710")
 	sqltest.Fails(t, db, `DROP BRANCH v1`, "42809")
 	sqltest.Fails(t, db, `CREATE TABLE v3 (id int) TBLPROPERTIES ('format-version' = '3')`, "0A000", "version 3")
-	sqltest.Fails(t, db, `ALTER TABLE t SET TBLPROPERTIES ('format-version' = '3')`, "0A000", "version 3")
+	sqltest.Fails(t, db, `ALTER TABLE t SET TBLPROPERTIES ('format-version' = '3')`, "0A000", "up to 2")
 	sqltest.Fails(t, db, `ALTER TABLE t CREATE TAG own`, "0A000")
 	sqltest.Fails(t, db, `CALL remove_orphan_files('t')`, "0A000")
 	sqltest.Fails(t, sqltest.Open(t, dsn+"?read_only=true"), `CREATE BRANCH no`, "25006")

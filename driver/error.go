@@ -42,7 +42,7 @@ func toError(err error) error {
 	e := &Error{Code: string(sqlerr.Internal), Message: err.Error(), Cause: err}
 	coded, ok := errors.AsType[*sqlerr.Error](err)
 	switch {
-	case ok && error(coded) == err:
+	case ok && error(coded) == err: //nolint:errorlint // a wrapper has text of its own
 		e = &Error{Code: string(coded.Code), Message: coded.Message, Line: coded.Pos.Line, Column: coded.Pos.Column, Cause: coded.Cause}
 	case ok:
 		e.Code, e.Line, e.Column = string(coded.Code), coded.Pos.Line, coded.Pos.Column

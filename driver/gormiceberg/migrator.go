@@ -245,7 +245,7 @@ func (m tableMigrator) MigrateColumn(value any, field *schema.Field, existing go
 	nullable, _ := existing.Nullable()
 	fallback, _ := existing.DefaultValue()
 	comment, _ := existing.Comment()
-	retyped := dataType != strings.TrimSuffix(m.Migrator.DataTypeOf(field), identitySQL)
+	retyped := dataType != strings.TrimSuffix(m.DataTypeOf(field), identitySQL)
 	if retyped || comment != field.Comment || !field.PrimaryKey && !field.AutoIncrement && nullable == field.NotNull ||
 		fallback != unquoted(field.DefaultValue) && field.DefaultValue != "(-)" {
 		if err := m.AlterColumn(value, field.DBName); err != nil {

@@ -56,7 +56,7 @@ func snapshotByID(metadata *iceberg.Metadata, id int64) (scan.Options, error) {
 // atRevision moves time travel from the table to the catalog, if the catalog keeps the history: the
 // version is then a reference, a hash or both, also when written as "table@reference#hash".
 func (c Catalog) atRevision(ctx context.Context, name []string, at plan.AsOf) (Catalog, []string, plan.AsOf, error) {
-	versioned, ok := c.Statement.Catalog().(catalog.Versioned)
+	versioned, ok := c.Catalog().(catalog.Versioned)
 	if !ok {
 		return c, name, at, nil
 	}

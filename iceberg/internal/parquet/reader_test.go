@@ -188,7 +188,7 @@ func writeColumns(field schema.Node, options []arrow.WriterProperty, columns ...
 	var out bytes.Buffer
 	root := must(schema.NewGroupNode("root", arrow.Repetitions.Required, schema.FieldList{field}, -1))
 	writer := arrowfile.NewParquetWriter(&out, root, arrowfile.WithWriterProps(arrow.NewWriterProperties(options...)))
-	group := writer.AppendRowGroup()
+	group := must(writer.AppendRowGroupChecked())
 	for _, c := range columns {
 		must(must(group.NextColumn()).(*arrowfile.Int32ColumnChunkWriter).WriteBatch(c.values, c.defs, c.reps))
 	}

@@ -49,7 +49,7 @@ func appendNumber(dst []byte, n, width int) []byte {
 }
 
 func (b *Builder) primitive(id byte, payload uint64) {
-	b.value = appendNumber(append(b.value, id<<2|basicPrimitive), int(payload), primitives[id].size)
+	b.value = appendNumber(append(b.value, id<<2), int(payload), primitives[id].size)
 }
 
 var idOfKind = map[vector.Kind]byte{
@@ -78,7 +78,7 @@ func (b *Builder) Scalar(x vector.Value) {
 	case x.Type.Layout() == vector.IntLayout:
 		b.primitive(idOfKind[kind], uint64(x.Int))
 	case kind == vector.UUID:
-		b.value = append(append(b.value, idUUID<<2|basicPrimitive), x.Text...)
+		b.value = append(append(b.value, idUUID<<2), x.Text...)
 	case kind == vector.String && len(x.Text) < 64:
 		b.value = append(append(b.value, byte(len(x.Text))<<2|basicShortString), x.Text...)
 	default:
@@ -100,7 +100,7 @@ func (b *Builder) decimal(x vector.Int128, scale int) {
 	}
 	digits := x.Bytes()
 	slices.Reverse(digits[:])
-	b.value = append(append(b.value, id<<2|basicPrimitive, byte(scale)), digits[:primitives[id].size-1]...)
+	b.value = append(append(b.value, id<<2, byte(scale)), digits[:primitives[id].size-1]...)
 }
 
 // Array writes an array of n elements; element(i) writes each.

@@ -15,10 +15,9 @@ import (
 // maxDepth is how deeply arrays and objects may nest.
 const maxDepth = 500
 
-// The low two bits of a value's first byte.
+// The low two bits of a value's first byte. A primitive has zero.
 const (
-	basicPrimitive = iota
-	basicShortString
+	basicShortString = iota + 1
 	basicObject
 	basicArray
 )
@@ -157,7 +156,7 @@ func (v Value) IsObject() bool { return v.data[0]&3 == basicObject }
 func (v Value) IsArray() bool { return v.data[0]&3 == basicArray }
 
 // IsNull reports whether v is JSON's null.
-func (v Value) IsNull() bool { return v.data[0] == idNull<<2|basicPrimitive }
+func (v Value) IsNull() bool { return v.data[0] == idNull<<2 }
 
 func (v Value) payload() ([]byte, bool) {
 	id, rest := int(v.data[0]>>2), v.data[1:]

@@ -1,0 +1,72 @@
+package conformance_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	_ "github.com/icebergsql/icebergsql/driver"
+	"github.com/icebergsql/icebergsql/internal/sqltest"
+)
+
+var (
+	sqlBlock = regexp.MustCompile("(?s)```sql\r?\n(.*?)```")
+	link     = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+)
+
+// assumed makes what a page speaks of without creating it.
+var assumed = map[string]string{
+	"reading.md": `CREATE NAMESPACE shop; CREATE TABLE shop.orders AS SELECT 1 AS id, 9.5 AS total;
+		ALTER TABLE shop.orders CREATE TAG last_export; UPDATE shop.orders SET total = 1`,
+}
+
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	paths, err := filepath.Glob("../docs/*.md")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no pages: %v", err)
+	}
+	texts := map[string]string{}
+	for _, path := range append(paths, "../README.md") {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[path] = string(text)
+	}
+	return texts
+}
+
+func TestTheManualsSQLRuns(t *testing.T) {
+	for path, text := range pages(t) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			db := sqltest.Open(t, "./warehouse")
+			sqltest.Exec(t, db, assumed[filepath.Base(path)])
+			for _, block := range sqlBlock.FindAllStringSubmatch(text, -1) {
+				if strings.Contains(block[1], "USE REFERENCE") {
+					// It parses, and is refused for want of Nessie; conformance/servers runs such statements.
+					sqltest.Fails(t, db, block[1], "0A000", "Nessie")
+				} else {
+					sqltest.Exec(t, db, block[1])
+				}
+			}
+		})
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	all := pages(t)
+	for path, text := range all {
+		for _, target := range link.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), target[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+		if page, ok := strings.CutPrefix(filepath.ToSlash(path), "../docs/"); ok && !strings.Contains(all["../README.md"], "docs/"+page) {
+			t.Errorf("the README does not list %s", page)
+		}
+	}
+}

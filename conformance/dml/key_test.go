@@ -78,7 +78,7 @@ func TestIdentities(t *testing.T) {
 	s.another().insertsID(101, `INSERT INTO t VALUES (DEFAULT, 0)`)
 	s.exec(`TRUNCATE t`)
 	s.insertsID(102, `INSERT INTO t DEFAULT VALUES`)
-	s.exec(`TRUNCATE t RESTART IDENTITY`)
+	s.exec(`BEGIN; TRUNCATE t RESTART IDENTITY; INSERT INTO t (n) VALUES (0), (0); ROLLBACK; TRUNCATE t RESTART IDENTITY`)
 	s.insertsID(1, `INSERT INTO t DEFAULT VALUES`)
 	s.exec(`INSERT INTO t VALUES (2147483647, 0)`)
 	s.fails(`INSERT INTO t DEFAULT VALUES`, "22003", "bigint")

@@ -124,7 +124,7 @@ func (t *target) generate(ctx context.Context, column *identityColumn, explicit 
 		return ctx.Err()
 	}
 	if s.staged && !s.claim.Holds(t.table.Metadata().Properties) {
-		s.claim, s.staged = nil, false
+		s.claim, s.staged, s.used = nil, false, math.MinInt64
 	}
 	s.used = max(s.used, explicit)
 	for i, row := range rows {
@@ -184,13 +184,16 @@ func (t *target) isCommitted(column *identityColumn) bool {
 	return committed != nil && committed.Epoch == column.Epoch
 }
 
-// highestStored finds the values that others inserted explicitly, as far as files record their bounds.
+// highestStored finds the values that were inserted explicitly, as far as files record their bounds.
 func (t *target) highestStored(ctx context.Context, column *identityColumn) (int64, error) {
 	files, err := t.table.View().Plan(ctx, scan.Options{Branch: t.branch})
 	if err != nil {
 		return 0, err
 	}
 	highest := int64(math.MinInt64)
+	if rows := pendingOf(t).rows; rows != nil && rows.batch.Len > 0 {
+		highest = slices.Max(rows.batch.Columns[column.position].Ints)
+	}
 	for _, task := range files.Tasks {
 		if _, upper := task.Metrics.Bounds(column.field.ID, column.field.Type); !upper.IsNull() {
 			highest = max(highest, upper.Int())

@@ -72,8 +72,9 @@ def java_find(request: Request) -> Rows:
     """Returns, for each filter in the REST specification's form, the ids of the rows that match."""
     table = java_table(request)
     for condition in request["filters"]:
-        if isinstance(condition.get("value"), str) and table.schema().findType(condition["term"]).toString().endswith("_ns"):
-            parsed = iceberg.expressions.Expressions.equal(condition["term"], condition["value"])  # the parser would take it for microseconds
+        if "value" in condition and table.schema().findType(condition["term"]).toString().endswith("_ns"):
+            # The parser would take the value for microseconds.
+            parsed = iceberg.expressions.Expressions.equal(condition["term"], condition["value"])
         else:
             parsed = iceberg.expressions.ExpressionParser.fromJson(json.dumps(condition), table.schema())
         records = iceberg.data.IcebergGenerics.read(table).where(parsed).build()
@@ -107,7 +108,11 @@ def java_sketches(request: Request) -> Rows:
             for pair in each(reader.readAll(reader.fileMetadata().blobs())):
                 blob, data = pair.first(), iceberg.util.ByteBuffers.toByteArray(pair.second())
                 estimate = sketches.theta.CompactSketch.wrap(sketches.memory.Memory.wrap(data)).getEstimate()
-                yield table.schema().findColumnName(blob.inputFields().get(0)), round(estimate), blob.properties().get("ndv")
+                yield (
+                    table.schema().findColumnName(blob.inputFields().get(0)),
+                    round(estimate),
+                    blob.properties().get("ndv"),
+                )
 
 
 ACTIONS: dict[str, Callable[[Request], Rows]] = {
@@ -118,7 +123,12 @@ for line in sys.stdin:
     asked = json.loads(line)
     reply: dict[str, Any]
     try:
-        reply = {"rows": ["|".join("NULL" if cell is None else str(cell) for cell in row) for row in ACTIONS[asked["action"]](asked)]}
+        reply = {
+            "rows": [
+                "|".join("NULL" if cell is None else str(cell) for cell in row)
+                for row in ACTIONS[asked["action"]](asked)
+            ]
+        }
     except Exception as error:  # noqa: BLE001 - the test reports it
         reply = {"error": f"{type(error).__name__}: {error}"[:1500]}
     print(json.dumps(reply), file=replies, flush=True)

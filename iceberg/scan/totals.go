@@ -1,36 +1,6 @@
 package scan
 
-import (
-	"context"
-
-	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/manifest"
-)
-
-// EstimateRows returns about how many rows the options' snapshot or branch has,
-// whatever their filter. It reads only the manifest list.
-func (t *Table) EstimateRows(ctx context.Context, opts Options) (int64, error) {
-	snapshot, staged, err := t.resolve(opts)
-	if err != nil {
-		return 0, err
-	}
-	manifests, err := manifest.ReadList(ctx, t.Store, snapshot)
-	var rows, deleted int64
-	for _, m := range manifests {
-		if m.HoldsDeletes {
-			deleted += m.LiveRows()
-		} else {
-			rows += m.LiveRows()
-		}
-	}
-	for _, e := range staged.Added {
-		if e.Content == manifest.Data {
-			rows += e.RecordCount
-		}
-	}
-	// A delete may match nothing, or repeat another.
-	return max(rows-deleted, rows/10), err
-}
+import "github.com/icebergsql/icebergsql/iceberg"
 
 // Rows returns how many rows match the filter. When exact is false, that is an upper bound.
 func (p *Plan) Rows() (rows int64, exact bool) {

@@ -48,8 +48,10 @@ func TestConflictsWithoutHistory(t *testing.T) {
 	sqltest.Want(t, db, "SELECT id FROM t ORDER BY id", "1", "5", "6", "7")
 
 	// One snapshot takes several sequence numbers here, and the next must follow them all.
-	sqltest.Exec(t, db, `CREATE TABLE u (id int PRIMARY KEY, v int) TBLPROPERTIES ('write.upsert.enabled'='true');
-		BEGIN; INSERT INTO u VALUES (1, 1), (2, 1); SELECT * FROM u; INSERT INTO u VALUES (1, 2); SELECT * FROM u; INSERT INTO u VALUES (1, 3); COMMIT;
-		INSERT INTO u VALUES (1, 4)`)
+	upsert := func(values string) string {
+		return "INSERT INTO u VALUES " + values + " ON CONFLICT (id) DO UPDATE SET v = excluded.v; SELECT * FROM u; "
+	}
+	sqltest.Exec(t, db, `CREATE TABLE u (id int PRIMARY KEY, v int) TBLPROPERTIES ('write.upsert.enabled'='true'); BEGIN; `+
+		upsert("(1, 1), (2, 1)")+upsert("(1, 2)")+upsert("(1, 3)")+"COMMIT; "+upsert("(1, 4)"))
 	sqltest.Want(t, db, "SELECT * FROM u ORDER BY id", "1|4", "2|1")
 }

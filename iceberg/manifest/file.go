@@ -87,7 +87,10 @@ func (f *DataFile) MayDeleteFrom(path string) bool {
 		return f.ReferencedDataFile == path
 	}
 	lower, upper := f.Metrics.Bounds(iceberg.DeletePathFieldID, stringType)
-	return lower.Text() <= path && (upper.IsNull() || path <= upper.Text())
+	if upper.Text() == "" || lower.Text() > upper.Text() {
+		return true
+	}
+	return lower.Text() <= path && path <= upper.Text()
 }
 
 // Status is what the snapshot that wrote a manifest did with a file.

@@ -144,6 +144,24 @@ func TestStatsProveOnlyWhatIsRecorded(t *testing.T) {
 	}
 }
 
+func TestOddWritersAreUnderstood(t *testing.T) {
+	millis := valueReader(&avro.Schema{Type: avro.Long, Logical: "timestamp-millis"}, iceberg.Type{Kind: iceberg.Timestamp})
+	if got := millis(avro.NewDecoder(avro.AppendLong(nil, 1500))).String(); got != "1970-01-01T00:00:01.5" {
+		t.Errorf("1,500 milliseconds were read as %s", got)
+	}
+	deletes := DataFile{Content: PositionDeletes, Metrics: NewMetrics([]ColumnMetrics{{ID: iceberg.DeletePathFieldID, Lower: []byte("a"), Upper: []byte{}}})}
+	if !deletes.MayDeleteFrom("b") {
+		t.Error("an empty upper bound hid a delete file")
+	}
+	store := blobio.New(blobio.Options{})
+	md, file := fixture(2)
+	m := must(Write(t.Context(), store, md, "mem://odd/m.avro", 1, []Entry{{Status: Added, DataFile: file}}))
+	m.Files[Added]++
+	if entries, err := Read(t.Context(), store, md, m); err != nil || len(entries) != 1 {
+		t.Errorf("a whole manifest whose count is overstated gave %d entries, %v", len(entries), err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	store := blobio.New(blobio.Options{})
 	md, file := fixture(3)

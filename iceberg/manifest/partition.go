@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -71,9 +72,17 @@ func valueReader(s *avro.Schema, t iceberg.Type) func(*avro.Decoder) iceberg.Val
 		return func(d *avro.Decoder) iceberg.Value { return iceberg.FloatValue(k, float64(d.Float())) }
 	case s.Type == avro.Double && k.IsFloating():
 		return func(d *avro.Decoder) iceberg.Value { return iceberg.FloatValue(k, d.Double()) }
-	case (s.Type == avro.Int || s.Type == avro.Long) && (k == iceberg.Int || k == iceberg.Long || k == iceberg.Date),
-		s.Type == avro.Long && (k == iceberg.Time || k.IsTimestamp()):
+	case (s.Type == avro.Int || s.Type == avro.Long) && (k == iceberg.Int || k == iceberg.Long || k == iceberg.Date):
 		return func(d *avro.Decoder) iceberg.Value { return iceberg.IntValue(k, d.Long()) }
+	case s.Type == avro.Long && (k == iceberg.Time || k.IsTimestamp()), s.Logical == "time-millis" && s.Type == avro.Int && k == iceberg.Time:
+		factor := int64(1)
+		if strings.HasSuffix(s.Logical, "-millis") {
+			factor = 1e3
+			if k == iceberg.TimestampNs || k == iceberg.TimestampTzNs {
+				factor = 1e6
+			}
+		}
+		return func(d *avro.Decoder) iceberg.Value { return iceberg.IntValue(k, d.Long()*factor) }
 	case s.Type == avro.String && k == iceberg.UUID:
 		return func(d *avro.Decoder) iceberg.Value {
 			id, err := uuid.ParseBytes(d.Bytes())

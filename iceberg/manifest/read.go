@@ -75,7 +75,8 @@ func decodeEntries(ctx context.Context, file *container, m *Manifest, spec *iceb
 			d.Fail(err)
 		}
 	})
-	if err == nil && (int64(len(entries)) < promised || m.Files[Added] == iceberg.None && file.fileSize < m.Length) {
+	// Some writers misstate a length or a count, so one that is right is enough.
+	if err == nil && (int64(len(entries)) < promised && file.fileSize != m.Length || m.Files[Added] == iceberg.None && file.fileSize < m.Length) {
 		err = fmt.Errorf("it is cut short, at %d entries in %d bytes", len(entries), file.fileSize)
 	}
 	return entries, err

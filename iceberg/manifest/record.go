@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg/internal/avro"
@@ -117,17 +118,20 @@ func corrupt(what, location string, cause error) error {
 	return sqlerr.New(sqlerr.DataCorrupted, "cannot read %s %s: %w", what, blobio.Redact(location), cause)
 }
 
+var blockBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // each calls read for every record.
 func (c *container) each(ctx context.Context, read func(*avro.Decoder)) error {
-	var buffer []byte
+	buffer := blockBuffers.Get().(*[]byte)
+	defer blockBuffers.Put(buffer)
 	for ctx.Err() == nil {
-		count, data, err := c.Next(buffer)
+		count, data, err := c.Next(*buffer)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		buffer = data
+		*buffer = data
 		if c.retained += int64(len(data)); c.retained > maxDecodedSize {
 			return fmt.Errorf("it expands to more than %d MiB", maxDecodedSize>>20)
 		}

@@ -34,8 +34,12 @@ func attachDeletes(ctx context.Context, md *iceberg.Metadata, tasks []Task, dele
 		positions: map[string][]*manifest.Entry{}, equalities: map[string][]*manifest.Entry{}, keys: map[*manifest.Entry][]keyColumn{},
 	}
 	slices.SortStableFunc(deletes, func(a, b *manifest.Entry) int { return cmp.Compare(a.SequenceNumber, b.SequenceNumber) })
+	trusted := func(int) bool { return false }
+	if useStats {
+		trusted = trustedFields(md)
+	}
 	for _, d := range deletes {
-		if err := x.add(md, d, useStats); err != nil {
+		if err := x.add(md, d, trusted); err != nil {
 			return err
 		}
 	}
@@ -48,7 +52,7 @@ func attachDeletes(ctx context.Context, md *iceberg.Metadata, tasks []Task, dele
 	return nil
 }
 
-func (x *deleteIndex) add(md *iceberg.Metadata, d *manifest.Entry, useStats bool) error {
+func (x *deleteIndex) add(md *iceberg.Metadata, d *manifest.Entry, trusted func(id int) bool) error {
 	target, partition := d.Target(), iceberg.PartitionKey(d.SpecID, d.Partition)
 	switch {
 	case d.IsDeletionVector():
@@ -68,7 +72,7 @@ func (x *deleteIndex) add(md *iceberg.Metadata, d *manifest.Entry, useStats bool
 		x.equalities[partition] = append(x.equalities[partition], d)
 	}
 	for _, id := range d.EqualityIDs {
-		if field := md.Field(id); field != nil && useStats {
+		if field := md.Field(id); field != nil && trusted(id) {
 			x.keys[d] = append(x.keys[d], keyColumn{field, d.Stats(id, field.Type)})
 		}
 	}

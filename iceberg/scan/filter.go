@@ -35,8 +35,9 @@ func (t *Table) newFilter(opts Options) *filter {
 		schema = md.SchemaOf(opts.Snapshot)
 	}
 	f.types, f.specs = map[int]iceberg.Type{}, map[int]specFilter{}
+	trusted := trustedFields(md)
 	for _, id := range opts.Filter.Fields() {
-		if column := schema.Field(id); column != nil && !schema.InCollection(id) {
+		if column := schema.Field(id); column != nil && !schema.InCollection(id) && trusted(id) {
 			f.types[id] = column.Type
 		}
 	}
@@ -51,6 +52,22 @@ func (t *Table) newFilter(opts Options) *filter {
 		return ids
 	})
 	return f
+}
+
+// trustedFields tells which columns' statistics describe what a reader will see. A column
+// that the table's name mapping leaves out reads as null from a file without field ids.
+func trustedFields(md *iceberg.Metadata) func(id int) bool {
+	mapping, err := md.NameMapping()
+	if mapping == nil {
+		return func(int) bool { return err == nil }
+	}
+	mapped := map[int]bool{}
+	for pending := mapping; len(pending) > 0; pending = pending[1:] {
+		if f := pending[0]; f.ID != nil && len(f.Names) > 0 {
+			mapped[*f.ID], pending = true, append(pending, f.Fields...)
+		}
+	}
+	return func(id int) bool { return mapped[id] }
 }
 
 func (f *filter) mayMatchManifest(m *manifest.Manifest) bool {

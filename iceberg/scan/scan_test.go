@@ -116,6 +116,17 @@ func TestPruning(t *testing.T) {
 	}
 }
 
+func TestStatisticsOfAnUnmappedColumnProveNothing(t *testing.T) {
+	view := build(t, 2, []manifest.DataFile{data("a", 1, 0)}, []manifest.DataFile{equality("e", 1, 50)})
+	for mapping, want := range map[string]string{`[{"field-id":2,"names":["part"]}]`: "a-e", `[{"field-id":1,"names":["id"]}]`: "a*"} {
+		md := must(iceberg.Updates{iceberg.SetProperties{Properties: map[string]string{iceberg.NameMappingProperty: mapping}}}.Apply(view.Metadata))
+		plan := must((&scan.Table{Metadata: md, Store: view.Store}).Plan(t.Context(), scan.Options{Filter: predicate.Not(predicate.IsNull(idField))}))
+		if got := describe(plan); got != want {
+			t.Errorf("with %s: got %s, want %s", mapping, got, want)
+		}
+	}
+}
+
 func TestWhichDeletesApply(t *testing.T) {
 	global := equality("global", 0, 5)
 	global.SpecID, global.Partition = 1, nil

@@ -154,7 +154,9 @@ func attempt(ctx context.Context, commits []*tableCommit) (lostRace bool, err er
 			c.tx.committed = tables[i]
 		}
 	}
-	if sqlerr.CodeOf(err) == sqlerr.CommitUnknown && len(senders) > 0 && senders[0].settle(ctx) {
+	// One table does not speak for the others: a commit that another engine disturbed can reach only some.
+	unproven := func(c *tableCommit) bool { return !c.settle(ctx) }
+	if sqlerr.CodeOf(err) == sqlerr.CommitUnknown && len(senders) > 0 && !slices.ContainsFunc(senders, unproven) {
 		return false, nil
 	}
 	return sqlerr.CodeOf(err) == sqlerr.SerializationFailure, err

@@ -176,6 +176,19 @@ func TestSeveralTablesCommitTogether(t *testing.T) {
 	f.want(f.begin(), "b")
 }
 
+func TestALostReplyIsSettledOnlyByEveryTable(t *testing.T) {
+	for reach, want := range map[int]sqlerr.Code{1: sqlerr.CommitUnknown, 2: ""} {
+		f := newFixture(t, 3)
+		f.reach = reach
+		f.intercept = func(commit func() error) error {
+			f.ok(commit())
+			return sqlerr.New(sqlerr.CommitUnknown, "the reply was lost")
+		}
+		other := f.create(catalog.Ident{Namespace: f.id.Namespace, Name: "other"}, 3)
+		f.wantCode(Commit(t.Context(), f.stage(insert("a", 1)), other), want)
+	}
+}
+
 func TestRowIDsAreStableAndDistinct(t *testing.T) {
 	f := newFixture(t, 1)
 	f.run(insert("v1", 1))

@@ -36,6 +36,8 @@ type fixture struct {
 	// intercept, if set, takes the place of the catalog's Commit.
 	intercept func(commit func() error) error
 	commits   atomic.Int64
+	// reach, if positive, is how many of a commit's changes take effect.
+	reach int
 	// forgetful leaves one parentless snapshot in each loaded table, as Nessie does.
 	forgetful bool
 }
@@ -62,6 +64,9 @@ func (f *fixture) create(id catalog.Ident, version int) *Transaction {
 
 func (f *fixture) Commit(ctx context.Context, changes ...catalog.Change) (tables []*catalog.Table, err error) {
 	f.commits.Add(1)
+	if f.reach > 0 {
+		changes = changes[:f.reach]
+	}
 	commit := func() (err error) {
 		tables, err = f.Catalog.Commit(ctx, changes...)
 		return err

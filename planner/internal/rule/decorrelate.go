@@ -97,7 +97,7 @@ func (o *optimizer) moveTopAbove(join *plan.Join, outer outerColumns) plan.Node 
 			return filtered(top, condition)
 		}
 	case *plan.Aggregate:
-		if exactlyOneRow(top) && join.Kind != plan.SingleJoin && !outer.inNode(top) && outer.canLift(top.Input, true) {
+		if exactlyOneRow(top) && join.Kind != plan.SingleJoin && outer.canRegroup(top) {
 			return o.joinScalarAggregate(join, top, outer)
 		}
 	}

@@ -24,7 +24,7 @@ func (outer outerColumns) canLift(node plan.Node, groupable bool) bool {
 	case *plan.Project, *plan.Sort, *plan.Unnest:
 		return !outer.inNode(n) && outer.canLift(*n.Inputs()[0], groupable)
 	case *plan.Aggregate:
-		return len(n.Groups) > 0 && n.Sets == nil && !outer.inNode(n) && outer.canLift(n.Input, true)
+		return len(n.Groups) > 0 && n.Sets == nil && outer.canRegroup(n)
 	case *plan.Join:
 		if n.Kind == plan.InnerJoin {
 			return termsCanRise(n.Condition, n.Columns()) && outer.canLift(n.Left, groupable) && outer.canLift(n.Right, groupable)
@@ -32,6 +32,12 @@ func (outer outerColumns) canLift(node plan.Node, groupable bool) bool {
 		return n.Kind != plan.FullJoin && !outer.inNode(n) && !outer.inTree(n.Right) && outer.canLift(n.Left, groupable)
 	}
 	return false
+}
+
+// canRegroup reports whether an aggregate can group by what its input is correlated on. It then also
+// computes the groups that no outer row asks for, so it must not be able to fail on their rows.
+func (outer outerColumns) canRegroup(aggregate *plan.Aggregate) bool {
+	return !outer.inNode(aggregate) && !anyExpr(aggregate, (*expr.Expr).CanFail) && outer.canLift(aggregate.Input, true)
 }
 
 func (outer outerColumns) isGroupable(term *expr.Expr, inner expr.ColumnSet) bool {

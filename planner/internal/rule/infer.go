@@ -13,11 +13,12 @@ func (o *optimizer) inferAcross(join *plan.Join) {
 	if join.Kind == plan.FullJoin {
 		return
 	}
+	leftColumns, rightColumns := expr.SetOf(join.Left.Columns()), expr.SetOf(join.Right.Columns())
 	for _, term := range expr.Conjuncts(join.Condition) {
 		if term.Op != expr.OpEq || term.Args[0].Op != expr.OpColumn || term.Args[1].Op != expr.OpColumn {
 			continue
 		}
-		left, right, ok := equalitySides(term, expr.SetOf(join.Left.Columns()), expr.SetOf(join.Right.Columns()))
+		left, right, ok := equalitySides(term, leftColumns, rightColumns)
 		if !ok {
 			continue
 		}
@@ -59,6 +60,8 @@ func factsAbout(node plan.Node, column, subject expr.Column) []*expr.Expr {
 		items = n.Items
 	case *plan.Aggregate:
 		items = n.Groups
+	case *plan.Join: // to ask both sides is cheaper than to list their columns at every level
+		return append(factsAbout(n.Left, column, subject), factsAbout(n.Right, column, subject)...)
 	}
 	var facts []*expr.Expr
 	for _, term := range expr.Conjuncts(condition) {

@@ -16,7 +16,9 @@ func (o *optimizer) extractJoinKeys(root plan.Node) plan.Node {
 		var rest []*expr.Expr
 		for _, term := range expr.Conjuncts(join.Condition) {
 			if l, r, ok := equalitySides(term, left, right); ok {
-				join.Keys = append(join.Keys, plan.JoinKey{Left: l, Right: r, NullsEqual: term.Op == expr.OpSame})
+				join.Keys = append(join.Keys, plan.JoinKey{
+					Left: guardKey(l, rest, left), Right: guardKey(r, rest, right), NullsEqual: term.Op == expr.OpSame,
+				})
 			} else {
 				rest = append(rest, term)
 			}
@@ -24,4 +26,14 @@ func (o *optimizer) extractJoinKeys(root plan.Node) plan.Node {
 		join.Condition = conditionOf(rest...)
 	})
 	return root
+}
+
+// guardKey keeps a key, which is computed for every row of its side, from failing on a row that an
+// earlier term rejects. The term stays in the condition, so the key's value there does not matter.
+func guardKey(key *expr.Expr, earlier []*expr.Expr, side expr.ColumnSet) *expr.Expr {
+	guards := keep(earlier, func(term *expr.Expr) bool { return term.UsesOnly(side) && !term.Volatile() && !term.CanFail() })
+	if len(guards) == 0 || !key.CanFail() {
+		return key
+	}
+	return choose(expr.And(guards...), key, expr.Null(key.Type))
 }

@@ -28,6 +28,8 @@ type optimizer struct {
 	Context
 	ctx context.Context
 	err error // the first failure; a rule that sets it returns any tree
+
+	pushedInto map[*plan.Join]plan.JoinKind // joins whose own terms have sunk, with the kind they had then
 }
 
 type rule struct {
@@ -62,7 +64,7 @@ var rules = []rule{
 func Optimize(ctx context.Context, root plan.Node, c Context) (plan.Node, error) {
 	switches := tuning.From(ctx)
 	c.RequiredOnly = c.RequiredOnly || switches.RequiredRulesOnly
-	o := &optimizer{Context: c, ctx: ctx}
+	o := &optimizer{Context: c, ctx: ctx, pushedInto: map[*plan.Join]plan.JoinKind{}}
 	root = pin(root)
 	for i, r := range rules {
 		if c.RequiredOnly && !r.required {

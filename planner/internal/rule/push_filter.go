@@ -68,7 +68,14 @@ func (o *optimizer) pushThrough(node plan.Node, items []plan.Assignment, terms [
 		for _, item := range items {
 			repeatable[item.Column.ID] = isRepeatable(item.Expr)
 		}
-		below, above = partition(terms, func(term *expr.Expr) bool { return term.UsesOnly(repeatable) && term.UsesAny(repeatable) })
+		for _, term := range terms {
+			// A term that stays, such as a HAVING, may be the guard of a later one.
+			if term.UsesOnly(repeatable) && term.UsesAny(repeatable) && (len(above) == 0 || !term.CanFail()) {
+				below = append(below, term)
+			} else {
+				above = append(above, term)
+			}
+		}
 	}
 	input := node.Inputs()[0]
 	*input = o.push(*input, o.restate(below, items))

@@ -45,7 +45,11 @@ func impliedOn(e *expr.Expr, columns expr.ColumnSet) *expr.Expr {
 }
 
 func (o *optimizer) pushIntoJoin(join *plan.Join, above []*expr.Expr) plan.Node {
+	if kind, ok := o.pushedInto[join]; ok && kind == join.Kind && len(above) == 0 {
+		return join
+	}
 	narrowOuterJoin(join, above)
+	o.pushedInto[join] = join.Kind
 	left, right := joinSide{columns: expr.SetOf(join.Left.Columns())}, joinSide{columns: expr.SetOf(join.Right.Columns())}
 	on := expr.Conjuncts(join.Condition)
 	switch join.Kind {

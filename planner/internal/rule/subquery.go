@@ -1,8 +1,6 @@
 package rule
 
 import (
-	"slices"
-
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -50,61 +48,6 @@ func (s subqueryPlanner) planBelow(node plan.Node) plan.Node {
 	replace := s.replacer(node.Inputs()[0])
 	mapExprs(node, replace)
 	return node
-}
-
-// replacer returns a function that joins an expression's subqueries to *input and refers to their results.
-func (s subqueryPlanner) replacer(input *plan.Node) func(*expr.Expr) *expr.Expr {
-	r := &replacer{subqueryPlanner: s, input: input}
-	return func(e *expr.Expr) *expr.Expr { return r.replace(e, nil) }
-}
-
-type replacer struct {
-	subqueryPlanner
-	input           *plan.Node
-	joined, results []*expr.Expr
-}
-
-// replace handles an expression that is evaluated only on the rows where all of guards hold.
-func (r *replacer) replace(e *expr.Expr, guards []*expr.Expr) *expr.Expr {
-	if e.Op == expr.OpCase || e.Op == expr.OpCoalesce {
-		return r.replaceInBranches(e, guards)
-	}
-	if e = e.MapArgs(func(arg *expr.Expr) *expr.Expr { return r.replace(arg, guards) }); e.Subquery == nil {
-		return e
-	}
-	if at := slices.IndexFunc(r.joined, e.Equal); at >= 0 {
-		return r.results[at]
-	}
-	join := r.joinFor(*r.input, e)
-	*r.input = join
-	result := join.Mark
-	if join.Kind == plan.SingleJoin {
-		result = join.Right.Columns()[0]
-		// A second row is an error only where the subquery's branch is taken.
-		if guard := conditionOf(guards...); !atMostOneRow(join.Right) && !guard.Volatile() {
-			join.Condition = guard
-		}
-	}
-	if join.Condition == nil {
-		r.joined, r.results = append(r.joined, e), append(r.results, expr.Ref(result))
-	}
-	return expr.Ref(result)
-}
-
-func (r *replacer) replaceInBranches(e *expr.Expr, guards []*expr.Expr) *expr.Expr {
-	args, guards := slices.Clone(e.Args), slices.Clone(guards)
-	for i := 0; i < len(args); i++ {
-		args[i] = r.replace(args[i], guards)
-		if e.Op == expr.OpCoalesce {
-			guards = append(guards, expr.Predicate(expr.OpIsNull, args[i]))
-		} else if i+1 < len(args) {
-			taken := expr.Predicate(expr.OpSame, args[i], expr.Bool(true))
-			i++
-			args[i] = r.replace(args[i], append(guards, taken))
-			guards = append(guards, expr.Not(taken))
-		}
-	}
-	return e.WithArgs(args...)
 }
 
 // joinFor returns the single or mark join that evaluates the subquery e for each row of input.

@@ -171,7 +171,7 @@ func NewWriter(out io.Writer, schema []byte, codec Codec, metadata map[string]st
 	w := &Writer{out: out, codec: codec}
 	rand.Read(w.sync[:])
 	header := hamba.NewWriter(out, len(schema)+1024)
-	header.Write([]byte(magic))
+	_, _ = header.Write([]byte(magic)) // Writes only buffer, and Flush reports any failure.
 	header.WriteLong(int64(len(metadata) + 2))
 	header.WriteString(schemaKey)
 	header.WriteBytes(schema)
@@ -182,7 +182,7 @@ func NewWriter(out io.Writer, schema []byte, codec Codec, metadata map[string]st
 		header.WriteString(value)
 	}
 	header.WriteLong(0)
-	header.Write(w.sync[:])
+	_, _ = header.Write(w.sync[:])
 	return w, header.Flush()
 }
 

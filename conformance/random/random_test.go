@@ -61,6 +61,7 @@ type comparer struct {
 
 	lastQuery  string // with DuckDB's answer to it
 	lastAnswer answer.Table
+	lastError  error
 }
 
 func TestAgreesWithDuckDB(t *testing.T) {
@@ -104,12 +105,10 @@ func (c *comparer) must(engine answer.Engine, text string) {
 // askDuckDB runs a query, and replaces a DuckDB that it brought down.
 func (c *comparer) askDuckDB(query string) (answer.Table, error) {
 	if query == c.lastQuery {
-		return c.lastAnswer, nil
+		return c.lastAnswer, c.lastError
 	}
 	table, err := c.theirs.Query(c.t.Context(), query)
-	if err == nil {
-		c.lastQuery, c.lastAnswer = query, table
-	}
+	c.lastQuery, c.lastAnswer, c.lastError = query, table, err
 	if errors.Is(err, answer.ErrCrashed) {
 		c.theirs = answer.StartDuckDB(c.t)
 		for _, s := range c.setup {
@@ -128,7 +127,7 @@ func (c *comparer) askPostgres(query string) (answer.Table, error) {
 		c.t.Cleanup(func() { db.Close() })
 		conn := answer.Connect(c.t, db)
 		c.referee = &conn
-		c.must(c.referee, "SET jit = off")
+		c.must(c.referee, "SET jit = off; SET statement_timeout = '5s'")
 	}
 	if !c.refereeLoaded {
 		for _, s := range c.setup {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -27,6 +28,11 @@ const (
 	Real    = 'R'
 	Text    = 'T'
 )
+
+const mostRows = 2000
+
+// ErrTooManyRows comes with the first rows of a result that is too large to compare.
+var ErrTooManyRows = errors.New("too many rows")
 
 // Table is the result of a statement.
 type Table struct {
@@ -87,7 +93,9 @@ func (c Conn) Query(ctx context.Context, text string) (Table, error) {
 		for i, value := range values {
 			row[i] = cell(value, types[i].DatabaseTypeName())
 		}
-		table.Rows = append(table.Rows, row)
+		if table.Rows = append(table.Rows, row); len(table.Rows) > mostRows {
+			return table, ErrTooManyRows
+		}
 	}
 	return table, rows.Err()
 }

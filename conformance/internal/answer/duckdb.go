@@ -15,11 +15,8 @@ import (
 //go:embed duckdb_server.py
 var duckDBServer string
 
-// ErrCrashed marks a failure of DuckDB itself, after which it has lost its tables.
+// ErrCrashed marks a failure or a timeout of DuckDB itself, after which it has lost its tables.
 var ErrCrashed = errors.New("DuckDB crashed")
-
-// ErrTooManyRows comes with the first rows of a result that is too slow to pass through Python.
-var ErrTooManyRows = errors.New("too many rows")
 
 // DuckDB is an in-memory DuckDB in a Python process. It divides integers and sorts nulls as icebergsql does.
 type DuckDB struct {

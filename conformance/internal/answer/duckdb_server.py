@@ -4,6 +4,7 @@ import datetime
 import decimal
 import json
 import math
+import signal
 import sys
 
 import duckdb
@@ -18,6 +19,7 @@ SET TimeZone = 'UTC';
 """
 
 MOST_ROWS = 2000
+MOST_CPU_SECONDS = 3
 
 INTEGERS = {"tinyint", "smallint", "integer", "bigint", "hugeint", "utinyint", "usmallint", "uinteger", "ubigint"}
 REALS = {"float", "double", "decimal"}
@@ -59,25 +61,33 @@ def cell(value: object) -> str:
     return str(value).replace("\n", "\\n").replace("\t", "\\t")
 
 
+def usable(db: duckdb.DuckDBPyConnection) -> bool:
+    try:
+        db.execute("SELECT 1")
+    except duckdb.Error:
+        return False
+    return True
+
+
 def run(db: duckdb.DuckDBPyConnection, text: str) -> dict[str, object]:
     try:
         result = db.execute(text)
         columns = result.description or []
         rows = [[cell(value) for value in row] for row in result.fetchmany(MOST_ROWS + 1)]
-    except (duckdb.FatalException, duckdb.InternalException) as error:
-        return {"Error": str(error), "Fatal": True}
     except (duckdb.Error, OverflowError, ValueError) as error:
-        return {"Error": str(error)}
+        return {"Error": str(error), "Fatal": not usable(db)}
     kinds = ["I" if column[1].id in INTEGERS else "R" if column[1].id in REALS else "T" for column in columns]
     names = [column[0] for column in columns]
     return {"Names": names, "Kinds": "".join(kinds), "Rows": rows, "Cut": len(rows) > MOST_ROWS}
 
 
 def main() -> None:
-    db = duckdb.connect()
-    db.execute(SETTINGS)
+    db = duckdb.connect().execute(SETTINGS)
     for line in sys.stdin:
-        print(json.dumps(run(db, json.loads(line))), flush=True)
+        # DuckDB loops for ever on some queries. The timer's signal ends the process.
+        signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)
+        reply = run(db, json.loads(line))
+        print(json.dumps(reply), flush=True)
 
 
 if __name__ == "__main__":

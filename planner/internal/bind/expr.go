@@ -245,10 +245,10 @@ func (b *binder) like(e *syntax.Like, s *scope) *expr.Expr {
 	text, pattern := b.operand(e.Operand, s), b.operand(e.Pattern, s)
 	args := b.pair(text, pattern, e.Pos)
 	name := "like"
-	switch {
-	case e.Kind == syntax.SimilarToOp:
+	switch e.Kind {
+	case syntax.SimilarToOp:
 		name = "similar_to"
-	case e.Kind == syntax.ILikeOp:
+	case syntax.ILikeOp:
 		name = "ilike"
 	}
 	if e.Escape != nil {

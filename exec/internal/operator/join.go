@@ -244,10 +244,28 @@ type joinTable struct {
 	dictionaries []dictionary
 
 	// When Test is hashed, these find the rows that can only make it null.
-	withNulls *hashtable.Index // rows with a null in Test's keys; nil if there is none
-	everyOnce sync.Once
-	every     *hashtable.Index
-	everyErr  error
+	withNulls *partialIndex // rows with a null in Test's keys, by solid keys; nil if there is none
+	bySolid   partialIndex  // all rows, by the plain keys and those of Test that are null in no row
+	byPlain   partialIndex  // all rows, by the plain keys
+}
+
+// partialIndex is an index on some of a join's keys. It is made only if a left row needs it.
+type partialIndex struct {
+	keys []int  // positions among the join's keys
+	skip []bool // rows to leave out
+
+	once  sync.Once
+	index *hashtable.Index
+	err   error
+}
+
+func (p *partialIndex) of(ctx context.Context, t *joinTable) (*hashtable.Index, error) {
+	p.once.Do(func() {
+		spec := t.spec(p.keys)
+		spec.Skip = p.skip
+		p.index, p.err = hashtable.NewIndex(ctx, spec)
+	})
+	return p.index, p.err
 }
 
 type dictionary struct {
@@ -257,15 +275,16 @@ type dictionary struct {
 
 func (t *joinTable) close() { t.release() }
 
-// spec describes an index on the first so many keys.
-func (t *joinTable) spec(keys int) hashtable.IndexSpec {
+// spec describes an index on some of the keys.
+func (t *joinTable) spec(keys []int) hashtable.IndexSpec {
 	return hashtable.IndexSpec{
-		Keys: pick(nil, t.rows.Columns, t.keys[rightSide][:keys]), Rows: t.rows.Len, NullsEqual: t.nullsEqual, Threads: t.threads,
+		Keys: pick(nil, t.rows.Columns, pick(nil, t.keys[rightSide], keys)), NullsEqual: pick(nil, t.nullsEqual, keys),
+		Rows: t.rows.Len, Threads: t.threads,
 	}
 }
 
 func (t *joinTable) index(ctx context.Context) (err error) {
-	spec := t.spec(len(t.nullsEqual))
+	spec := t.spec(firstPositions(len(t.nullsEqual)))
 	spec.Existence = t.condition == nil &&
 		(t.kind == plan.SemiJoin || t.kind == plan.AntiJoin || t.kind == plan.MarkJoin && (t.test == nil || t.hashesTest()))
 	if t.main, err = hashtable.NewIndex(ctx, spec); err != nil {
@@ -281,24 +300,30 @@ func (t *joinTable) index(ctx context.Context) (err error) {
 			t.dictionaries[i] = dictionary{entries, vector.NewDictID()}
 		}
 	}
-	if nulls := anyNull(nil, spec.Keys[t.plainKeys:]); nulls != nil {
-		spec = t.spec(t.plainKeys)
-		spec.Skip = make([]bool, len(nulls))
-		for row, null := range nulls {
-			spec.Skip[row] = !null
-		}
-		t.withNulls, err = hashtable.NewIndex(ctx, spec)
+	if t.hashesTest() {
+		t.planPartialIndexes(spec.Keys)
 	}
-	return err
+	return nil
 }
 
 // maxDictionaryRows is the largest right side whose strings are output as dictionaries.
 const maxDictionaryRows = 1 << 17
 
-// indexOfEvery returns the index that ignores Test's keys. It is made only if a left row needs it.
-func (t *joinTable) indexOfEvery(ctx context.Context) (*hashtable.Index, error) {
-	t.everyOnce.Do(func() { t.every, t.everyErr = hashtable.NewIndex(ctx, t.spec(t.plainKeys)) })
-	return t.every, t.everyErr
+// planPartialIndexes hashes on as much of Test as it can, so that `(a, b) IN (…)` with nulls only in
+// b does not compare each row with all the others.
+func (t *joinTable) planPartialIndexes(keys []*vector.Vector) {
+	t.byPlain.keys = firstPositions(t.plainKeys)
+	for k, key := range keys {
+		if k < t.plainKeys || !slices.Contains(key.Nulls, true) {
+			t.bySolid.keys = append(t.bySolid.keys, k)
+		}
+	}
+	if nulls := anyNull(nil, keys[t.plainKeys:]); nulls != nil {
+		t.withNulls = &partialIndex{keys: t.bySolid.keys, skip: make([]bool, len(nulls))}
+		for row, null := range nulls {
+			t.withNulls.skip[row] = !null
+		}
+	}
 }
 
 // anyNull returns, in buffer, which rows are null in some of columns, or nil if none is.

@@ -31,7 +31,7 @@ type joiner struct {
 	rows     []int32
 	settled  []bool
 	nulls    []bool
-	seconds  map[*hashtable.Index]*hashtable.Prober
+	seconds  map[*partialIndex]*hashtable.Prober
 }
 
 func (x executor) newJoiner(t *joinTable, rightMatched rowFlags) (*joiner, error) {
@@ -151,37 +151,50 @@ func (j *joiner) findMarks(ctx context.Context) error {
 		return err
 	}
 	// What is left is to tell false from null, which takes a null on one side or the other.
-	nulls := anyNull(j.nulls, j.leftKeys[j.plainKeys:])
 	if j.withNulls != nil {
 		j.settled = append(j.settled[:0], j.matched...)
 		if err := j.findUnknown(ctx, j.withNulls); err != nil {
 			return err
 		}
 	}
+	if j.settleAllButNulls(j.leftKeys[j.plainKeys:]) && len(j.bySolid.keys) < len(j.leftKeys) {
+		if err := j.findUnknown(ctx, &j.bySolid); err != nil {
+			return err
+		}
+	}
+	if j.settleAllButNulls(pick(nil, j.leftKeys, j.bySolid.keys[j.plainKeys:])) {
+		return j.findUnknown(ctx, &j.byPlain)
+	}
+	return nil
+}
+
+// settleAllButNulls leaves unsettled the undecided rows with a null in keys. It is false if keys have no null.
+func (j *joiner) settleAllButNulls(keys []*vector.Vector) bool {
+	nulls := anyNull(j.nulls, keys)
 	if nulls == nil {
-		return nil
+		return false
 	}
 	j.nulls, j.settled = nulls, vector.Sized(j.settled, len(nulls))
 	for row, null := range nulls {
 		j.settled[row] = !null || j.unknown[row]
 	}
-	every, err := j.indexOfEvery(ctx)
-	if err != nil {
-		return err
-	}
-	return j.findUnknown(ctx, every)
+	return true
 }
 
-// findUnknown looks in index for a row that makes Test null, for each left row that is not settled.
-func (j *joiner) findUnknown(ctx context.Context, index *hashtable.Index) error {
-	if j.seconds == nil {
-		j.seconds = map[*hashtable.Index]*hashtable.Prober{}
+// findUnknown looks in an index for a row that makes Test null, for each left row that is not settled.
+func (j *joiner) findUnknown(ctx context.Context, partial *partialIndex) error {
+	if j.seconds[partial] == nil {
+		index, err := partial.of(ctx, j.joinTable)
+		if err != nil {
+			return err
+		}
+		if j.seconds == nil {
+			j.seconds = map[*partialIndex]*hashtable.Prober{}
+		}
+		j.seconds[partial] = index.NewProber()
 	}
-	if j.seconds[index] == nil {
-		j.seconds[index] = index.NewProber()
-	}
-	prober := j.seconds[index]
-	prober.Start(j.leftKeys[:j.plainKeys], j.left.Len)
+	prober := j.seconds[partial]
+	prober.Start(pick(nil, j.leftKeys, partial.keys), j.left.Len)
 	prober.Drop(j.settled)
 	return j.search(ctx, prober, j.unknown, j.noteTest)
 }

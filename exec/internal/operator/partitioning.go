@@ -60,11 +60,3 @@ func (p *partitioning) close() {
 		sink.Close()
 	}
 }
-
-func rowsIn(blocks []spill.Block) int {
-	rows := 0
-	for _, block := range blocks {
-		rows += block.Rows
-	}
-	return rows
-}

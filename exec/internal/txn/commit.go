@@ -160,6 +160,8 @@ func (c *committer) Commit(ctx context.Context, updates ...catalog.Change) ([]*c
 		if s.creates {
 			i := creations[s.table]
 			places[i], s.change = len(changes), updates[i]
+		} else if s.change, err = c.transaction.guardDrop(ctx, s); err != nil {
+			return nil, err
 		}
 		changes = append(changes, s.change)
 	}

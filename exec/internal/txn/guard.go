@@ -43,8 +43,8 @@ func (t *Transaction) guardsReads() bool {
 }
 
 // readGuards checks what the transaction read, and returns the changes by which the catalog makes sure,
-// as it commits, that this still holds. A table that is itself updated is guarded by its update, which
-// was built on a version no later than the one that is checked here.
+// as it commits, that this still holds. For a table that is itself updated, it adds to the requirements
+// of the update, which may name only the branches that it writes.
 func (t *Transaction) readGuards(ctx context.Context, updates []catalog.Change) ([]catalog.Change, error) {
 	writes := len(updates)+len(t.steps) > 0
 	if !t.guardsReads() || !writes && (len(t.tables) < 2 || !t.options.Serializable) {
@@ -56,19 +56,14 @@ func (t *Transaction) readGuards(ctx context.Context, updates []catalog.Change) 
 			continue
 		}
 		id := read.Base().Ident
-		current, err := t.catalog.LoadTable(ctx, id)
-		if isMissing(err) {
-			return nil, &staleRead{id}
-		} else if err != nil {
+		requirements, err := t.guard(ctx, read, t.options.Serializable)
+		if err != nil {
 			return nil, err
 		}
-		if err := read.checkReads(ctx, current, t.options.Serializable); sqlerr.CodeOf(err) == sqlerr.SerializationFailure {
-			return nil, &staleRead{id}
-		} else if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(updates, func(update catalog.Change) bool { return update.Ident.Key() == id.Key() }) {
-			guards = append(guards, catalog.Change{Ident: id, Requirements: read.unchanged(current.Metadata)})
+		if i := slices.IndexFunc(updates, func(update catalog.Change) bool { return update.Ident.Key() == id.Key() }); i >= 0 {
+			updates[i].Requirements = withRefs(updates[i].Requirements, requirements)
+		} else {
+			guards = append(guards, catalog.Change{Ident: id, Requirements: requirements})
 		}
 	}
 	if t.catalog.Capabilities().MultiTable {
@@ -79,6 +74,50 @@ func (t *Transaction) readGuards(ctx context.Context, updates []catalog.Change) 
 			"do without SERIALIZABLE and FOR UPDATE, or set multi_table=sequential to have them checked just before", guards[0].Ident)
 	}
 	return nil, nil
+}
+
+// guard checks a table's locks, or everything, and returns the requirements that keep the answer true.
+func (t *Transaction) guard(ctx context.Context, read *Table, everything bool) (iceberg.Requirements, error) {
+	id := read.Base().Ident
+	current, err := t.catalog.LoadTable(ctx, id)
+	if err == nil {
+		err = read.checkReads(ctx, current, everything)
+	}
+	if isMissing(err) || sqlerr.CodeOf(err) == sqlerr.SerializationFailure {
+		return nil, &staleRead{id}
+	} else if err != nil {
+		return nil, err
+	}
+	return read.unchanged(current.Metadata), nil
+}
+
+// guardDrop returns a step's change. One that drops a table which the transaction has read, and so may
+// have copied, fails rather than take rows with it that others have written since.
+func (t *Transaction) guardDrop(ctx context.Context, s step) (_ catalog.Change, err error) {
+	if drops := s.change.Action == catalog.DropTable || s.change.Action == catalog.PurgeTable; !drops || !s.table.read {
+		return s.change, nil
+	}
+	if t.guarded && s.change.Ident.Key() != s.table.Base().Ident.Key() {
+		return s.change, nil // an earlier commit of the sequence has renamed it
+	}
+	s.change.Requirements, err = t.guard(ctx, s.table, true)
+	return s.change, err
+}
+
+// withRefs adds those of more that are about other branches and tags.
+func withRefs(requirements, more iceberg.Requirements) iceberg.Requirements {
+	named := map[string]bool{}
+	for _, requirement := range requirements {
+		if ref, ok := requirement.(iceberg.AssertRef); ok {
+			named[ref.Name] = true
+		}
+	}
+	for _, requirement := range more {
+		if ref, ok := requirement.(iceberg.AssertRef); ok && !named[ref.Name] {
+			requirements = append(slices.Clip(requirements), ref)
+		}
+	}
+	return requirements
 }
 
 // unchanged returns the requirements that the table's branches are where they are in metadata.

@@ -69,6 +69,7 @@ type Table struct {
 	// Pending, unless nil, holds rows that are not yet in files.
 	Pending Pending
 
+	read bool // the transaction has looked at the table's rows
 	tableState
 }
 
@@ -95,8 +96,9 @@ type Pending interface {
 // Name returns the table's present name.
 func (t *Table) Name() catalog.Ident { return t.name }
 
-// Flush stages the table's pending rows.
+// Flush readies the table for reading, by staging its pending rows.
 func (t *Table) Flush(ctx context.Context) error {
+	t.read = true
 	if t.Pending == nil {
 		return nil
 	}

@@ -185,3 +185,46 @@ func TestCreateIfNotExistsSurvivesARace(t *testing.T) {
 	must(t, group.Wait())
 	sqltest.Want(t, db, "SELECT count(DISTINCT a) FROM n.v", "8")
 }
+
+func TestCommitNeverDiscardsAConcurrentWrite(t *testing.T) {
+	for name, c := range map[string]struct{ work, written string }{
+		"retention of main": {"ALTER TABLE a REPLACE BRANCH main WITH SNAPSHOT RETENTION 5 SNAPSHOTS", "a"},
+		"reset of a branch": {"ALTER TABLE a CREATE OR REPLACE BRANCH staging RETAIN 9 DAYS", "a.branch_staging"},
+		"publish and drop":  {"CALL fast_forward('a', 'main', 'staging'); ALTER TABLE a DROP BRANCH staging", "a.branch_staging"},
+		"replace by a copy": {"CREATE OR REPLACE TABLE a AS SELECT * FROM a", "a"},
+		"copy and drop":     {"INSERT INTO b SELECT * FROM a; DROP TABLE a PURGE", "a"},
+		"copy and swap":     {"ALTER TABLE a RENAME TO old; CREATE TABLE a AS SELECT * FROM old; DROP TABLE old", "a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := open(t, "")
+			sqltest.Exec(t, db, accounts+"; ALTER TABLE a CREATE BRANCH staging; INSERT INTO a.branch_staging VALUES (3, 1)")
+			tx := begin(t, db, nil)
+			sqltest.Exec(t, tx, c.work)
+			sqltest.Exec(t, db, "INSERT INTO "+c.written+" VALUES (9, 9)")
+			sqltest.WantError(t, tx.Commit(), "40001")
+			sqltest.Want(t, db, "SELECT n FROM "+c.written+" WHERE id = 9", "9")
+			sqltest.Exec(t, db, "BEGIN; "+c.work+"; COMMIT")
+		})
+	}
+}
+
+func TestDropOfAnUnreadTableIgnoresConcurrentWrites(t *testing.T) {
+	db := open(t, "")
+	sqltest.Exec(t, db, accounts)
+	tx := begin(t, db, nil)
+	sqltest.Exec(t, tx, "CREATE OR REPLACE TABLE a AS SELECT * FROM b")
+	sqltest.Exec(t, db, "INSERT INTO a VALUES (9, 9)")
+	must(t, tx.Commit())
+	sqltest.Want(t, db, "SELECT * FROM a", "1|100")
+}
+
+func TestFastForwardPublishesOnlyWhatItSaw(t *testing.T) {
+	db := open(t, "")
+	sqltest.Exec(t, db, accounts+"; ALTER TABLE a CREATE BRANCH staging; INSERT INTO a.branch_staging VALUES (3, 1)")
+	tx := begin(t, db, nil)
+	sqltest.Exec(t, tx, "CALL fast_forward('a', 'main', 'staging')")
+	sqltest.Exec(t, db, "INSERT INTO a.branch_staging VALUES (4, 1)")
+	must(t, tx.Commit())
+	sqltest.Want(t, db, "SELECT id FROM a ORDER BY 1", "1", "2", "3")
+	sqltest.Want(t, db, "SELECT max(id) FROM a.branch_staging", "4")
+}

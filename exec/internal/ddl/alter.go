@@ -86,7 +86,7 @@ func (e *editor) apply(action plan.AlterAction) {
 		e.setRef(a)
 	case *plan.DropRef:
 		e.keep(requireHistory(e.st, "dropping a table's branch or tag"))
-		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		e.alterRef(a.Name, func(md *iceberg.Metadata) (iceberg.Updates, error) {
 			updates, err := md.DropRef(a.Name, refType(a.Tag))
 			return updates, tolerate(a.IfExists, err, sqlerr.UndefinedObject)
 		})
@@ -203,8 +203,8 @@ func (e *editor) setRef(a *plan.SetRef) {
 		e.createEmptyBranch(a.Name, ref)
 		return
 	}
-	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
-		if _, exists := md.Refs[a.Name]; a.Replace && (exists || !a.Create) {
+	e.alterRef(a.Name, func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		if a.Replace && (exists || !a.Create) {
 			return md.ReplaceRef(a.Name, ref)
 		}
 		updates, err := md.CreateRef(a.Name, ref)

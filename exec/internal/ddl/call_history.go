@@ -47,8 +47,7 @@ func integerOrNull(text string) any {
 	return when(err == nil, n)
 }
 
-// moveBranch stages move, and returns the heads of a branch before and after it. If others commit to
-// the branch meanwhile the commit fails, so that these are true and no write is dropped unseen.
+// moveBranch stages move, and returns the heads of a branch before and after it.
 func moveBranch(ctx context.Context, st *txn.Statement, args arguments, branch string, move table.Alteration) (before, after any, err error) {
 	if err := requireHistory(st, "moving a table's branch"); err != nil {
 		return nil, nil, err
@@ -60,12 +59,7 @@ func moveBranch(ctx context.Context, st *txn.Statement, args arguments, branch s
 	e := &editor{ctx: ctx, st: st, table: written, err: written.Flush(ctx)}
 	e.requireCommitted("moving a branch")
 	before = headOf(written.Metadata(), branch)
-	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
-		if headOf(md, branch) != before {
-			return nil, sqlerr.New(sqlerr.SerializationFailure, "another transaction has changed branch %q; try again", branch)
-		}
-		return move(md)
-	})
+	e.alterRef(branch, move)
 	return before, headOf(written.Metadata(), branch), e.err
 }
 

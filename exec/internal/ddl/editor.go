@@ -58,6 +58,24 @@ func (e *editor) alter(step table.Alteration) {
 	staged = true
 }
 
+// alterRef is alter for a step that sets or drops a branch or tag. The commit does exactly what the
+// statement did, and fails if others have changed the reference meanwhile, since it would undo their work.
+func (e *editor) alterRef(name string, step table.Alteration) {
+	seen := e.table.Metadata().Refs[name]
+	var updates iceberg.Updates
+	e.alter(func(md *iceberg.Metadata) (_ iceberg.Updates, err error) {
+		switch {
+		case updates == nil:
+			updates, err = step(md)
+		case md.Refs[name] != seen:
+			err = sqlerr.New(sqlerr.SerializationFailure, "the branch or tag %q is not as it was; try again", name)
+		default:
+			_, err = updates.Apply(md) // the snapshot may have expired
+		}
+		return updates, err
+	})
+}
+
 // declare is alter for the constraints and column declarations that are kept in properties.
 func (e *editor) declare(edit func(*iceberg.Metadata, *constraint.Set) error) {
 	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {

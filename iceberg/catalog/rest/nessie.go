@@ -113,7 +113,8 @@ func (n *nessieCatalog) refURL(name, hash string) string {
 
 func checkReferenceName(name string) error {
 	odd := strings.ContainsFunc(name, func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("./_-", r))
+		allowed := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("./_-", r)
+		return !allowed
 	})
 	if odd || name == "" || strings.Contains(name, "..") || strings.Contains("/"+name+"/", "//") || strings.Contains("/"+name+"/", "/./") {
 		return sqlerr.New(sqlerr.InvalidName, "%q is not the name of a reference: begin with a letter, then use letters, digits and . / _ -", name)

@@ -292,10 +292,10 @@ func (p *parser) copy() *Copy {
 	for p.peek(0).kind == wordToken {
 		option := NamedArg{Name: p.anyIdent()}
 		p.accept("as")
-		switch key := lowerASCII(option.Name.Name); {
-		case key == "csv":
+		switch key := lowerASCII(option.Name.Name); key {
+		case "csv":
 			option.Name.Name, option.Value = "format", stringLiteral(option.Name.At, key)
-		case key == "header":
+		case "header":
 			option.Value = &Literal{At: option.Name.At, Kind: BoolLiteral, Value: "true"}
 		default:
 			option.Value = p.stringOrParam()

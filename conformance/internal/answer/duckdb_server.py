@@ -12,6 +12,7 @@ import duckdb
 SETTINGS = """
 SET threads = 1;
 SET memory_limit = '1GB';
+SET temp_directory = '';
 SET autoinstall_known_extensions = false;
 SET integer_division = true;
 SET default_null_order = 'nulls_last';

@@ -175,11 +175,18 @@ func (u *localUpload) publish() error {
 	if u.mode != Exclusive {
 		return os.Rename(u.file.Name(), u.path)
 	}
-	if err := os.Link(u.file.Name(), u.path); err != nil {
+	// NFS resends a request whose reply was lost, and then reports the name as taken.
+	if err := os.Link(u.file.Name(), u.path); err != nil && !sameFile(u.file.Name(), u.path) {
 		return err
 	}
 	_ = os.Remove(u.file.Name()) // the file is published; a leftover is only an orphan
 	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Lstat(a)
+	second, secondErr := os.Lstat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func (u *localUpload) Abort() {

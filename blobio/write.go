@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/transport"
 )
 
 // Writer streams one file. It has no Close, so that a library that closes its sink cannot publish
@@ -147,6 +148,7 @@ func (s *Store) CreateExclusive(ctx context.Context, location string, data []byt
 var errRivalInFlight = errors.New("another write of it was under way")
 
 func (o object) createExclusive(ctx context.Context, data []byte) error {
+	ctx, inDoubt := transport.WithDoubt(ctx)
 	w, err := o.stage(ctx, data, Exclusive)
 	if err != nil {
 		return err
@@ -168,7 +170,7 @@ func (o object) createExclusive(ctx context.Context, data []byte) error {
 		return nil
 	case absent && errors.Is(err, fs.ErrExist):
 		return errRivalInFlight
-	case absent && (o.inProcess() || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrInvalid)):
+	case absent && !inDoubt() && (o.inProcess() || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrInvalid)):
 		return err
 	}
 	// The cause is only quoted: it must not make the error match fs.ErrExist.

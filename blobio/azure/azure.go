@@ -77,7 +77,7 @@ func open(ctx context.Context, target blobio.Target) (blobio.Bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &cloud.Bucket{Target: target, Blob: func() *blob.Bucket { return bucket }, Status: status, ListedETag: listedETag}, nil
+	return &cloud.Bucket{Target: target, Blob: func() *blob.Bucket { return bucket }, Status: status, Listed: listed}, nil
 }
 
 func connect(ctx context.Context, target blobio.Target, a account, containerName string) (*container.Client, error) {
@@ -145,18 +145,11 @@ func (a account) addToken(req *http.Request, target blobio.Target) error {
 	return nil
 }
 
-// literalNames undoes gocloud's private escaping of some characters, which would hide the escaped
-// partition paths of other engines from us, and ours from them.
+// literalNames undoes gocloud's escaping of keys, before a request is signed.
 type literalNames struct{}
 
-var (
-	unescapePlain   = strings.NewReplacer("__0x25__", "%", "__0x23__", "#", "__0x3f__", "?", "__0x22__", `"`)
-	unescapeEncoded = strings.NewReplacer("__0x25__", "%25", "__0x23__", "%23", "__0x3f__", "%3F", "__0x22__", "%22")
-)
-
 func (literalNames) Do(req *policy.Request) (*http.Response, error) {
-	u := req.Raw().URL
-	u.Path, u.RawPath, u.RawQuery = unescapePlain.Replace(u.Path), unescapeEncoded.Replace(u.RawPath), unescapeEncoded.Replace(u.RawQuery)
+	cloud.LiteralURL(req.Raw().URL)
 	return req.Next()
 }
 
@@ -167,10 +160,20 @@ func status(err error) *transport.StatusError {
 	return nil
 }
 
-func listedETag(object *blob.ListObject) string {
-	var item container.BlobItem
-	if !object.As(&item) || item.Properties == nil || item.Properties.ETag == nil {
+func listed(object *blob.ListObject) cloud.Listed {
+	var file container.BlobItem
+	if !object.As(&file) {
+		var dir container.BlobPrefix
+		object.As(&dir)
+		return cloud.Listed{Key: text(dir.Name)}
+	}
+	// An account with a hierarchical namespace lists its directories too.
+	return cloud.Listed{Key: text(file.Name), Tag: text(file.Properties.ETag), IsFolder: text(file.Properties.ResourceType) == "directory"}
+}
+
+func text[T ~string](value *T) string {
+	if value == nil {
 		return ""
 	}
-	return string(*item.Properties.ETag)
+	return string(*value)
 }

@@ -34,6 +34,7 @@ func open(_ context.Context, target blobio.Target) (blobio.Bucket, error) {
 		return google.DefaultTokenSource(context.WithValue(ctx, oauth2.HTTPClient, target.HTTPClient), storage.ScopeReadWrite)
 	})
 	authorized := transport.Prepared(transport.WithoutRedirects(target.HTTPClient), func(req *http.Request) error {
+		cloud.LiteralURL(req.URL)
 		return authorize(req, target, ambient)
 	})
 	options := []option.ClientOption{option.WithHTTPClient(authorized), storage.WithJSONReads()}
@@ -50,7 +51,23 @@ func open(_ context.Context, target blobio.Target) (blobio.Bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &cloud.Bucket{Target: target, Blob: func() *blob.Bucket { return bucket }, Status: status}, nil
+	// An upload has its name in the body, not in the URL's path.
+	literalName := func(key string, mode blobio.WriteMode, as func(any) bool) {
+		var object **storage.ObjectHandle
+		if !as(&object) {
+			return
+		}
+		if *object = client.Bucket(target.Name).Object(key); mode == blobio.Exclusive {
+			*object = (*object).If(storage.Conditions{DoesNotExist: true})
+		}
+	}
+	return &cloud.Bucket{Target: target, Blob: func() *blob.Bucket { return bucket }, Status: status, Listed: listed, BeforeWrite: literalName}, nil
+}
+
+func listed(object *blob.ListObject) cloud.Listed {
+	var attributes storage.ObjectAttrs
+	object.As(&attributes)
+	return cloud.Listed{Key: cmp.Or(attributes.Prefix, attributes.Name), Tag: attributes.Etag}
 }
 
 func authorize(req *http.Request, target blobio.Target, ambient func() (oauth2.TokenSource, error)) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -50,13 +51,14 @@ func open(ctx context.Context, target blobio.Target) (blobio.Bucket, error) {
 	if err := c.connect(config.Region); err != nil {
 		return nil, err
 	}
-	return &cloud.Bucket{Target: target, Blob: c.bucket.Load, Status: status, ListedETag: listedETag, Adjust: c.followRegion}, nil
+	return &cloud.Bucket{Target: target, Blob: c.bucket.Load, Status: status, Listed: listed, Adjust: c.followRegion}, nil
 }
 
 func (c *connection) connect(region string) error {
 	properties := c.target.Properties
-	client := s3.NewFromConfig(c.config, func(o *s3.Options) {
-		o.Region = region
+	corrected := &corrections{}
+	corrected.client = s3.NewFromConfig(c.config, func(o *s3.Options) {
+		o.Region, o.APIOptions = region, append(slices.Clip(o.APIOptions), corrected.install)
 		if endpoint := properties["s3.endpoint"]; endpoint != "" {
 			o.BaseEndpoint = &endpoint
 		}
@@ -94,7 +96,7 @@ func (c *connection) connect(region string) error {
 	default:
 		return sqlerr.New(sqlerr.InvalidConfig, "s3.sse.type must be none, s3 or kms, not %q", kind)
 	}
-	bucket, err := s3blob.OpenBucket(context.Background(), client, c.target.Name, options)
+	bucket, err := s3blob.OpenBucket(context.Background(), corrected.client, c.target.Name, options)
 	if err == nil {
 		c.bucket.Store(bucket)
 	}
@@ -138,8 +140,12 @@ func status(err error) *transport.StatusError {
 	return found
 }
 
-func listedETag(object *blob.ListObject) string {
-	var listed types.Object
-	object.As(&listed)
-	return aws.ToString(listed.ETag)
+func listed(object *blob.ListObject) cloud.Listed {
+	var file types.Object
+	if object.As(&file) {
+		return cloud.Listed{Key: aws.ToString(file.Key), Tag: aws.ToString(file.ETag)}
+	}
+	var dir types.CommonPrefix
+	object.As(&dir)
+	return cloud.Listed{Key: aws.ToString(dir.Prefix)}
 }

@@ -16,7 +16,8 @@ import (
 func testFiles(t *testing.T, store *blobio.Store, dir string) {
 	ctx, large := t.Context(), make([]byte, 20<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
-	location := dir + "/k=a%2Fb #?+/large.bin"
+	partition := dir + "/k=a%2Fb #?+__0x41__.."
+	location := partition + "/large.bin"
 	for _, commit := range []bool{false, true} {
 		w, err := store.Create(ctx, location)
 		must(t, err)
@@ -48,7 +49,7 @@ func testFiles(t *testing.T, store *blobio.Store, dir string) {
 			t.Fatalf("wrong bytes at %d", r.Offset)
 		}
 	}
-	listed, err := store.List(ctx, dir+"/k=a%2Fb #?+", "")
+	listed, err := store.List(ctx, partition, "")
 	must(t, err)
 	if len(listed) != 1 || listed[0].Location != location {
 		t.Fatalf("listed %v", listed)

@@ -23,6 +23,8 @@ func NewClient() *http.Client {
 		IdleConnTimeout:     time.Minute,
 		MaxIdleConnsPerHost: 256,
 		ForceAttemptHTTP2:   true,
+		// An HTTP/2 connection outlives a request that stalls, so retries would all go to a dead one.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 	}}
 }
 
@@ -91,7 +93,7 @@ var ErrStalled = errors.New("the connection stalled")
 // Watched returns a client that gives up when no byte has moved for the given time while it was
 // waiting for one. Unlike a timeout, this puts no bound on a long transfer.
 func Watched(client *http.Client, patience time.Duration) *http.Client {
-	next, watched := roundTripper(client), *client
+	next, watched := notingDoubt(roundTripper(client)), *client
 	watched.Transport = Func(func(req *http.Request) (*http.Response, error) {
 		ctx, cancel := context.WithCancelCause(req.Context())
 		w := &watch{ctx: ctx, cancel: cancel, patience: patience}

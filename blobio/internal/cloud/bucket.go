@@ -3,6 +3,7 @@ package cloud
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,13 +27,38 @@ type Bucket struct {
 	// Status finds the store's response in an error, or returns nil. gocloud's own codes will not
 	// do: they report a refusal or a DNS failure as a missing file.
 	Status func(error) *transport.StatusError
-	// ListedETag, if set, returns the ETag of an object in a listing, which may lack an MD5.
-	ListedETag func(*blob.ListObject) string
+	// Listed returns what the store itself said of an entry in a listing.
+	Listed func(*blob.ListObject) Listed
+	// BeforeWrite, if set, may change the request that writes a key, by gocloud's function as.
+	BeforeWrite func(key string, mode blobio.WriteMode, as func(any) bool)
 	// Adjust, if set, may learn from an error, and reports whether to try again.
 	Adjust func(error) bool
 }
 
-type locationKey struct{}
+// Listed is an entry of a listing.
+type Listed struct {
+	// Key is as it is stored, where gocloud's has been unescaped.
+	Key string
+	// Tag tells versions apart where there is no MD5.
+	Tag string
+	// IsFolder marks a directory that the store lists as if it were a file.
+	IsFolder bool
+}
+
+type (
+	locationKey struct{}
+	uploadKey   struct{}
+)
+
+// FailUpload makes err the outcome of the upload that ctx belongs to, whatever the SDK goes on to
+// report. It returns false if there is none.
+func FailUpload(ctx context.Context, err error) bool {
+	u, ok := ctx.Value(uploadKey{}).(*upload)
+	if ok {
+		u.failure = err
+	}
+	return ok
+}
 
 // Credentials returns the vended credentials for the request that ctx belongs to, or nil.
 func Credentials(ctx context.Context, target blobio.Target) (map[string]string, error) {
@@ -48,9 +74,13 @@ func (b *Bucket) location(key string) string {
 }
 
 // call makes a request, and once more if the first had the wrong credentials or settings.
-func (b *Bucket) call(ctx context.Context, key string, request func(context.Context, *blob.Bucket) error) error {
+func (b *Bucket) call(ctx context.Context, key string, request func(context.Context, *blob.Bucket) error) (err error) {
+	defer sqlerr.Recover(&err) // gocloud panics at a reply that lacks a header which the real store sends
+	if err := checkKey(key); err != nil {
+		return err
+	}
 	ctx = context.WithValue(ctx, locationKey{}, b.location(key))
-	err := request(ctx, b.Blob())
+	err = request(ctx, b.Blob())
 	if err == nil {
 		return nil
 	}
@@ -98,7 +128,8 @@ func (b *Bucket) Read(ctx context.Context, key string, offset, length int64) (io
 	if err != nil {
 		return nil, 0, err
 	}
-	return reader, reader.Size(), nil
+	// gocloud also reports 0 for a response that does not state its length.
+	return reader, cmp.Or(reader.Size(), -1), nil
 }
 
 // Stat implements blobio.Bucket.
@@ -133,11 +164,12 @@ func (b *Bucket) List(ctx context.Context, prefix string, recursive bool, yield 
 			return err
 		}
 		for _, object := range page {
-			version := fmt.Sprintf("%x-%d-%d", object.MD5, object.Size, object.ModTime.UnixNano())
-			if b.ListedETag != nil {
-				version += b.ListedETag(object)
+			listed := b.Listed(object)
+			if listed.IsFolder {
+				continue
 			}
-			if !yield(blobio.Info{Location: object.Key, Size: object.Size, ModTime: object.ModTime, Version: version, IsDir: object.IsDir}) {
+			version := fmt.Sprintf("%x-%d-%d%s", object.MD5, object.Size, object.ModTime.UnixNano(), listed.Tag)
+			if !yield(blobio.Info{Location: listed.Key, Size: object.Size, ModTime: object.ModTime, Version: version, IsDir: object.IsDir}) {
 				return nil
 			}
 		}
@@ -152,7 +184,12 @@ func (b *Bucket) Delete(ctx context.Context, key string) error {
 
 // Write implements blobio.Bucket.
 func (b *Bucket) Write(ctx context.Context, key string, mode blobio.WriteMode) (blobio.Upload, error) {
-	return &upload{ctx: ctx, bucket: b, key: key, mode: mode}, nil
+	if err := checkKey(key); err != nil {
+		return nil, err
+	}
+	u := &upload{bucket: b, key: key, mode: mode}
+	u.ctx = context.WithValue(ctx, uploadKey{}, u)
+	return u, nil
 }
 
 const (
@@ -172,12 +209,20 @@ type upload struct {
 	held   bytes.Buffer
 	stream *blob.Writer
 	cancel context.CancelFunc
+	// failure is set by FailUpload.
+	failure error
 }
 
 func (u *upload) options(size int) *blob.WriterOptions {
 	return &blob.WriterOptions{
 		ContentType: "application/octet-stream", IfNotExist: u.mode == blobio.Exclusive,
 		BufferSize: size, MaxConcurrency: parallelParts,
+		BeforeWrite: func(as func(any) bool) error {
+			if u.bucket.BeforeWrite != nil {
+				u.bucket.BeforeWrite(u.key, u.mode, as)
+			}
+			return nil
+		},
 	}
 }
 
@@ -205,10 +250,13 @@ func (u *upload) Write(p []byte) (int, error) {
 func (u *upload) Commit() error {
 	if u.stream != nil {
 		defer u.cancel()
-		return u.bucket.classify(u.stream.Close())
+		err := u.stream.Close()
+		return u.bucket.classify(cmp.Or(u.failure, err))
 	}
 	return u.bucket.call(u.ctx, u.key, func(ctx context.Context, bucket *blob.Bucket) error {
-		return bucket.Upload(ctx, u.key, bytes.NewReader(u.held.Bytes()), u.options(max(partSize, u.held.Len()+1)))
+		u.failure = nil
+		err := bucket.Upload(ctx, u.key, bytes.NewReader(u.held.Bytes()), u.options(max(partSize, u.held.Len()+1)))
+		return cmp.Or(u.failure, err)
 	})
 }
 

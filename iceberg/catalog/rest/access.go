@@ -21,7 +21,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-// grant is what a catalog says about reaching one table's storage.
+// grant is what a catalog says about reaching one table and its storage.
 type grant struct {
 	Config      map[string]string
 	Credentials []scopedCredentials `json:"storage-credentials"`
@@ -207,15 +207,35 @@ func (a *access) current(ctx context.Context, refused bool) (*grant, error) {
 	return g, nil
 }
 
+// do sends a request about the table, with the table's token if it has one. When that has expired and
+// no other is to be had, as for a staged table, the catalog's own is left to try.
+func (a *access) do(ctx context.Context, req request) (*response, error) {
+	c := a.catalog
+	g, _ := a.held(false)
+	first := c.auth.tokenIn(g.Config)
+	req.token = first
+	resp, err := c.do(ctx, req)
+	if first == "" || sqlerr.CodeOf(err) != sqlerr.InvalidAuthorization {
+		return resp, err
+	}
+	req.token = ""
+	if g, err := a.current(ctx, true); err == nil && c.auth.tokenIn(g.Config) != first {
+		req.token = c.auth.tokenIn(g.Config)
+	}
+	return c.do(ctx, req)
+}
+
 func (a *access) renew(ctx context.Context, old *grant) error {
 	c := a.catalog
 	if address := a.credentialsURL(old); address != "" && !a.signs {
 		var result grant
-		err := c.call(ctx, request{method: http.MethodGet, url: address, header: c.delegationHeader()}, &result)
+		err := c.call(ctx, request{method: http.MethodGet, url: address, header: c.delegationHeader(), token: c.auth.tokenIn(old.Config)}, &result)
 		if err == nil && len(result.Credentials) > 0 {
 			// What is in Config is superseded, and its expiry must not count any longer.
 			result.Config = maps.Clone(old.Config)
-			maps.DeleteFunc(result.Config, func(name, _ string) bool { return secret.IsSecret(name) && !strings.HasSuffix(name, "-endpoint") })
+			maps.DeleteFunc(result.Config, func(name, _ string) bool {
+				return secret.IsSecret(name) && name != "token" && !strings.HasSuffix(name, "-endpoint")
+			})
 			a.take(&result)
 			return nil
 		}

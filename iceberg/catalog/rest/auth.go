@@ -94,8 +94,20 @@ func regionOf(host string) string {
 	return ""
 }
 
-// bearer returns the current token, or "" if there is none.
-func (a *authenticator) bearer(ctx context.Context) (string, error) {
+// tokenIn returns the token that a table's or view's configuration has for requests about it.
+// It counts only where the catalog itself is reached with a token.
+func (a *authenticator) tokenIn(config map[string]string) string {
+	if a.oauth == nil && a.tokenSource == nil {
+		return ""
+	}
+	return config["token"]
+}
+
+// bearer returns the preferred token, else the catalog's current one, or "" if there is none.
+func (a *authenticator) bearer(ctx context.Context, preferred string) (string, error) {
+	if preferred != "" {
+		return preferred, nil
+	}
 	if a.oauth != nil {
 		return a.oauth.token(ctx)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,7 +16,10 @@ import (
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"
+	"github.com/icebergsql/icebergsql/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -48,7 +52,7 @@ func requireOAuth(s *server, tokens *issuer, refusals *atomic.Int64) func(http.H
 	})
 	return func(handler http.HandlerFunc) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if tokens.valid(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) {
+			if tokens.valid(bearer(r)) {
 				handler(w, r)
 				return
 			}
@@ -82,6 +86,110 @@ func TestTokenIsRenewedOnceForAll(t *testing.T) {
 		tokens.revoked.Store(2)
 		equal(t, tokensAfterLoads(), 3)
 	})
+}
+
+func bearer(r *http.Request) string {
+	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+}
+
+func TestTablesOwnToken(t *testing.T) {
+	for _, via := range []string{"credentials", "sign"} {
+		s, tokens := newServer(t), &issuer{lifetime: time.Minute}
+		const route = " /v1/{prefix}/namespaces/{namespace}/tables/{table}"
+		s.config["endpoints"] = []string{"GET" + route, "POST" + route, "GET" + route + "/credentials", "POST" + route + "/sign"}
+		keys := func() []object {
+			expiry := strconv.FormatInt(time.Now().Add(10*time.Second).UnixMilli(), 10)
+			return []object{{"prefix": "s3://lake/", "config": object{"s3.access-key-id": "id", "s3.secret-access-key": "secret", "s3.session-token-expires-at-ms": expiry}}}
+		}
+		s.HandleFunc(loadPattern, func(w http.ResponseWriter, r *http.Request) {
+			equal(t, bearer(r), "catalog")
+			token, _ := tokens.issue()
+			more := object{"config": object{"token": token, "s3.endpoint": "https://store.test", "s3.remote-signing-enabled": "true"}}
+			if via == "credentials" {
+				more["storage-credentials"] = keys()
+			}
+			s.table(w, more)
+		})
+		accepted := map[string]int{}
+		guard := func(pattern string, handler http.HandlerFunc) {
+			s.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+				if !tokens.valid(bearer(r)) {
+					refuse(401, "NotAuthorizedException", "expired")(w, r)
+					return
+				}
+				accepted[path.Base(pattern)]++
+				handler(w, r)
+			})
+		}
+		guard(commitPattern, func(w http.ResponseWriter, _ *http.Request) { s.table(w, nil) })
+		guard(loadPattern+"/credentials", func(w http.ResponseWriter, _ *http.Request) { reply(w, object{"storage-credentials": keys()}) })
+		guard(commitPattern+"/sign", func(w http.ResponseWriter, _ *http.Request) { reply(w, object{"uri": "https://store.test/lake/t/f"}) })
+		s.HandleFunc("GET store.test/lake/t/f", serveObject)
+
+		synctest.Test(t, func(t *testing.T) {
+			cat := open(t, inProcess(s.ServeMux), rest.Config{URI: "https://catalog.test", Options: map[string]string{"token": "catalog", "s3.region": "eu-west-1"}})
+			table := load(t, cat)
+			read := func() {
+				_, err := table.Store.ReadAll(t.Context(), "s3://lake/t/f")
+				must(t, err)
+			}
+			commit := func() {
+				_, err := cat.Commit(t.Context(), catalogtest.AddColumn(table))
+				must(t, err)
+			}
+			time.Sleep(20 * time.Second)
+			read()
+			commit()
+			equal(t, []any{accepted, tokens.issued.Load()}, []any{map[string]int{via: 1, "t": 1}, 1})
+			for _, afterExpiry := range []func(){read, commit} {
+				time.Sleep(time.Minute)
+				afterExpiry()
+			}
+			equal(t, tokens.issued.Load(), 3)
+		})
+	}
+}
+
+func TestStagedTablesOwnToken(t *testing.T) {
+	for name, test := range map[string]struct {
+		options map[string]string
+		want    []string
+	}{
+		"refused, so the catalog's follows": {map[string]string{"token": "catalog"}, []string{"hush", "catalog"}},
+		"without OAuth2":                    {map[string]string{"header.Authorization": "Basic catalog"}, []string{"Basic catalog"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newServer(t)
+			s.HandleFunc("POST /v1/namespaces/ns/tables", func(w http.ResponseWriter, _ *http.Request) { s.table(w, object{"config": object{"token": "hush"}}) })
+			s.HandleFunc("GET /v1/namespaces/ns", func(w http.ResponseWriter, _ *http.Request) { reply(w, object{}) })
+			var sent []string
+			s.HandleFunc(commitPattern, func(w http.ResponseWriter, r *http.Request) {
+				if sent = append(sent, bearer(r)); bearer(r) == "hush" {
+					refuse(401, "NotAuthorizedException", "expired")(w, r)
+					return
+				}
+				s.table(w, nil)
+			})
+			_, err := catalog.CreateTable(t.Context(), s.open(test.options), tableID, catalogtest.Definition())
+			must(t, err)
+			equal(t, sent, test.want)
+		})
+	}
+}
+
+func TestViewsOwnToken(t *testing.T) {
+	s := newServer(t)
+	s.config["defaults"] = object{"view-endpoints-supported": "true"}
+	def := iceberg.ViewDefinition{Location: "s3://lake/t", Schema: s.metadata.Schema(), SQL: "SELECT 1", Dialect: "spark"}
+	view, err := iceberg.NewViewMetadata(def)
+	must(t, err)
+	s.HandleFunc("GET /v1/namespaces/ns/views/t", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, object{"metadata": view, "config": object{"token": "hush"}})
+	})
+	s.HandleFunc("POST /v1/namespaces/ns/views/t", func(w http.ResponseWriter, r *http.Request) { refuse(403, "", bearer(r)+" may not")(w, r) })
+	_, err = s.open(map[string]string{"token": "catalog"}).Commit(t.Context(), catalog.Change{Action: catalog.ReplaceView, Ident: tableID, View: def})
+	fails(t, err, sqlerr.InsufficientPrivilege, "*** may not")
+	equal(t, bearer(s.asked("POST")[0]), "hush")
 }
 
 // accessKey returns the key that an S3 request is signed with.

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -69,6 +68,8 @@ type request struct {
 	doubtful bool
 	// secretURL marks a URL whose path is a credential.
 	secretURL bool
+	// token, unless empty, is sent in place of the catalog's bearer token.
+	token string
 }
 
 func (r request) changes() bool { return r.method != http.MethodGet && !r.harmless }
@@ -122,8 +123,10 @@ func (c *client) do(ctx context.Context, req request) (*response, error) {
 			return nil, sqlerr.New(sqlerr.Internal, "cannot encode %s: %w", req.shown(), err)
 		}
 	}
-	repeatable := !req.changes()
+	repeatable, sendCtx, resentUnseen := !req.changes(), ctx, func() bool { return false }
 	if req.changes() && c.idempotencyKeys {
+		// net/http itself resends a request that has this header, and reports only the last copy's fate.
+		sendCtx, resentUnseen = transport.WithDoubt(ctx)
 		req.header = cloneHeader(req.header)
 		req.header.Set("Idempotency-Key", uuid.Must(uuid.NewV7()).String())
 		repeatable = true
@@ -134,11 +137,11 @@ func (c *client) do(ctx context.Context, req request) (*response, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, conclude(req, sqlerr.New(sqlerr.Canceled, "%w", err), mayHaveHappened)
 		}
-		token, err := c.auth.bearer(ctx)
+		token, err := c.auth.bearer(ctx, req.token)
 		if err != nil {
 			return nil, conclude(req, err, mayHaveHappened)
 		}
-		resp, err := c.send(withBearer(ctx, token), req, body)
+		resp, err := c.send(withBearer(sendCtx, token), req, body)
 		if err == nil && (resp.status < http.StatusMultipleChoices || (resp.status == http.StatusNotModified && !req.changes())) {
 			return resp, nil
 		}
@@ -155,17 +158,16 @@ func (c *client) do(ctx context.Context, req request) (*response, error) {
 			wait = max(wait, asked)
 			switch resp.status {
 			case http.StatusUnauthorized, statusExpired:
-				again, wait = !renewed && c.auth.reject(token), 0
+				again, wait = !renewed && req.token == "" && c.auth.reject(token), 0
 				renewed = true
 			case http.StatusTooManyRequests:
 				again = true
-			case http.StatusNotImplemented:
 			default:
-				unsure = resp.status == http.StatusRequestTimeout || resp.status >= http.StatusInternalServerError
+				unsure = transport.Inconclusive(resp.status)
 				again = unsure && (repeatable || (resp.status == http.StatusServiceUnavailable && hasRetryAfter))
 			}
 		}
-		mayHaveHappened = mayHaveHappened || unsure
+		mayHaveHappened = mayHaveHappened || unsure || resentUnseen()
 		if !again || attempt == maxAttempts || wait > longestWait {
 			return nil, conclude(req, err, mayHaveHappened)
 		}
@@ -235,11 +237,8 @@ type unsent struct{ error }
 func (e unsent) Unwrap() error { return e.error }
 
 func neverSent(err error) bool {
-	if _, ok := errors.AsType[unsent](err); ok {
-		return true
-	}
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && op.Op == "dial"
+	_, ok := errors.AsType[unsent](err)
+	return ok || transport.NotConnected(err)
 }
 
 func (c *client) unreachable(ctx context.Context, req request, err error) error {

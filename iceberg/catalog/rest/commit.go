@@ -186,7 +186,11 @@ func (c *restCatalog) updateTable(ctx context.Context, change catalog.Change) (*
 	if err != nil {
 		return nil, err
 	}
-	resp, err := c.do(ctx, req)
+	send := c.do
+	if a, known := c.accesses.Get(req.url + uuidOf(change)); known {
+		send = a.do
+	}
+	resp, err := send(ctx, req)
 	if err != nil && change.Requirements.Creates() {
 		return nil, meaning{noNamespace: draft.NoNamespace(id.Namespace), conflict: draft.Taken(id, false)}.explain(err)
 	}
@@ -198,6 +202,21 @@ func (c *restCatalog) updateTable(ctx context.Context, change catalog.Change) (*
 		return table, nil
 	}
 	return c.committed(ctx, id), nil
+}
+
+// uuidOf returns the UUID of the table that a change updates or creates, or "".
+func uuidOf(change catalog.Change) string {
+	for _, requirement := range change.Requirements {
+		if asserted, ok := requirement.(iceberg.AssertUUID); ok {
+			return asserted.UUID
+		}
+	}
+	for _, update := range change.Updates {
+		if assigned, ok := update.(iceberg.AssignUUID); ok {
+			return assigned.UUID
+		}
+	}
+	return ""
 }
 
 func (c *restCatalog) committed(ctx context.Context, id catalog.Ident) *catalog.Table {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
@@ -248,4 +249,43 @@ func TestAWSPresets(t *testing.T) {
 		must(t, err)
 		equal(t, created.Metadata.UUID, s.metadata.UUID)
 	}
+}
+
+// Otherwise DROP TABLE IF EXISTS would report success, and leave the table.
+func TestServersOwnTroubleIsNotAMissingTable(t *testing.T) {
+	for _, test := range []struct {
+		status        int
+		kind, message string
+		want          sqlerr.Code
+	}{
+		{404, "NoSuchTableException", "", sqlerr.UndefinedTable},
+		{404, "NotFoundException", "no such table", sqlerr.UndefinedTable},
+		{404, "", "", sqlerr.UndefinedTable},
+		{404, "NotFoundException", "Location does not exist: s3://lake/t/metadata/1.metadata.json", sqlerr.ServerRejected},
+		{404, "NoSuchBucketException", "", sqlerr.ServerRejected},
+		{500, "NoSuchElementException", "", sqlerr.ServerRejected},
+		{500, "NoSuchMethodError", "", sqlerr.ServerRejected},
+	} {
+		s := newServer(t)
+		s.HandleFunc(loadPattern, refuse(test.status, test.kind, test.message))
+		synctest.Test(t, func(t *testing.T) {
+			_, err := open(t, inProcess(s.ServeMux), rest.Config{URI: "https://catalog.test"}).LoadTable(t.Context(), tableID)
+			fails(t, err, test.want, test.kind)
+		})
+	}
+}
+
+// The server takes the commit and goes down, so that the copy which net/http resends finds no listener.
+func TestCommitResentByNetHTTPIsUnknown(t *testing.T) {
+	s := newServer(t)
+	s.config["idempotency-key-lifetime"] = "PT30M"
+	s.serveTable(nil)
+	s.HandleFunc(commitPattern, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		s.Listener.Close()
+		hangUp(w, r)
+	})
+	cat := s.open(nil)
+	_, err := cat.Commit(t.Context(), catalogtest.AddColumn(load(t, cat)))
+	fails(t, err, sqlerr.CommitUnknown)
 }

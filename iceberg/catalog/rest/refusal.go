@@ -32,6 +32,22 @@ func (r *refusal) mentions(text string) bool {
 	return strings.Contains(strings.ToLower(r.kind+" "+r.message), text)
 }
 
+// saysMissing reports whether the name that was asked for does not exist. The server's own trouble
+// with a file or a bucket can have the same status, or an exception of a like name.
+func (r *refusal) saysMissing() bool {
+	switch r.kind {
+	case "NoSuchTableException", "NoSuchIcebergTableException", "NoSuchViewException", "NoSuchIcebergViewException", "NoSuchNamespaceException":
+		return true
+	case "NotFoundException":
+		if r.mentions(".metadata.json") {
+			return false
+		}
+	case "NoSuchKeyException", "NoSuchBucketException":
+		return false
+	}
+	return r.status == http.StatusNotFound
+}
+
 func (c *client) refused(req request, resp *response, token string) error {
 	var body struct {
 		Error struct{ Type, Message string }
@@ -85,7 +101,7 @@ func (m meaning) explain(err error) error {
 	switch r := refusalOf(err); {
 	case m.noNamespace != nil && r.status != 0 && (r.kind == "NoSuchNamespaceException" || (r.status == http.StatusNotFound && m.missing == nil)):
 		meant = m.noNamespace
-	case r.status == http.StatusNotFound, strings.HasPrefix(r.kind, "NoSuch"):
+	case r.saysMissing():
 		meant = m.missing
 	case r.status == http.StatusConflict, r.kind == "NamespaceNotEmptyException", r.kind == "AlreadyExistsException":
 		meant = m.conflict

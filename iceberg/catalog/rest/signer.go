@@ -57,7 +57,10 @@ func (a *access) askSigner(req *http.Request, region string, renewed bool) (sign
 		}
 	}
 	var signed signature
-	err = a.catalog.call(req.Context(), ask, &signed)
+	resp, err := a.do(req.Context(), ask)
+	if err == nil {
+		err = decode(ask, resp, &signed)
+	}
 	return signed, err
 }
 

@@ -11,14 +11,20 @@ import (
 )
 
 func (c *restCatalog) LoadView(ctx context.Context, id catalog.Ident) (*iceberg.ViewMetadata, error) {
+	view, _, err := c.loadView(ctx, id)
+	return view, err
+}
+
+func (c *restCatalog) loadView(ctx context.Context, id catalog.Ident) (_ *iceberg.ViewMetadata, token string, _ error) {
 	var result loadResult
 	switch err := c.invoke(ctx, http.MethodGet, viewRoute, id, nil, &result); sqlerr.CodeOf(err) {
 	case "":
-		return iceberg.ParseViewMetadata(result.Metadata, result.File)
+		view, err := iceberg.ParseViewMetadata(result.Metadata, result.File)
+		return view, c.auth.tokenIn(result.Config), err
 	case sqlerr.FeatureNotSupported, sqlerr.InvalidName:
-		return nil, draft.NoView(id)
+		return nil, "", draft.NoView(id)
 	default:
-		return nil, meaning{missing: draft.NoView(id)}.explain(err)
+		return nil, "", meaning{missing: draft.NoView(id)}.explain(err)
 	}
 }
 
@@ -40,7 +46,7 @@ func (c *restCatalog) createView(ctx context.Context, change catalog.Change) err
 }
 
 func (c *restCatalog) replaceView(ctx context.Context, change catalog.Change) error {
-	base, err := c.LoadView(ctx, change.Ident)
+	base, token, err := c.loadView(ctx, change.Ident)
 	if sqlerr.CodeOf(err) == sqlerr.UndefinedTable {
 		return c.createView(ctx, change)
 	}
@@ -65,5 +71,10 @@ func (c *restCatalog) replaceView(ctx context.Context, change catalog.Change) er
 		"requirements": []map[string]any{{"type": "assert-view-uuid", "uuid": base.UUID}},
 		"updates":      updates,
 	}
-	return lostRace(c.invoke(ctx, http.MethodPost, viewRoute, change.Ident, body, nil), draft.LostRace(change.Ident))
+	req, err := c.request(http.MethodPost, viewRoute, change.Ident, body)
+	if err != nil {
+		return err
+	}
+	req.token = token
+	return lostRace(c.call(ctx, req, nil), draft.LostRace(change.Ident))
 }

@@ -76,7 +76,7 @@ func TestReadOnlyBlocksEveryWrite(t *testing.T) {
 			`COPY (SELECT 1) TO '` + root + `/out.csv'`,
 		}
 		for _, w := range writes {
-			statements = append(statements, w.sql)
+			statements = append(statements, strings.ReplaceAll(w.sql, "{ns}", "default"))
 		}
 		for _, statement := range statements {
 			sqltest.Fails(t, db, statement, "25006")

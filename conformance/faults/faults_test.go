@@ -51,6 +51,8 @@ const (
 type place struct {
 	dsn       string
 	transport http.RoundTripper
+	// injected, unless nil, returns a DSN that puts an injector before the catalog's database, and not before storage.
+	injected func(*injector) string
 }
 
 // inMemory serves bucket://name from mem://name, which the file catalog then treats as a remote bucket.
@@ -75,6 +77,9 @@ func (p place) open(t *testing.T, namespace string, in *injector) *sql.DB {
 
 // connect opens a namespace, through an injector unless that is nil.
 func (p place) connect(namespace string, in *injector) (*sql.DB, error) {
+	if in != nil && p.injected != nil {
+		p.dsn, in = p.injected(in), nil
+	}
 	config, err := driver.ParseDSN(p.dsn)
 	if err != nil {
 		return nil, err
@@ -128,14 +133,16 @@ var writes = []write{
 	{"rewrite manifests", `CALL rewrite_manifests('t')`, 0},
 	{"expire", `CALL expire_snapshots('t', older_than => TIMESTAMP '2999-01-01 00:00:00', retain_last => 1)`, history},
 	{"orphans", `CALL remove_orphan_files('t', older_than => now())`, history},
+	{"namespaces", `BEGIN; ALTER NAMESPACE {ns} SET PROPERTIES ('a' = '1'); ALTER NAMESPACE {ns} SET PROPERTIES ('b' = '2'); COMMIT`, 0},
 	{"two tables", `BEGIN; INSERT INTO u SELECT part, v FROM t; DELETE FROM t WHERE part = 1; COMMIT`, severalTables},
 	{"migration", `BEGIN; CREATE TABLE c AS SELECT v FROM t; DROP TABLE t PURGE; ALTER TABLE c RENAME TO t; INSERT INTO u VALUES (2, 'done'); COMMIT`, ddlInTransactions},
 }
 
 // contents describes a namespace. It reads every snapshot, so that a deleted file shows, and so does a repeated write.
-func contents(t *testing.T, db *sql.DB, can need) string {
+func contents(t *testing.T, db *sql.DB, namespace string, can need) string {
 	t.Helper()
 	var text strings.Builder
+	fmt.Fprint(&text, slices.DeleteFunc(sqltest.Rows(t, db, `DESCRIBE NAMESPACE `+namespace), func(row string) bool { return strings.Contains(row, namespace) }))
 	for _, name := range []string{"t", "u", "c"} {
 		rows, err := sqltest.Query(t.Context(), db, `SELECT * FROM `+name)
 		if sqltest.Code(err) == "42P01" {
@@ -164,7 +171,7 @@ type trial struct {
 	before, after string
 }
 
-func runTrial(t *testing.T, p place, can need, f fault, at int, run func(context.Context, *sql.DB) error) trial {
+func runTrial(t *testing.T, p place, can need, f fault, at int, run func(ctx context.Context, db *sql.DB, namespace string) error) trial {
 	namespace, in := "ns_"+strings.ToLower(rand.Text()[:10]), &injector{}
 	healthy, faulty := p.open(t, namespace, nil), p.open(t, namespace, in)
 	defer healthy.Close()
@@ -174,12 +181,12 @@ func runTrial(t *testing.T, p place, can need, f fault, at int, run func(context
 
 	var result trial
 	if at == 0 {
-		result.before = contents(t, healthy, can)
+		result.before = contents(t, healthy, namespace, can)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	in.arm(f, at, cancel)
-	result.err = run(ctx, faulty)
+	result.err = run(ctx, faulty, namespace)
 	result.calls, result.struck = in.disarm()
 	defer func() {
 		if t.Failed() {
@@ -190,8 +197,8 @@ func runTrial(t *testing.T, p place, can need, f fault, at int, run func(context
 	// A new handle has no cache to hide a missing file.
 	fresh := p.open(t, namespace, nil)
 	defer fresh.Close()
-	result.after = contents(t, fresh, can)
-	if seen := contents(t, faulty, can); seen != result.after {
+	result.after = contents(t, fresh, namespace, can)
+	if seen := contents(t, faulty, namespace, can); seen != result.after {
 		t.Fatalf("the handle that failed now sees %s, but a new one %s", seen, result.after)
 	}
 	sqltest.Exec(t, faulty, `INSERT INTO u VALUES (9, 'still writable')`)
@@ -221,8 +228,8 @@ func testFaults(t *testing.T, can need, sample int, newPlace func(*testing.T) pl
 			continue
 		}
 		t.Run(w.name, func(t *testing.T) {
-			run := func(ctx context.Context, db *sql.DB) error {
-				_, err := db.ExecContext(ctx, w.sql)
+			run := func(ctx context.Context, db *sql.DB, namespace string) error {
+				_, err := db.ExecContext(ctx, strings.ReplaceAll(w.sql, "{ns}", namespace))
 				return err
 			}
 			clean := runTrial(t, newPlace(t), can, fault{}, 0, run)
@@ -234,6 +241,9 @@ func testFaults(t *testing.T, can need, sample int, newPlace func(*testing.T) pl
 					allowed = []string{clean.after}
 				} else if sqltest.Code(got.err) == commitUnknown {
 					allowed = append(allowed, clean.after)
+					if w.name == "namespaces" { // no catalog makes these one commit
+						allowed = append(allowed, strings.Replace(clean.after, " b|2", "", 1))
+					}
 				}
 				if code := sqltest.Code(got.err); !slices.Contains(allowed, got.after) || code == "XX000" {
 					t.Fatalf("%q at call %d (%s) gave: %v\nand left %s\nwant one of %q", f.name, at, got.struck, got.err, got.after, allowed)
@@ -242,7 +252,7 @@ func testFaults(t *testing.T, can need, sample int, newPlace func(*testing.T) pl
 		})
 	}
 	t.Run("query", func(t *testing.T) {
-		run := func(ctx context.Context, db *sql.DB) error {
+		run := func(ctx context.Context, db *sql.DB, _ string) error {
 			rows, err := sqltest.Query(ctx, db, query)
 			if err == nil && !slices.Equal(rows, []string{"bcd"}) {
 				t.Errorf("got %q with no error", rows)
@@ -272,7 +282,7 @@ func TestFaults(t *testing.T) {
 		}},
 		{"rest", severalTables | atomicRename | history, 6, func(*testing.T) place {
 			backend := file.New(blobio.New(blobio.Options{CacheSize: 1 << 20}), "mem://"+rand.Text())
-			return place{"http://localhost", restServer(backend)}
+			return place{dsn: "http://localhost", transport: restServer(backend)}
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

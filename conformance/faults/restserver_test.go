@@ -88,6 +88,13 @@ func restServer(cat catalog.Catalog) transport.Func {
 		properties, err := cat.LoadNamespace(r.Context(), id.Namespace)
 		return object{"properties": properties}, err
 	})
+	mux.HandleFunc("POST"+namespace+"/properties", func(w http.ResponseWriter, r *http.Request) {
+		var body struct{ Updates map[string]string } // elsewhere a list has this name
+		err := json.NewDecoder(r.Body).Decode(&body)
+		if err != nil || cat.AlterNamespace(r.Context(), catalog.Namespace{r.PathValue("ns")}, body.Updates, nil) != nil {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	})
 	handle("GET"+namespace+"/tables", func(r *http.Request, id catalog.Ident, _ restRequest) (any, error) {
 		names, err := cat.ListTables(r.Context(), id.Namespace)
 		var identifiers []object

@@ -20,7 +20,7 @@ func TestJavaREST(t *testing.T) {
 	dir := t.TempDir()
 	uri := peers.StartJavaREST(t, dir+"/catalog.db", dir)
 	t.Run("Faults", func(t *testing.T) {
-		testFaults(t, severalTables|views|atomicRename|history, 2, func(*testing.T) place { return place{uri, http.DefaultTransport} }, slowServerWrites...)
+		testFaults(t, severalTables|views|atomicRename|history, 2, func(*testing.T) place { return place{dsn: uri, transport: http.DefaultTransport} }, slowServerWrites...)
 	})
 	t.Run("KillsBesidePyIceberg", func(t *testing.T) {
 		r := newRace(t, bank{DSN: uri, OneTable: true, Format: 2})
@@ -51,7 +51,7 @@ func TestS3(t *testing.T) {
 	})
 	t.Run("NessieFaults", func(t *testing.T) {
 		dsn := "nessie+" + peers.StartNessie(t, s3)
-		testFaults(t, severalTables|views|atomicRename, 2, func(*testing.T) place { return place{dsn, http.DefaultTransport} }, slowServerWrites...)
+		testFaults(t, severalTables|views|atomicRename, 2, func(*testing.T) place { return place{dsn: dsn, transport: http.DefaultTransport} }, slowServerWrites...)
 	})
 }
 

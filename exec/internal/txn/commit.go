@@ -26,10 +26,9 @@ func (t *Transaction) Commit(ctx context.Context) error {
 		err = t.commitTogether(ctx, changed, t.steps)
 	}
 	if err == nil {
-		if err = t.commitNamespaces(ctx); err != nil && anyChange {
-			err = partly(err)
-		}
-	} else if sqlerr.CodeOf(err) != sqlerr.CommitUnknown {
+		err = t.commitNamespaces(ctx, anyChange)
+	}
+	if err != nil && sqlerr.CodeOf(err) != sqlerr.CommitUnknown {
 		t.undoNamespaces(context.WithoutCancel(ctx), 0)
 	}
 	t.tables, t.state = nil, state{}

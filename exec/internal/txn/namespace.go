@@ -129,17 +129,25 @@ func (t *Transaction) DropNamespace(ctx context.Context, ns catalog.Namespace) e
 	return nil
 }
 
-func (t *Transaction) commitNamespaces(ctx context.Context) error {
+// commitNamespaces makes the changes that waited. begun says that some of the transaction is already committed.
+func (t *Transaction) commitNamespaces(ctx context.Context, begun bool) error {
 	for _, s := range t.namespaces {
 		var err error
-		if s.dropped {
+		switch {
+		case s.dropped:
 			err = t.catalog.DropNamespace(ctx, s.name)
-		} else if len(s.set)+len(s.remove) > 0 {
+		case len(s.set)+len(s.remove) > 0:
 			err = t.catalog.AlterNamespace(ctx, s.name, s.set, s.remove)
+		default:
+			continue
+		}
+		if err != nil && begun {
+			return partly(err)
 		}
 		if err != nil {
 			return err
 		}
+		begun = true
 	}
 	return nil
 }

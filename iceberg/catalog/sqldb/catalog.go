@@ -9,8 +9,10 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -70,8 +72,26 @@ func Open(ctx context.Context, db *sql.DB, store *blobio.Store, cfg Config) (cat
 	}
 	c.hasViews = slices.Contains(columns, "iceberg_type")
 	_, err = c.ensureTable(ctx, "icebergsql_history", createHistory)
-	c.hasHistory = err == nil // a user who may not create it can still use the catalog
+	// A user who may not create it can still use the catalog. A passing fault must not look like that,
+	// or this handle's commits would go unrecorded for as long as it lives.
+	if c.hasHistory = err == nil; err != nil && !missingOrForbidden(err) {
+		return nil, c.failure(ctx, err)
+	}
 	return c, nil
+}
+
+// stateOf returns the SQLSTATE of a database's answer, or "". SQLite has none.
+func stateOf(err error) sqlerr.Code {
+	var answered interface{ SQLState() string }
+	if errors.As(err, &answered) {
+		return sqlerr.Code(answered.SQLState())
+	}
+	return ""
+}
+
+func missingOrForbidden(err error) bool {
+	return slices.Contains([]sqlerr.Code{sqlerr.UndefinedTable, sqlerr.InsufficientPrivilege, sqlerr.ReadOnly}, stateOf(err)) ||
+		strings.Contains(err.Error(), "no such table") || strings.Contains(err.Error(), "readonly database")
 }
 
 // ensureTable returns the columns of a table, which it creates if need be.
@@ -103,17 +123,15 @@ func (c *sqlCatalog) failure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return sqlerr.New(sqlerr.Canceled, "%w", ctx.Err())
 	}
-	code := sqlerr.ConnectionFailure
-	var answered interface{ SQLState() string }
-	if errors.As(err, &answered) {
-		switch state := answered.SQLState(); {
-		case state == string(sqlerr.InsufficientPrivilege), state == string(sqlerr.SerializationFailure):
-			code = sqlerr.Code(state)
-		case state == "28P01", state == string(sqlerr.InvalidAuthorization):
-			code = sqlerr.InvalidAuthorization
-		default:
-			code = sqlerr.ServerRejected
-		}
+	code := stateOf(err)
+	switch code {
+	case sqlerr.InsufficientPrivilege, sqlerr.SerializationFailure:
+	case "":
+		code = sqlerr.ConnectionFailure
+	case "28P01", sqlerr.InvalidAuthorization:
+		code = sqlerr.InvalidAuthorization
+	default:
+		code = sqlerr.ServerRejected
 	}
 	return sqlerr.New(code, "the catalog's database: %s", secret.Scrub(err.Error(), c.cfg.Secrets...))
 }
@@ -151,16 +169,26 @@ func (c *sqlCatalog) transact(ctx context.Context, body func(*sql.Tx) error) err
 	// Cancellation ends the statements, but not a COMMIT, whose outcome would then be unknown.
 	tx, err := conn.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
+		discard(conn)
 		return c.failure(ctx, err)
 	}
 	if err := body(tx); err != nil {
-		_ = tx.Rollback() // if this fails the connection is gone, and the transaction with it
+		if tx.Rollback() != nil {
+			discard(conn)
+		}
 		return c.failure(ctx, err)
 	}
 	if err := tx.Commit(); err != nil {
+		discard(conn)
 		return sqlerr.New(sqlerr.CommitUnknown, "it is unknown whether the commit happened: %s", c.failure(context.WithoutCancel(ctx), err).Error())
 	}
 	return nil
+}
+
+// discard keeps a connection out of the pool. It may still be within a transaction, whose rows later
+// statements would take for committed ones.
+func discard(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 }
 
 var errReadOnly = sqlerr.New(sqlerr.ReadOnly, "the catalog was opened read-only")

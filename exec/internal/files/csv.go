@@ -21,6 +21,7 @@ type csvFormat struct {
 	skip    int64 // lines; negative to pass over titles
 	nulls   []string
 	padding bool
+	noEmpty bool // a row whose cells are all empty is no row
 	union   bool
 	point   string
 	dates   map[vector.Kind]string // formats, as strptime takes them
@@ -55,6 +56,8 @@ func (r *request) csvTable(ctx context.Context) (plan.Table, error) {
 	t := &textTable{request: r, format: f, charset: o.encoding()}
 	declared, types, allText := o.columns("columns"), o.columns("types", "column_types", "dtypes"), o.flag(false, "all_varchar")
 	limit, hive := o.number(0, "sample_size"), o.flag(true, "hive_partitioning")
+	// COPY must read back the rows of nulls that it wrote.
+	f.noEmpty = o.flag(r.target == nil, "skip_empty_rows")
 	f.env, f.expected = r.env, slices.Clone(declared)
 	for _, name := range o.texts("names", "column_names") {
 		f.expected = append(f.expected, vector.Field{Name: name})
@@ -183,25 +186,49 @@ func (f *csvFormat) opening(s *stream) (rows [][]string, ends []int, err error) 
 	return rows, ends, err
 }
 
-// countTitles counts the rows above a header that have a text in their first cell and nothing else.
+// countTitles counts the rows above a header: empty ones, and those with a text and little else.
 func (f *csvFormat) countTitles(rows [][]string) int {
-	width, _ := usualWidth(rows)
 	if f.skip >= 0 || f.header != nil && !*f.header {
 		return 0
 	}
-	titles := slices.IndexFunc(rows, func(row []string) bool {
-		return len(row) >= width && width < 3 || strings.Join(row[1:], "") != "" || !looksLikeText(row[0])
-	})
-	if titles <= 0 || !f.looksLikeHeader(rows[titles:]) || slices.Contains(rows[titles][1:], "") {
+	width := 0
+	for _, row := range rows {
+		width = max(width, countFilled(row))
+	}
+	titles := slices.IndexFunc(rows, func(row []string) bool { return countFilled(row) > width/2 || !looksLikeText(row[0]) })
+	if titles <= 0 || countFilled(rows[titles][1:]) < width-1 || !f.looksLikeHeader(rows[titles:]) {
+		return 0
+	}
+	// Anything but a lone first cell could itself be a header or a record, so more must speak for the header below.
+	isDoubtful := func(row []string) bool { return countFilled(row[1:]) > 0 || row[0] != "" && len(row) > 1 && width < 3 }
+	if matches, allText, contrast := f.weighHeader(rows[titles:]); slices.ContainsFunc(rows[:titles], isDoubtful) && matches < width && (!allText || !contrast) {
 		return 0
 	}
 	return titles
 }
 
+func countFilled(row []string) (n int) {
+	for _, text := range row {
+		if text != "" {
+			n++
+		}
+	}
+	return n
+}
+
 // looksLikeHeader takes the first row for names if it has the expected ones. When none are expected, it does
 // so if the row is all text, or has text above a column of other values.
 func (f *csvFormat) looksLikeHeader(rows [][]string) bool {
-	matches, allText, contrast := 0, true, false
+	matches, allText, contrast := f.weighHeader(rows)
+	if f.expected != nil {
+		return matches == len(rows[0]) || matches > 0 && contrast
+	}
+	return allText || contrast
+}
+
+// weighHeader counts the expected names in the first row, and tells whether it is all text, and has text above other values.
+func (f *csvFormat) weighHeader(rows [][]string) (matches int, allText, contrast bool) {
+	allText = true
 	for i, name := range rows[0] {
 		if indexOf(f.expected, name) >= 0 {
 			matches++
@@ -214,12 +241,9 @@ func (f *csvFormat) looksLikeHeader(rows [][]string) bool {
 		}
 		isText := looksLikeText(name)
 		allText = allText && isText
-		contrast = contrast || isText && name != "" && !slices.Contains(f.nulls, name) && below.best(standardNotations|localNotations) != nil
+		contrast = contrast || isText && name != "" && !slices.Contains(f.nulls, name) && below.fitting() != 0
 	}
-	if f.expected != nil {
-		return matches == len(rows[0]) || matches > 0 && contrast
-	}
-	return allText || contrast
+	return matches, allText, contrast
 }
 
 // columnNames returns distinct names for the cells of the first row.
@@ -254,9 +278,12 @@ func (f *csvFormat) addColumns(names []string) {
 	}
 }
 
-// cellsOf returns at most width cells of a record, and none of a blank line that is no row.
+// cellsOf returns at most width cells of a record, and none of an empty one that is no row.
 func (f *csvFormat) cellsOf(c *chunk, r record, width int) ([]cell, error) {
 	cells := c.cells[r.from:r.to]
+	if f.noEmpty && f.isEmpty(c, cells) {
+		return nil, nil
+	}
 	if len(cells) == width {
 		return cells, nil
 	}
@@ -309,11 +336,12 @@ func (f *csvFormat) settle(r *request, renames, types []vector.Field, allText bo
 	if err := applyTypes(columns, types, r.name); err != nil {
 		return nil, err
 	}
+	conventions := f.conventions()
 	for i := range columns {
 		if allText {
 			columns[i].Type = cmp.Or(columns[i].Type, vector.StringType)
 		}
-		columns[i].Type = f.settleColumn(&f.columns[i], columns[i].Type)
+		columns[i].Type = f.settleColumn(&f.columns[i], columns[i].Type, conventions)
 		f.fields[i].Type = columns[i].Type
 	}
 	return columns, nil

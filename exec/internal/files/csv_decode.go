@@ -16,17 +16,8 @@ type csvColumn struct {
 	notation *notation // unless nil, every cell must fit it
 	format   string    // unless empty, how its dates are written
 	samples  []string  // its first values, on which formats are tried
-}
-
-func (f *csvFormat) allowedNotations() notationSet {
-	allowed := standardNotations | dayFirst | monthFirst
-	switch {
-	case f.point == ",":
-		return allowed&^asPointNumber | asCommaNumber
-	case f.point == "auto" && f.delimiter == ';':
-		return allowed | asCommaNumber
-	}
-	return allowed
+	// unclearPoint says that nothing shows whether 1.234 or 1,234 is a thousand.
+	unclearPoint bool
 }
 
 func (c *csvColumn) observe(text string) {
@@ -36,8 +27,46 @@ func (c *csvColumn) observe(text string) {
 	}
 }
 
+// conventions returns the decimal separators and the orders of day and month that some column proves.
+func (f *csvFormat) conventions() (proved notationSet) {
+	for _, c := range f.columns {
+		left := c.guess.fitting()
+		for _, pair := range [][2]notationSet{{decimalPoint, decimalComma}, {decimalComma, decimalPoint}, {dayFirst, monthFirst}, {monthFirst, dayFirst}} {
+			if left.prefers(pair[0]) && left&pair[1] == 0 {
+				proved |= pair[0]
+			}
+		}
+	}
+	if f.delimiter == ',' { // spreadsheets choose another where commas are decimal
+		proved |= decimalPoint
+	}
+	return proved
+}
+
+// narrow returns the notations that are left for a column, and whether they would read it in different ways.
+// What the column leaves open, the file's conventions settle unless they disagree.
+func (f *csvFormat) narrow(g guess, conventions notationSet) (left notationSet, unclear bool) {
+	left = g.fitting() &^ map[string]notationSet{".": decimalComma, ",": decimalPoint}[f.point]
+	one, other := dayFirst, monthFirst
+	if g.hasMark && left.prefers(decimalPoint) {
+		one, other = decimalPoint, decimalComma
+	}
+	if !left.prefers(one) || left&other == 0 {
+		return left, false
+	}
+	switch conventions & (one | other) {
+	case one:
+		return left &^ other, false
+	case other:
+		return left &^ one, false
+	case 0:
+		return left, !left.prefers(asPlainNumber) || f.delimiter == ';'
+	}
+	return left, true
+}
+
 // settleColumn chooses how a column is read, and returns its type. The type given may be nil.
-func (f *csvFormat) settleColumn(c *csvColumn, given *vector.Type) *vector.Type {
+func (f *csvFormat) settleColumn(c *csvColumn, given *vector.Type, conventions notationSet) *vector.Type {
 	for _, t := range []*vector.Type{vector.DateType, vector.TimestampType} {
 		format := f.dates[t.Kind]
 		fits := given != nil && (given.Kind == t.Kind || given.Kind.IsTimestamp() && t.Kind.IsTimestamp())
@@ -53,14 +82,18 @@ func (f *csvFormat) settleColumn(c *csvColumn, given *vector.Type) *vector.Type 
 			return cmp.Or(given, t)
 		}
 	}
-	c.notation = c.guess.best(f.allowedNotations())
-	switch {
+	left, unclear := f.narrow(c.guess, conventions)
+	switch c.notation = left.first(); {
+	case unclear: // reading the column fails, at the first value that is in doubt
+		t := cmp.Or(given, c.notation.t)
+		c.notation, c.unclearPoint = nil, left.prefers(numbers) && t.Kind.IsNumeric()
+		return t
 	case given == nil && c.notation == nil:
 		return vector.StringType
 	case given == nil:
 		return c.notation.t
 	case given.Kind.IsNumeric() && f.point == ",":
-		c.notation = &notation{t: given, standardise: appendWithPoint, judge: func(s string) verdict { return sureIf(!strings.Contains(s, ".")) }}
+		c.notation = new(localNumber(given, ',', func(string) bool { return true }))
 	case c.notation == nil || c.notation.standardise == nil || c.notation.t.Kind.IsNumeric() != given.Kind.IsNumeric() || given.Kind == vector.String:
 		c.notation = nil
 	}
@@ -158,15 +191,18 @@ func (c *csvColumn) newReader(env *function.Env) func(text string, t *vector.Typ
 	var buffer []byte
 	return func(text string, t *vector.Type) (vector.Value, error) {
 		switch n := c.notation; {
-		case n != nil && n.judge(text) == misfit:
+		case n != nil && !n.fits(text):
 			return vector.Value{}, misfitError(text, n.t)
 		case n != nil && n.standardise != nil:
 			buffer = n.standardise(buffer[:0], text)
 			text = borrow(buffer)
+		case c.unclearPoint && strings.ContainsAny(text, ".,"):
+			return vector.Value{}, sqlerr.New(sqlerr.InvalidText,
+				"the file does not show whether %.40q has a fraction or thousands; say decimal_separator => '.' or ',', or make the column text with the option types", text)
 		case n == nil && (t.Kind == vector.Date || t.Kind.IsTimestamp()):
-			if _, _, _, _, yearComesLast := cutLocalDate(text, true); yearComesLast {
+			if _, _, _, _, yearComesLast := cutNumericDate(text, dayFirst); yearComesLast {
 				return vector.Value{}, sqlerr.New(sqlerr.InvalidDatetimeFormat,
-					"the file does not show whether the day or the month comes first in %.40q; say so with dateformat or timestampformat, as in '%%d/%%m/%%Y'", text)
+					"the file does not show whether the day or the month comes first in %.40q; say so with dateformat or timestampformat, as in '%%d/%%m/%%Y', or make the column text with the option types", text)
 			}
 		}
 		return function.Parse(text, t, env)

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -116,6 +117,11 @@ func (d dialect) text(c *chunk, of cell) string {
 // isBlank reports whether cells are a line of nothing but white space.
 func (d dialect) isBlank(c *chunk, cells []cell) bool {
 	return len(cells) == 1 && !cells[0].quoted && strings.Trim(d.text(c, cells[0]), " \t\x1a") == ""
+}
+
+// isEmpty reports whether cells are blank, or the bare delimiters that a spreadsheet writes for an empty row.
+func (d dialect) isEmpty(c *chunk, cells []cell) bool {
+	return !slices.ContainsFunc(cells, func(of cell) bool { return of.quoted || of.to > of.from }) || d.isBlank(c, cells)
 }
 
 // preview returns the first records of some text, as far as they can be read, and where each ends.

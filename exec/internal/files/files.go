@@ -1,8 +1,8 @@
 // Package files reads and writes Parquet, CSV and JSON files that belong to no table.
 //
-// The columns of CSV and JSON files are inferred from a sample while the statement is planned. What
-// is ambiguous stays text, and a later value that does not fit its column is an error that names its
-// line: nothing is rounded, cut or dropped silently.
+// The columns of CSV and JSON files are inferred from a sample while the statement is planned. A value
+// that can be read in two ways, or a later one that does not fit its column, is an error that names
+// its line: no value is rounded, cut or dropped silently.
 package files
 
 import (

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"compress/gzip"
 	"database/sql"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	_ "github.com/icebergsql/icebergsql/driver"
 	"github.com/icebergsql/icebergsql/internal/sqltest"
@@ -43,22 +45,38 @@ func gzipped(text string) string {
 	return out.String()
 }
 
+func utf16Text(text string, order binary.AppendByteOrder) string {
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		out = order.AppendUint16(out, unit)
+	}
+	return string(out)
+}
+
 func TestSpellingsOfOneTable(t *testing.T) {
 	const plain = "id,name,price,day\n1,\"Zoë, \"\"Z\"\"\",1.5,2024-01-31\n2,,20.25,2024-02-01\n"
 	db := open(t)
 	for name, spelling := range map[string][2]string{
-		"plain":          {plain},
-		"windows":        {"\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n")},
-		"old mac":        {strings.ReplaceAll(plain, "\n", "\r")},
-		"no last break":  {strings.TrimSpace(plain)},
-		"blank lines":    {"\n" + strings.ReplaceAll(plain, "\n", "\n \n")},
-		"titles":         {"Sales report\nMade in 2024,,,\n\n" + plain},
-		"last delimiter": {strings.ReplaceAll(plain, "\n", ",\n")},
-		"gzip":           {gzipped(plain)},
-		"tabs":           {"id\tname\tprice\tday\n1\tZoë, \"Z\"\t1.5\t2024/01/31\n2\t\t20.25\t2024/02/01\n"},
-		"german":         {"sep=;\nid;name;price;day\n1;Zoë, \"Z\";1,5;31.01.2024\n2;;20,25;01.02.2024\n"},
-		"american":       {"id, name, price, day\n1, \"Zoë, \"\"Z\"\"\", 1.5, 1/31/2024\n2,, 20.25, 2/1/2024\n"},
-		"latin-1":        {strings.ReplaceAll(plain, "ë", "\xeb"), ", encoding => 'latin-1'"},
+		"plain":              {plain},
+		"windows":            {"\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n")},
+		"old mac":            {strings.ReplaceAll(plain, "\n", "\r")},
+		"no last break":      {strings.TrimSpace(plain)},
+		"blank lines":        {"\n" + strings.ReplaceAll(plain, "\n", "\n \n")},
+		"titles":             {"Sales report\nMade in 2024,,,\n\n" + plain},
+		"last delimiter":     {strings.ReplaceAll(plain, "\n", ",\n")},
+		"gzip":               {gzipped(plain)},
+		"tabs":               {"id\tname\tprice\tday\n1\tZoë, \"Z\"\t1.5\t2024/01/31\n2\t\t20.25\t2024/02/01\n"},
+		"german":             {"sep=;\nid;name;price;day\n1;Zoë, \"Z\";1,5;31.01.2024\n2;;20,25;01.02.2024\n"},
+		"american":           {"id, name, price, day\n1, \"Zoë, \"\"Z\"\"\", 1.5, 1/31/2024\n2,, 20.25, 2/1/2024\n"},
+		"windows-1252":       {strings.ReplaceAll(plain, "ë", "\xeb")},
+		"utf-16":             {utf16Text("\ufeff"+plain, binary.LittleEndian)},
+		"utf-16 unmarked":    {utf16Text(plain, binary.LittleEndian)},
+		"utf-16be unmarked":  {gzipped(utf16Text(plain, binary.BigEndian))},
+		"empty rows":         {",,,\n" + strings.ReplaceAll(plain, "\n", "\n,,,\n")},
+		"titles with values": {"Report,,,,\nMade,2024-03-01,,,\n,,,,\n" + strings.ReplaceAll(plain, "\n", ",\n")},
+		"month names":        {strings.NewReplacer("2024-01-31", "31-JAN-2024", "2024-02-01", `"February 1, 2024"`).Replace(plain)},
+		"quoted commas":      {strings.NewReplacer("1.5", `"1,5"`, "20.25", `"20,25"`).Replace(plain)},
+		"latin-1":            {strings.ReplaceAll(plain, "ë", "\xeb"), ", encoding => 'latin-1'"},
 		"options": {"x\n# remark\n1|'Zoë, \"Z\"'|1.5|31 Jan 24\n2|NA|20.25|01 Feb 24\n",
 			`, skip => 1, comment => '#', quote => '''', escape => '\', nullstr => 'NA', dateformat => '%d %b %y', names => ARRAY['id', 'name', 'price', 'day']`},
 	} {
@@ -75,13 +93,49 @@ func TestInferenceLosesNothing(t *testing.T) {
 	for cells, want := range map[string]string{
 		"1 -2": "BIGINT", "1 2.5": "DOUBLE", "1e3 NaN": "DOUBLE", "TRUE false": "BOOLEAN", "1 99999999999999999999": "DECIMAL(38,0)",
 		"2024-01-01 2024-01-01T10:00": "TIMESTAMP", "2024-01-01T10:00Z 2024-01-01T10:00+02:00": "TIMESTAMPTZ", "10:00:00": "TIME",
-		"13/01/2024 01/02/2024": "DATE", "007 1": "VARCHAR", "+4412345": "VARCHAR", "01/02/2024": "VARCHAR", "1,234 2": "VARCHAR", "1.234": "VARCHAR",
+		"13/01/2024 01/02/2024": "DATE", "007 1": "VARCHAR", "+4412345": "VARCHAR", "192.168.100.200": "VARCHAR", "1,2,3": "VARCHAR", "1,5 2.5": "VARCHAR",
+		"1,234,567 2": "BIGINT", "1.234,5": "DOUBLE", "012,345": "VARCHAR", "1,234.567,8": "VARCHAR", "1'234’567": "VARCHAR", "1/2/24": "VARCHAR",
 		"2023-02-29": "VARCHAR", "0.5 12345678901234567": "VARCHAR", "2024-01-01T10:00 2024-01-01T10:00Z": "VARCHAR",
 		"2024-01-01T10:00:00.123456789": "VARCHAR", "1e999": "VARCHAR", "nan inf": "VARCHAR",
 	} {
 		write(t, "in.csv", "a;b\nx;"+strings.ReplaceAll(cells, " ", "\nx;"))
 		if got := sqltest.Rows(t, db, "SELECT typeof(b) FROM read_csv('in.csv')"); got[0] != want {
 			t.Errorf("%s became %s, want %s", cells, got[0], want)
+		}
+	}
+}
+
+func TestWhatOneCellLeavesOpenTheFileSettles(t *testing.T) {
+	db := open(t)
+	for _, c := range []struct{ contents, options, want string }{
+		{"a,b\n\"1,234\",\"-1,234,567.5\"\n", "", "1234|-1234567.5"},
+		{"a;b\n1.234;-1.234,5\n", "", "1234|-1234.5"},
+		{"a;b\n1,234;0,5\n", "", "1.234|0.5"},
+		{"a;b\n1.234;1'234.5\n", "", "1.234|1234.5"},
+		{"a;b\n1 234;12\u202f345,5\n", "", "1234|12345.5"},
+		{"a\tb\n1.234\t2\n", "", "1.234|2"},
+		{"a;b\n1.234;1,234\n", ", decimal_separator => ','", "1234|1.234"},
+		{"a;b\n1.234;1,234\n", ", decimal_separator => '.'", "1.234|1234"},
+		{"a;b\n1.234,50;007\n", ", decimal_separator => ',', types => 'a decimal(9,2), b int'", "1234.50|7"},
+		{"a;b\n1.234;03/04/2025\n", ", types => 'a text, b text'", "1.234|03/04/2025"},
+		{"a,b\n03/04/2025,13/04/2025\n", "", "2025-04-03|2025-04-13"},
+		{"a,b\n03/04/2025,4/13/2025 1:05 PM\n", "", "2025-03-04|2025-04-13 13:05:00"},
+		{"a,b\n03/04/2025,x\n", ", dateformat => '%d/%m/%Y'", "2025-04-03|x"},
+		{"Prices,\n,\na,b\nx,1\n", "", "x|1"},
+		{"a,b\n,\n", ", skip_empty_rows => false", "NULL|NULL"},
+		{"a,b\n\x93Cr\xe8me\x94 \x80 5,Stra\xdfe\x92s m\xb2", "", "“Crème” € 5|Straße’s m²"},
+	} {
+		write(t, "in.csv", c.contents)
+		sqltest.Want(t, db, "SELECT a::text, b::text FROM read_csv('in.csv'"+c.options+")", c.want)
+	}
+}
+
+func TestEncodingIsFoundAtAnyOffset(t *testing.T) {
+	db := open(t)
+	for _, spelling := range []string{"€é", "\x80\xe9"} {
+		for padding := 4088; padding < 4098; padding++ {
+			write(t, "in.csv", "a\n"+strings.Repeat("-", padding)+strings.Repeat(spelling+"\n", 5000))
+			sqltest.Want(t, db, "SELECT ltrim(a, '-'), count(*) FROM read_csv('in.csv') GROUP BY 1", "€é|5000")
 		}
 	}
 }
@@ -93,7 +147,17 @@ func TestBadFilesAreRefusedByLine(t *testing.T) {
 		{"a,b\n1,2\n3\n4,5\n", "read_csv('in')", "22P04", "line 3: 1 values for 2"},
 		{"a,b\n1,2\n3,\"x\n", "read_csv('in')", "22P04", "line 3: a quote is never closed"},
 		{"a,b\n1,2\n3,\"x\"y\n", "read_csv('in')", "22P04", "line 3: text follows"},
-		{"a,b\n1,\xe9\n", "read_csv('in')", "22021", "line 2: the text is not UTF-8"},
+		{"a,b\n1,\xe9\n", "read_csv('in', encoding => 'utf-8')", "22021", "line 2: the text is not UTF-8"},
+		{"a,b\n1,\xcc\xee\xf1\xea\xe2\xe0\n", "read_csv('in')", "22021", "line 2"}, // Windows-1251
+		{"a,b\n1,Wroc\xb3aw\n", "read_csv('in')", "22021", "line 2"},               // Windows-1250
+		{"a,b\n1,caf\x8e\n", "read_csv('in')", "22021", "line 2"},                  // Mac Roman
+		{"a,b\n1,é\n2,\xe9\n", "read_csv('in')", "22021", "line 3"},
+		{"a,b\n1,\xe9\n2,é\n", "read_csv('in')", "22021", "line 3"},
+		{"a,b\n1,\n2,03/04/2025\n", "read_csv('in')", "22007", `in, line 3: column "b": the file does not show whether the day`},
+		{"a,b,c\n13/04/2025,04/13/2025,03/04/2025 10:00\n", "read_csv('in')", "22007", "timestampformat"},
+		{"a;b\n1;2\n2;1.234\n", "read_csv('in')", "22P02", `line 3: column "b": the file does not show whether "1.234"`},
+		{"a\tb\n1\t1,234\n", "read_csv('in', types => 'b decimal(9,3)')", "22P02", "decimal_separator"},
+		{"a,b\n\"1,5\",1.234\n", "read_csv('in')", "22P02", "decimal_separator"},
 		{gzipped(late("", "1,2\n", ""))[:200], "read_csv('in')", "22P04", "unexpected EOF"},
 		{late("a\n", "12345\n", "1.5\n"), "read_csv('in', sample_size => 5)", "22P02", `line 100002: column "a"`},
 		{late("a\n", "2024-01-01\n", "2024-01-01 10:00\n"), "read_csv('in', sample_size => 5)", "22P02", "sample_size"},

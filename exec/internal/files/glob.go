@@ -139,7 +139,7 @@ func (r *request) findPartitions(stored []vector.Field) {
 			}
 		}
 		if ok {
-			r.addPartition(key, texts, guess.best(standardNotations))
+			r.addPartition(key, texts, (guess.fitting() & standardNotations).first())
 		}
 	}
 }

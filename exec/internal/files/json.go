@@ -94,7 +94,7 @@ func (f *jsonFormat) settle(r *request, records *shape, declared, types []vector
 			field.Type = r.target[place].Type
 		} else if field.Type == nil {
 			field.Type, f.inferred[i] = shapes[i].sqlType(), true
-			if n := shapes[i].guess.best(momentNotations); n != nil && shapes[i].kind == jsontext.String && !shapes[i].mixed {
+			if n := (shapes[i].guess.fitting() & momentNotations).first(); n != nil && shapes[i].kind == jsontext.String && !shapes[i].mixed {
 				field.Type, f.notations[i] = n.t, n
 			}
 		}
@@ -168,7 +168,7 @@ func (f *jsonFormat) takeApart(c *chunk, r record, members []jsontext.Value) err
 
 func (f *jsonFormat) valueOf(field int, member jsontext.Value) (vector.Value, error) {
 	t := f.fields[field].Type
-	if n := f.notations[field]; n != nil && member.Kind() != jsontext.Null && n.judge(member.Text()) == misfit {
+	if n := f.notations[field]; n != nil && member.Kind() != jsontext.Null && !n.fits(member.Text()) {
 		return vector.Value{}, misfitError(member.Text(), t)
 	}
 	value, err := function.FromJSON(member, t, f.env)

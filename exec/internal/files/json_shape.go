@@ -80,7 +80,7 @@ func (s *shape) sqlType() *vector.Type {
 	case s.kind == jsontext.Boolean:
 		return vector.BooleanType
 	case s.kind == jsontext.Number:
-		if n := s.guess.best(asInteger | asLongInteger | asPointNumber); n != nil {
+		if n := (s.guess.fitting() & (asInteger | asLongInteger | asPlainNumber)).first(); n != nil {
 			return n.t
 		}
 	case s.kind == jsontext.Array:

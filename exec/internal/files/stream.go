@@ -14,8 +14,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/icebergsql/icebergsql/blobio"
@@ -28,22 +26,6 @@ const (
 	longestRecord   = 64 << 20
 	largestWindow   = 128 << 20 // of zstd
 )
-
-var encodings = map[string]encoding.Encoding{
-	"utf8": encoding.Nop, "utf16": utf.UTF16(utf.LittleEndian, utf.UseBOM), "utf16le": utf.UTF16(utf.LittleEndian, utf.UseBOM),
-	"utf16be": utf.UTF16(utf.BigEndian, utf.UseBOM), "latin1": charmap.ISO8859_1, "iso88591": charmap.ISO8859_1,
-	"windows1252": charmap.Windows1252, "cp1252": charmap.Windows1252, "win1252": charmap.Windows1252,
-	"windows1250": charmap.Windows1250, "windows1251": charmap.Windows1251, "macroman": charmap.Macintosh,
-}
-
-func (o *options) encoding() encoding.Encoding {
-	name := o.text("utf8", "encoding")
-	found := encodings[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]
-	if found == nil {
-		o.refuse("encoding", "must be utf-8, utf-16, utf-16be, latin-1, windows-1250, windows-1251, windows-1252 or mac-roman, not %q", name)
-	}
-	return found
-}
 
 // stream is the text of a file, decompressed and in UTF-8, from which whole records are taken.
 type stream struct {
@@ -62,11 +44,11 @@ func openStream(ctx context.Context, store *blobio.Store, in input, charset enco
 		return nil, err
 	}
 	s := &stream{input: in, file: file, line: 1, release: func() {}}
-	size := 4096
+	size := int64(blockSize)
 	if file.Remote() {
-		size = int(min(file.Size(), remoteReadAhead))
+		size = remoteReadAhead
 	}
-	if err := s.decode(bufio.NewReaderSize(file.Reader(ctx), size), charset); err != nil {
+	if err := s.decode(bufio.NewReaderSize(file.Reader(ctx), int(min(file.Size(), size))), charset); err != nil {
 		s.close()
 		return nil, s.explain(err)
 	}
@@ -95,20 +77,15 @@ func (s *stream) decode(raw *bufio.Reader, charset encoding.Encoding) error {
 		return err
 	}
 	marked := bufio.NewReader(s.text)
-	start, err = marked.Peek(3)
+	start, err = marked.Peek(4)
 	if s.text = marked; err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	switch mark := string(start); {
-	case mark == "\xef\xbb\xbf":
+	if mark := "\xef\xbb\xbf"; bytes.HasPrefix(start, []byte(mark)) {
 		_, err = marked.Discard(len(mark))
 		return err
-	case strings.HasPrefix(mark, "\xff\xfe") || strings.HasPrefix(mark, "\xfe\xff"):
-		charset = encodings["utf16"]
 	}
-	if charset != encoding.Nop {
-		s.text = transform.NewReader(marked, charset.NewDecoder())
-	}
+	s.text = transform.NewReader(marked, decoderFor(string(start), charset))
 	return nil
 }
 
@@ -197,5 +174,5 @@ func (c *chunk) checkEncoding() error {
 		return nil
 	}
 	offset := bytes.IndexFunc(c.data, func(r rune) bool { return r == utf8.RuneError || r == 0 })
-	return c.errorAt(offset, sqlerr.InvalidEncoding, "the text is not UTF-8; name its encoding, as in encoding => 'windows-1252' or 'utf-16'")
+	return c.errorAt(offset, sqlerr.InvalidEncoding, "the text is not UTF-8; name its encoding, as in encoding => 'windows-1252', 'windows-1250' or 'utf-16'")
 }

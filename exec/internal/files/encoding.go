@@ -1,0 +1,113 @@
+package files
+
+import (
+	"encoding/binary"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+var encodings = map[string]encoding.Encoding{
+	"auto": nil, "utf8": encoding.Nop, "utf16": utf.UTF16(utf.LittleEndian, utf.UseBOM), "utf16le": utf.UTF16(utf.LittleEndian, utf.UseBOM),
+	"utf16be": utf.UTF16(utf.BigEndian, utf.UseBOM), "latin1": charmap.ISO8859_1, "iso88591": charmap.ISO8859_1,
+	"windows1252": charmap.Windows1252, "cp1252": charmap.Windows1252, "win1252": charmap.Windows1252,
+	"windows1250": charmap.Windows1250, "windows1251": charmap.Windows1251, "macroman": charmap.Macintosh,
+}
+
+// encoding returns nil if each file's own bytes are to tell.
+func (o *options) encoding() encoding.Encoding {
+	name := o.text("auto", "encoding")
+	found, ok := encodings[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]
+	if !ok {
+		o.refuse("encoding", "must be utf-8, utf-16, utf-16be, latin-1, windows-1250, windows-1251, windows-1252 or mac-roman, not %q", name)
+	}
+	return found
+}
+
+// decoderFor returns what makes UTF-8 of a text that begins with start. A byte order mark overrules charset.
+func decoderFor(start string, charset encoding.Encoding) transform.Transformer {
+	switch {
+	case strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff"):
+		return encodings["utf16"].NewDecoder()
+	case charset != nil:
+		return charset.NewDecoder()
+	case len(start) >= 4 && start[0] != 0 && start[1] == 0 && start[2] != 0 && start[3] == 0:
+		return encodings["utf16le"].NewDecoder()
+	case len(start) >= 4 && start[0] == 0 && start[1] != 0 && start[2] == 0 && start[3] != 0:
+		return encodings["utf16be"].NewDecoder()
+	}
+	return new(westernFallback)
+}
+
+// westernFallback passes UTF-8 through, unless the first character beyond ASCII is not UTF-8: then
+// it decodes Windows-1252. Any bytes are valid in that, so it passes on those that suggest another
+// encoding as a byte that UTF-8 never has, and the reader refuses their line.
+type westernFallback struct {
+	isUTF8, isWestern bool
+	previous          byte
+	run               int // bytes beyond ASCII in a row
+}
+
+func (w *westernFallback) Reset() { *w = westernFallback{} }
+
+func (w *westernFallback) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	for read < len(src) {
+		rest := src[read:]
+		plain := len(rest)
+		if !w.isUTF8 {
+			plain = countASCII(rest)
+		}
+		switch {
+		case len(dst)-written < utf8.UTFMax:
+			return written, read, transform.ErrShortDst
+		case plain > 0:
+			n := copy(dst[written:], rest[:plain])
+			written, read, w.previous, w.run = written+n, read+n, rest[n-1], 0
+			continue
+		case len(rest) < utf8.UTFMax && !atEOF:
+			return written, read, transform.ErrShortSrc
+		}
+		_, size := utf8.DecodeRune(rest)
+		if w.isUTF8 = size > 1 && !w.isWestern; w.isUTF8 {
+			continue
+		}
+		if w.run++; size == 1 && w.isLikely(rest) {
+			written += utf8.EncodeRune(dst[written:], charmap.Windows1252.DecodeByte(rest[0]))
+		} else {
+			dst[written] = 0xff
+			written++
+		}
+		read, w.previous, w.isWestern = read+1, rest[0], true
+	}
+	return written, read, nil
+}
+
+// isLikely reports whether a Western European text would have the first byte of rest where it stands.
+func (w *westernFallback) isLikely(rest []byte) bool {
+	const longestRun = 3 // other alphabets have whole words beyond ASCII
+	isLetter := func(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' || b >= 0xc0 }
+	r := charmap.Windows1252.DecodeByte(rest[0])
+	switch {
+	case w.run > longestRun || r == utf8.RuneError || strings.ContainsRune("ƒ‡ˆ˜Ÿ¤¨¯¸", r):
+		return false
+	case strings.ContainsRune("ŠŽŒ", r):
+		return w.previous < 'a' || w.previous > 'z'
+	case isLetter(rest[0]) || strings.ContainsRune("šžœ‘’´·–—…®™°ºªµ\u00a0\u00ad", r):
+		return true
+	}
+	return !isLetter(w.previous) || len(rest) == 1 || !isLetter(rest[1]) // no other sign stands inside a word
+}
+
+func countASCII(text []byte) (n int) {
+	for n+8 <= len(text) && binary.LittleEndian.Uint64(text[n:])&0x8080808080808080 == 0 {
+		n += 8
+	}
+	for n < len(text) && text[n] < utf8.RuneSelf {
+		n++
+	}
+	return n
+}

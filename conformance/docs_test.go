@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,8 +13,10 @@ import (
 )
 
 var (
-	sqlBlock = regexp.MustCompile("(?s)```sql\r?\n(.*?)```")
-	link     = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	sqlBlock    = regexp.MustCompile("(?s)```sql\r?\n(.*?)```")
+	link        = regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
 )
 
 // assumed makes what a page speaks of without creating it.
@@ -57,12 +60,25 @@ func TestTheManualsSQLRuns(t *testing.T) {
 	}
 }
 
+func anchors(page string) (all []string) {
+	for _, title := range heading.FindAllStringSubmatch(page, -1) {
+		all = append(all, "#"+strings.ReplaceAll(strings.ToLower(notInAnchor.ReplaceAllString(title[1], "")), " ", "-"))
+	}
+	return all
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	all := pages(t)
 	for path, text := range all {
 		for _, target := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), target[1])); err != nil {
+			file := path
+			if target[1] != "" {
+				file = filepath.Join(filepath.Dir(path), target[1])
+			}
+			if _, err := os.Stat(file); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if page, _ := os.ReadFile(file); target[2] != "" && !slices.Contains(anchors(string(page)), target[2]) {
+				t.Errorf("%s: %s has no heading for %s", path, file, target[2])
 			}
 		}
 		if page, ok := strings.CutPrefix(filepath.ToSlash(path), "../docs/"); ok && !strings.Contains(all["../README.md"], "docs/"+page) {

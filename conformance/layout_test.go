@@ -62,6 +62,15 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+func TestTheShellLinksEverything(t *testing.T) {
+	linked := slices.Concat(goList(t, "-deps", "./cmd/icebergsql")...)
+	for _, wanted := range []string{"./driver/trino", "./blobio/s3", "./blobio/gcs", "./blobio/azure", "modernc.org/sqlite", "github.com/jackc/pgx/v5/stdlib"} {
+		if !slices.Contains(linked, wanted) {
+			t.Errorf("the shell does not link %s", wanted)
+		}
+	}
+}
+
 func TestDriverAloneLinksNothingOptional(t *testing.T) {
 	optional := []string{
 		"gorm.io/", "modernc.org/", "github.com/jackc/", "cloud.google.com/go/storage", "github.com/Azure/",

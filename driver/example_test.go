@@ -21,6 +21,27 @@ func openExample(name, script string) *sql.DB {
 	return db
 }
 
+func Example() {
+	db, err := sql.Open("iceberg", "mem://example") // or a directory, a bucket or a catalog's URL
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer db.Close()
+
+	if _, err := db.Exec("CREATE OR REPLACE TABLE orders (city text, amount decimal(10,2)) PARTITIONED BY (city)"); err != nil {
+		log.Fatal(err)
+	}
+	if _, err := db.Exec("INSERT INTO orders VALUES ($1, 19.90), ($1, 5), ('Lima', 7)", "Oslo"); err != nil {
+		log.Fatal(err)
+	}
+	var total string
+	if err := db.QueryRow("SELECT sum(amount) FROM orders WHERE city = ?", "Oslo").Scan(&total); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(total)
+	// Output: 24.90
+}
+
 func ExampleParseDSN() {
 	config, err := driver.ParseDSN("https://catalog.example.com/api?warehouse=lake&token=abc&threads=4")
 	if err != nil {
@@ -94,4 +115,19 @@ func ExampleArrowConn() {
 		log.Fatal(err)
 	}
 	// Output: [10 20 30]
+}
+
+func ExampleWithProgress() {
+	db := openExample("progress-example", "CREATE OR REPLACE TABLE t AS SELECT 1 AS n; INSERT INTO t VALUES (2)")
+	defer db.Close()
+
+	ctx := driver.WithProgress(context.Background(), func(step string, done, total int64) {
+		if done == total {
+			fmt.Println("finished", step)
+		}
+	})
+	if _, err := db.ExecContext(ctx, "CALL rewrite_data_files('t')"); err != nil {
+		log.Fatal(err)
+	}
+	// Output: finished rewriting rows
 }

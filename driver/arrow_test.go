@@ -2,6 +2,7 @@ package driver_test
 
 import (
 	"database/sql"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -83,4 +84,50 @@ func TestArrowAppendConvertsAndMatchesByName(t *testing.T) {
 	sqltest.WantError(t, appendRecords(t, db, recordFromJSON(t, `[]`, field("id", arrow.FixedWidthTypes.Duration_s))), "0A000", "duration")
 	must(t, appendRecords(t, db, good))
 	sqltest.Want(t, db, "SELECT * FROM t", "200|x|2024-01-01T00:00:01Z|7", "1|NULL|NULL|7")
+}
+
+func textRecord(texts ...string) arrow.RecordBatch {
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{field("s", arrow.BinaryTypes.String)}, nil))
+	builder.Field(0).(*array.StringBuilder).AppendValues(texts, nil)
+	return builder.NewRecordBatch()
+}
+
+func TestArrowAppendChecksEachString(t *testing.T) {
+	db := open(t, "")
+	sqltest.Exec(t, db, `CREATE TABLE t (s text)`)
+	sqltest.WantError(t, appendRecords(t, db, textRecord("a\xc3", "\xa9b")), "22021", "UTF-8") // valid only when joined
+	must(t, appendRecords(t, db, textRecord("\xff", "é", "", "b", "\xff").NewSlice(1, 4)))
+	sqltest.Want(t, db, "SELECT s FROM t", "é", "", "b")
+}
+
+// recycler overwrites a record's text when the next is asked for, as a reader with its own allocator may.
+type recycler struct{ array.RecordReader }
+
+func (r recycler) Next() bool {
+	if record := r.RecordBatch(); record != nil {
+		clear(record.Column(0).(*array.String).ValueBytes())
+	}
+	return r.RecordReader.Next()
+}
+
+func TestArrowAppendKeepsNothingOfARecord(t *testing.T) {
+	for _, definition := range []string{"(s text)", "(s text) SORTED BY (s)", "(s text) PARTITIONED BY (truncate(1, s))", "(s text PRIMARY KEY)"} {
+		db := open(t, "")
+		sqltest.Exec(t, db, `CREATE TABLE t `+definition)
+		var records []arrow.RecordBatch
+		for first := 0; first < 20_000; first += 5000 {
+			texts := make([]string, 5000)
+			for i := range texts {
+				texts[i] = strconv.Itoa(first + i)
+			}
+			records = append(records, textRecord(texts...))
+		}
+		reader, err := array.NewRecordReader(records[0].Schema(), records)
+		must(t, err)
+		must(t, withArrow(t, db, func(conn driver.ArrowConn) error {
+			_, err := conn.AppendArrow(t.Context(), "t", recycler{reader})
+			return err
+		}))
+		sqltest.Want(t, db, "SELECT count(DISTINCT s::int), min(s::int), max(s::int) FROM t", "20000|0|19999")
+	}
 }

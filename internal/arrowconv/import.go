@@ -12,7 +12,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// Import copies an array into v, as the type t that SQLType gave for it.
+// Import makes v the values of an array, as the type t that SQLType gave for it. It may borrow the array's text.
 func Import(v *vector.Vector, t *vector.Type, a arrow.Array) error {
 	switch a := a.(type) {
 	case array.ExtensionArray:
@@ -36,12 +36,7 @@ func Import(v *vector.Vector, t *vector.Type, a arrow.Array) error {
 	case *array.Float64:
 		copy(v.Floats, a.Float64Values())
 	case array.StringLike:
-		for i := range v.Len {
-			if !v.IsNull(i) && !utf8.ValidString(a.Value(i)) {
-				return sqlerr.New(sqlerr.InvalidEncoding, "a string is not valid UTF-8; use a binary type for bytes")
-			}
-			v.SetText(i, a.Value(i))
-		}
+		return importText(v, a)
 	case interface{ Value(int) []byte }:
 		for i := range v.Len {
 			v.SetBytes(i, a.Value(i))
@@ -54,6 +49,42 @@ func Import(v *vector.Vector, t *vector.Type, a arrow.Array) error {
 		return importIntegers(v, a)
 	}
 	return nil
+}
+
+func importText(v *vector.Vector, a array.StringLike) error {
+	switch a := a.(type) {
+	case *array.String:
+		if v.Len > 0 && borrowText(v, a.ValueBytes(), a.ValueOffsets()) {
+			return nil
+		}
+	case *array.LargeString:
+		if v.Len > 0 && borrowText(v, a.ValueBytes(), a.ValueOffsets()) {
+			return nil
+		}
+	}
+	for i := range v.Len {
+		if !v.IsNull(i) && !utf8.ValidString(a.Value(i)) {
+			return sqlerr.New(sqlerr.InvalidEncoding, "a string is not valid UTF-8; use a binary type for bytes")
+		}
+		v.SetText(i, a.Value(i))
+	}
+	return nil
+}
+
+// borrowText succeeds if the strings are valid together and none begins inside a character, so that each is valid.
+func borrowText[T int32 | int64](v *vector.Vector, text []byte, offsets []T) bool {
+	if uint64(len(text)) > math.MaxUint32 || !utf8.Valid(text) {
+		return false
+	}
+	for i := range v.Spans {
+		start, end := int(offsets[i]-offsets[0]), int(offsets[i+1]-offsets[0])
+		if end < start || start < len(text) && !utf8.RuneStart(text[start]) {
+			return false
+		}
+		v.Spans[i] = vector.Span{Start: uint32(start), Len: uint32(end - start)}
+	}
+	v.BorrowData(text)
+	return true
 }
 
 func importIntegers(v *vector.Vector, a arrow.Array) error {

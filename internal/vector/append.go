@@ -75,12 +75,7 @@ func (v *Vector) adoptSpans(src *Vector, first int) {
 	}
 	if v.Type.Layout() == BytesLayout {
 		checkSpanLimit(len(v.Data) + total)
-		data := slices.Grow(v.Data, total)
-		for i, span := range spans {
-			spans[i].Start = uint32(len(data))
-			data = append(data, src.Data[span.Start:span.Start+span.Len]...)
-		}
-		v.Data = data
+		v.Data = appendSpans(slices.Grow(v.Data, total), src.Data, spans)
 		return
 	}
 	base := v.Children[0].Len
@@ -95,6 +90,29 @@ func (v *Vector) adoptSpans(src *Vector, first int) {
 	for i, child := range v.Children {
 		child.AppendRows(src.Children[i], elements)
 	}
+}
+
+// appendSpans copies the spans' bytes into the spare room of data, and points them at the copy.
+func appendSpans(data, src []byte, spans []Span) []byte {
+	const wide = 16
+	end := len(data)
+	data = data[:cap(data)]
+	for i := 0; i < len(spans); {
+		// Neighbours move together.
+		from, to := spans[i].Start, spans[i].Start
+		for ; i < len(spans) && spans[i].Start == to; i++ {
+			spans[i].Start = uint32(end) + to - from
+			to += spans[i].Len
+		}
+		// A move of fixed size needs no call.
+		if to-from <= wide && int(from)+wide <= len(src) && end+wide <= len(data) {
+			*(*[wide]byte)(data[end:]) = [wide]byte(src[from:])
+		} else {
+			copy(data[end:], src[from:to])
+		}
+		end += int(to - from)
+	}
+	return data[:end]
 }
 
 // checkSpanLimit stops a span from wrapping around, which would silently return other rows' bytes.

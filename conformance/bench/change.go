@@ -31,7 +31,7 @@ func compactSuite(b *bench) error {
 	if err != nil {
 		return err
 	}
-	source := fmt.Sprintf(" AS SELECT * FROM iceberg_scan('%s/default/events')", strings.ReplaceAll(dir, "'", "''"))
+	source := fmt.Sprintf(" AS SELECT * FROM iceberg_scan('%s')", strings.ReplaceAll(firstMetadata(dir, "events"), "'", "''"))
 	const narrow = "SELECT count(*), sum(quantity), max(url) FROM events WHERE user_id BETWEEN 500000 AND 500999"
 	return b.inScratch(func(before *session) error {
 		before.name = "before it"

@@ -46,7 +46,7 @@ type WriteOptions struct {
 // Writer turns batches into files of a table's current partition spec and sort order, as its write.*
 // properties ask. One goroutine uses it, and ends with Close or Abort.
 //
-// Rows of all partitions gather in one buffer. When that is full it is split, sorted and encoded on
+// Rows of all partitions gather in one buffer. When that is full it is split and encoded on
 // other goroutines while the next one fills. So memory does not grow with the number of partitions,
 // and rows keep their order within a partition unless the table sorts them.
 type Writer struct {
@@ -98,7 +98,9 @@ func (w *Writer) Write(batch *vector.Batch) error {
 		if batch.Len > vector.DefaultBatchSize {
 			part = batch.Slice(from, min(from+vector.DefaultBatchSize, batch.Len))
 		}
-		w.filling.append(part)
+		if err := w.filling.append(part); err != nil {
+			return err
+		}
 		if err := w.makeRoom(); err != nil {
 			return err
 		}
@@ -186,6 +188,9 @@ func (w *Writer) Abort() {
 func (w *Writer) end() {
 	w.cancel()
 	_ = w.wait() // Close has seen its result, and Abort does not care
+	if w.filling != nil {
+		_ = w.filling.awaitSeal()
+	}
 	w.finished, w.filling, w.spare = true, nil, nil
 	w.reserve(0)
 }

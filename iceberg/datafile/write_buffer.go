@@ -1,9 +1,12 @@
 package datafile
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -18,6 +21,14 @@ type rowBuffer struct {
 	partitionOf []int32
 	partitions  [][]iceberg.Value
 	groupers    []grouper
+
+	// A sorted table's rows move on to runs. The last of them is being filled from retired in the
+	// background while sealing is not nil.
+	runs    []*sortedRun
+	runRows int
+	runSize int64
+	retired *vector.Batch
+	sealing chan error
 }
 
 func newRowBuffer(config *writeConfig) *rowBuffer {
@@ -27,83 +38,106 @@ func newRowBuffer(config *writeConfig) *rowBuffer {
 // reset empties the buffer, and prepares it to hold as much as another.
 func (b *rowBuffer) reset(like *rowBuffer) {
 	b.rows.Reset()
-	b.size, b.partitionOf, b.partitions = 0, b.partitionOf[:0], nil
+	b.size, b.runRows, b.runSize, b.partitionOf, b.partitions = 0, 0, 0, b.partitionOf[:0], nil
 	clear(b.groupers)
 	for i, column := range b.rows.Columns {
-		growFor(column, like.rows.Len, len(like.rows.Columns[i].Data))
+		column.Reserve(like.rows.Len)
+		column.Data = slices.Grow(column.Data, len(like.rows.Columns[i].Data))
 	}
 }
 
-func (b *rowBuffer) append(batch *vector.Batch) {
+func (b *rowBuffer) append(batch *vector.Batch) error {
 	first := b.rows.Len
-	b.rows.Append(batch)
-	b.size = 0
-	for _, column := range b.rows.Columns {
-		b.size += valueBytes(column)
-		// Left to itself, append grows a large slice by a quarter, and so copies everything five times.
-		if first > 0 {
-			growFor(column, batch.Len, 2*batch.Len*(len(column.Data)/b.rows.Len+1))
-		}
-	}
+	b.rows.Extend(batch)
+	b.size = b.rows.ContentSize()
 	if len(b.groupers) > 0 {
 		b.assignPartitions(b.rows.Slice(first, b.rows.Len))
 	}
+	if b.config.sorts() && b.size >= runBytes && b.rows.Len >= max(vector.DefaultBatchSize, runRowsPerPartition*len(b.partitions)) {
+		return b.seal()
+	}
+	return nil
 }
 
-func valueBytes(v *vector.Vector) int64 {
-	size := int64(len(v.Nulls) + len(v.Bools) + len(v.Data) + 8*(len(v.Ints)+len(v.High)+len(v.Floats)+len(v.Spans)))
-	for _, child := range v.Children {
-		size += valueBytes(child)
+// seal starts to make a run of the rows.
+func (b *rowBuffer) seal() error {
+	if err := b.awaitSeal(); err != nil || b.rows.Len == 0 {
+		return err
 	}
-	return size
+	run, rows, partitionOf, done := new(sortedRun), b.rows, b.partitionOf, make(chan error, 1)
+	b.runs, b.runRows, b.runSize = append(b.runs, run), b.runRows+rows.Len, b.runSize+b.size
+	if b.rows = b.retired; b.rows == nil {
+		b.rows = vector.NewBatch(b.config.types)
+	}
+	b.rows.Reset()
+	b.size, b.partitionOf, b.retired, b.sealing = 0, nil, rows, done
+	go func() {
+		var err error
+		defer func() { done <- err }()
+		defer sqlerr.Recover(&err)
+		run.fill(b.config, rows, partitionOf)
+	}()
+	return nil
 }
 
-func growFor(v *vector.Vector, rows, bytes int) {
-	switch v.Type.Layout() {
-	case vector.IntLayout:
-		v.Ints = doubled(v.Ints, rows)
-	case vector.FloatLayout:
-		v.Floats = doubled(v.Floats, rows)
-	case vector.BytesLayout:
-		v.Spans, v.Data = doubled(v.Spans, rows), doubled(v.Data, bytes)
+func (b *rowBuffer) awaitSeal() (err error) {
+	if b.sealing != nil {
+		err, b.sealing = <-b.sealing, nil
 	}
+	return err
 }
 
-func doubled[T any](s []T, room int) []T {
-	if cap(s)-len(s) >= room {
-		return s
-	}
-	return append(make([]T, 0, len(s)+max(room, len(s))), s...)
+// takeRuns returns all the rows of a sorted table.
+func (b *rowBuffer) takeRuns() (runs []*sortedRun, err error) {
+	err = cmp.Or(b.seal(), b.awaitSeal())
+	runs, b.runs = b.runs, nil
+	return runs, err
 }
+
+func (b *rowBuffer) rowCount() int    { return b.rows.Len + b.runRows }
+func (b *rowBuffer) totalSize() int64 { return b.size + b.runSize }
 
 // footprint estimates the memory that the buffer needs until it is written: its own with room to grow,
-// and the row numbers that partitioning and sorting use.
+// and what partitioning and sorting use.
 func (b *rowBuffer) footprint() int64 {
-	const perPartition = 512
-	size := b.size*7/4 + int64(len(b.partitionOf))*12 + int64(len(b.partitions))*perPartition
-	if len(b.config.sortKeys) > 0 {
-		size += int64(b.rows.Len) * 20
+	const perPartition, perPartitionedRow, perSortedRow = 512, 12, 20
+	size := b.size*7/4 + int64(len(b.partitions))*perPartition
+	if len(b.groupers) > 0 {
+		size += int64(b.rowCount()) * perPartitionedRow
+	}
+	if b.config.sorts() {
+		merged := min(b.rowCount(), b.config.Threads*b.rowsPerGroup())
+		retired := b.runSize / int64(max(1, len(b.runs)))
+		size += b.totalSize() + retired*7/4 + int64(merged)*(b.rowSize()+perSortedRow)
 	}
 	return size
 }
 
 // isFull reports whether waiting would make neither larger row groups nor more of them at once.
 func (b *rowBuffer) isFull() bool {
-	if b.size >= largestBuffer || b.rows.Len >= math.MaxInt32/4 {
+	if b.totalSize() >= largestBuffer || b.rowCount() >= math.MaxInt32/4 {
 		return true
 	}
 	groups := max(b.config.Threads, len(b.partitions))
-	return len(b.config.sortKeys) == 0 && b.rows.Len/groups >= b.rowsPerGroup()
+	return !b.config.sorts() && b.rows.Len/groups >= b.rowsPerGroup()
 }
 
+func (b *rowBuffer) rowSize() int64 { return b.totalSize()/int64(max(1, b.rowCount())) + 1 }
+
 func (b *rowBuffer) rowsPerGroup() int {
-	rowSize := b.size/int64(max(1, b.rows.Len)) + 1
-	return int(max(1, min(int64(b.config.groupRows), b.config.groupSize/rowSize)))
+	return int(max(1, min(int64(b.config.groupRows), b.config.groupSize/b.rowSize())))
+}
+
+// groupsFor returns how many row groups some of the buffer's rows make.
+func (b *rowBuffer) groupsFor(rows int) int {
+	// A buffer is found full a batch late, which must not halve its groups.
+	limit := b.rowsPerGroup()
+	return max(1, (rows-min(limit/16, vector.DefaultBatchSize)+limit-1)/limit)
 }
 
 func (b *rowBuffer) assignPartitions(added *vector.Batch) {
 	first := len(b.partitionOf)
-	b.partitionOf = append(doubled(b.partitionOf, added.Len), make([]int32, added.Len)...)
+	b.partitionOf = append(b.partitionOf, make([]int32, added.Len)...)
 	groups := b.partitionOf[first:]
 	for i := range b.groupers {
 		key, g := &b.config.partitionKeys[i], &b.groupers[i]
@@ -119,66 +153,6 @@ func (b *rowBuffer) assignPartitions(added *vector.Batch) {
 		}
 		b.partitions = append(b.partitions, partition)
 	}
-}
-
-// grouper splits groups of rows further by one partition field.
-type grouper struct {
-	numbers map[groupKey]int32
-	strings map[string]int64
-	values  *vector.Vector // of the last batch
-	scratch vector.Vector
-}
-
-// groupKey has no padding, so that maps hash it as plain memory.
-type groupKey struct {
-	group     int64 // complemented for a null
-	low, high int64
-}
-
-func (g *grouper) refine(groups []int32, values *vector.Vector) {
-	if g.numbers == nil {
-		g.numbers, g.strings = map[groupKey]int32{}, map[string]int64{}
-	}
-	g.values = values
-	var previous groupKey
-	for row, group := range groups {
-		key := g.key(group, row)
-		if row > 0 && key == previous {
-			groups[row] = groups[row-1]
-			continue
-		}
-		number, seen := g.numbers[key]
-		if !seen {
-			number = int32(len(g.numbers))
-			g.numbers[key] = number
-		}
-		groups[row], previous = number, key
-	}
-}
-
-func (g *grouper) key(group int32, row int) groupKey {
-	key, v := groupKey{group: int64(group)}, g.values
-	switch {
-	case v.IsNull(row):
-		key.group = ^key.group
-	case len(v.Ints) > 0:
-		key.low, key.high = v.Ints[row], v.Int128(row).Hi
-	case len(v.Spans) > 0:
-		var seen bool
-		if key.low, seen = g.strings[string(v.Bytes(row))]; !seen {
-			key.low = int64(len(g.strings))
-			g.strings[string(v.Bytes(row))] = key.low
-		}
-	case len(v.Bools) > 0:
-		if v.Bools[row] {
-			key.low = 1
-		}
-	case math.IsNaN(v.Floats[row]):
-		key.high = 1
-	default:
-		key.low = int64(math.Float64bits(v.Floats[row]))
-	}
-	return key
 }
 
 // rowsByPartition returns the rows of each partition, in order.

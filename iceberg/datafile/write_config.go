@@ -193,3 +193,5 @@ func (p *writeProperties) addBloom(options *parquetwrite.Options, id int, byDefa
 	}
 	options.Blooms[id] = rate
 }
+
+func (c *writeConfig) sorts() bool { return len(c.sortKeys) > 0 }

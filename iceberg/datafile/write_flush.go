@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
-	"github.com/icebergsql/icebergsql/iceberg/internal/rowsort"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -52,11 +50,17 @@ type output struct {
 	file      *openFile
 }
 
+// groupRows are the rows of a row group: some or, if rows is nil, all of a batch; or else ranges of runs.
+type groupRows struct {
+	batch  *vector.Batch
+	rows   []int32
+	ranges []runRange
+}
+
 // groupTask is one step of a flush: a row group to add to an output, or just its file to close.
 type groupTask struct {
 	output *output
-	batch  *vector.Batch // nil when there are no rows
-	rows   []int32
+	group  *groupRows // nil when there are no rows
 	closes bool
 	// after is closed by the output's previous task, if it has one, and done by this one.
 	after, done chan struct{}
@@ -70,7 +74,10 @@ func (w *Writer) flush(buffer *rowBuffer, last bool) (err error) {
 		return err
 	}
 	// More workers than threads hide the wait for each small file to become durable.
-	encoding := make(chan struct{}, w.config.Threads)
+	encoding := make(chan *vector.Batch, w.config.Threads)
+	for range w.config.Threads {
+		encoding <- vector.NewBatch(w.config.types)
+	}
 	workers := w.config.Threads
 	if len(buffer.partitions) > 1 {
 		workers = max(workers, parallel.Requests)
@@ -81,11 +88,12 @@ func (w *Writer) flush(buffer *rowBuffer, last bool) (err error) {
 }
 
 func (w *Writer) planFlush(buffer *rowBuffer, last bool) ([]groupTask, error) {
-	partitions, rows := buffer.partitions, buffer.rowsByPartition()
-	if len(buffer.groupers) == 0 && buffer.rows.Len > 0 {
-		partitions, rows = [][]iceberg.Value{w.config.template.Partition}, [][]int32{nil}
+	partitions := buffer.partitions
+	if len(buffer.groupers) == 0 && buffer.rowCount() > 0 {
+		partitions = [][]iceberg.Value{w.config.template.Partition}
 	}
-	if err := w.sortRows(buffer, rows); err != nil {
+	groups, err := w.cutGroups(buffer, len(partitions))
+	if err != nil {
 		return nil, err
 	}
 	var tasks []groupTask
@@ -96,9 +104,13 @@ func (w *Writer) planFlush(buffer *rowBuffer, last bool) ([]groupTask, error) {
 		if delete(w.outputs, key); out == nil {
 			out = &output{partition: partition}
 		}
-		tasks = appendGroupTasks(tasks, out, buffer, rows[i])
+		var after chan struct{}
+		for j := range groups[i] {
+			task := groupTask{output: out, group: &groups[i][j], after: after, done: make(chan struct{})}
+			tasks, after = append(tasks, task), task.done
+		}
 		// A sorted file ends with its run. Where input is clustered, the last partitions are those that go on.
-		if last || len(w.config.sortKeys) > 0 || i < len(partitions)-mostOpenFiles {
+		if last || w.config.sorts() || i < len(partitions)-mostOpenFiles {
 			tasks[len(tasks)-1].closes = true
 		} else {
 			kept[key] = out
@@ -115,50 +127,43 @@ func (w *Writer) planFlush(buffer *rowBuffer, last bool) ([]groupTask, error) {
 	return tasks, nil
 }
 
-func (w *Writer) sortRows(buffer *rowBuffer, rows [][]int32) error {
-	if len(w.config.sortKeys) == 0 {
-		return nil
-	}
-	keys := make([]rowsort.Key, len(w.config.sortKeys))
-	for i, field := range w.config.table.SortOrder().Fields {
-		key := &w.config.sortKeys[i]
-		keys[i] = rowsort.Key{Values: key.Apply(buffer.rows.Columns[key.Column], new(vector.Vector)), Descending: field.Descending, NullsFirst: field.NullsFirst}
-	}
-	return parallel.For(w.ctx, len(rows), w.config.Threads, func(_ context.Context, i int) error {
-		if rows[i] == nil {
-			rows[i] = slices.Clone(vector.Identity(buffer.rows.Len))
+// cutGroups returns the even row groups of each of a buffer's partitions.
+func (w *Writer) cutGroups(buffer *rowBuffer, partitions int) ([][]groupRows, error) {
+	groups := make([][]groupRows, partitions)
+	if w.config.sorts() {
+		runs, err := buffer.takeRuns()
+		if err != nil {
+			return nil, err
 		}
-		rowsort.Sort(rows[i], keys)
-		return nil
-	})
-}
-
-// appendGroupTasks cuts a partition's rows, or all the buffer's if they are nil, into even row groups.
-func appendGroupTasks(tasks []groupTask, out *output, buffer *rowBuffer, rows []int32) []groupTask {
-	count := len(rows)
-	if rows == nil {
-		count = buffer.rows.Len
-	}
-	// A buffer is found full a batch late, which must not halve its groups.
-	limit := buffer.rowsPerGroup()
-	groups := max(1, (count-min(limit/16, vector.DefaultBatchSize)+limit-1)/limit)
-	var after chan struct{}
-	for group := range groups {
-		task := groupTask{output: out, batch: buffer.rows, after: after, done: make(chan struct{})}
-		if from, to := count*group/groups, count*(group+1)/groups; rows != nil {
-			task.rows = rows[from:to]
-		} else if groups > 1 {
-			task.batch = buffer.rows.Slice(from, to)
+		for i, ranges := range rangesByPartition(runs, partitions) {
+			for _, part := range cutRanges(ranges, buffer.groupsFor(countRows(ranges))) {
+				groups[i] = append(groups[i], groupRows{ranges: part})
+			}
 		}
-		tasks, after = append(tasks, task), task.done
+		return groups, nil
 	}
-	return tasks
+	rows := buffer.rowsByPartition()
+	for i := range groups {
+		count := buffer.rows.Len
+		if len(rows) > 0 {
+			count = len(rows[i])
+		}
+		groups[i] = make([]groupRows, buffer.groupsFor(count))
+		for j := range groups[i] {
+			if from, to := count*j/len(groups[i]), count*(j+1)/len(groups[i]); len(rows) > 0 {
+				groups[i][j] = groupRows{batch: buffer.rows, rows: rows[i][from:to]}
+			} else {
+				groups[i][j] = groupRows{batch: buffer.rows.Slice(from, to)}
+			}
+		}
+	}
+	return groups, nil
 }
 
 // runTask cannot wait for ever, because tasks are claimed in order.
-func (w *Writer) runTask(ctx context.Context, task *groupTask, encoding chan struct{}) error {
-	if task.batch != nil {
-		group, err := w.encode(ctx, task, encoding)
+func (w *Writer) runTask(ctx context.Context, task *groupTask, encoding chan *vector.Batch) error {
+	if task.group != nil {
+		group, err := w.encode(ctx, *task.group, encoding)
 		if err != nil {
 			return err
 		}
@@ -180,11 +185,15 @@ func (w *Writer) runTask(ctx context.Context, task *groupTask, encoding chan str
 	return nil
 }
 
-func (w *Writer) encode(ctx context.Context, task *groupTask, encoding chan struct{}) (encodedGroup, error) {
+// encode waits for a thread's turn, which comes with its scratch space.
+func (w *Writer) encode(ctx context.Context, group groupRows, encoding chan *vector.Batch) (encodedGroup, error) {
 	select {
-	case encoding <- struct{}{}:
-		defer func() { <-encoding }()
-		return w.config.format.encode(ctx, task.batch, task.rows)
+	case scratch := <-encoding:
+		defer func() { encoding <- scratch }()
+		if group.ranges != nil {
+			group.batch, group.rows = w.config.mergeRanges(group.ranges, scratch)
+		}
+		return w.config.format.encode(ctx, group.batch, group.rows)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

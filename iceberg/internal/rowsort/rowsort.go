@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -24,10 +25,21 @@ const (
 	digitBits    = 11
 )
 
-// Sort reorders rows by keys.
-func Sort(rows []int32, keys []Key) {
-	s := sorter{packed: make([]uint64, len(rows)), spare: make([]uint64, len(rows))}
-	s.sort(rows, keys)
+var sorters = sync.Pool{New: func() any { return new(sorter) }}
+
+// Order returns the numbers of count rows in the order of their keys, or nil if that is as they are.
+func Order(count int, keys []Key) []int32 {
+	s := sorters.Get().(*sorter)
+	defer sorters.Put(s)
+	s.packed, s.spare = vector.Sized(s.packed, count), vector.Sized(s.spare, count)
+	rows := make([]int32, count)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	if s.sort(rows, keys); slices.IsSorted(rows) {
+		return nil
+	}
+	return rows
 }
 
 // sorter's scratch space lines up with the rows that it sorts.
@@ -71,7 +83,7 @@ func (s sorter) sort(rows []int32, keys []Key) {
 func (s sorter) sortValues(rows []int32, keys []Key, offset int) {
 	key := keys[0]
 	if len(rows) < fewRows || key.Values.IsWide() || offset >= deepestBytes {
-		slices.SortStableFunc(rows, func(a, b int32) int { return compare(keys, int(a), int(b)) })
+		slices.SortStableFunc(rows, func(a, b int32) int { return Compare(keys, int(a), keys, int(b)) })
 		return
 	}
 	key.rank(s.packed, rows, offset)
@@ -182,14 +194,15 @@ func floatRank(f float64) uint64 {
 	return math.Float64bits(f) | 1<<63
 }
 
-func compare(keys []Key, a, b int) int {
-	for _, key := range keys {
-		order := vector.Compare(key.Values, a, key.Values, b)
+// Compare orders row a of some keys and row b of others like them.
+func Compare(keys []Key, a int, others []Key, b int) int {
+	for i, key := range keys {
+		order := vector.Compare(key.Values, a, others[i].Values, b)
 		if order == 0 {
 			continue
 		}
 		reversed := key.Descending
-		if key.Values.IsNull(a) || key.Values.IsNull(b) {
+		if key.Values.IsNull(a) || others[i].Values.IsNull(b) {
 			reversed = key.NullsFirst
 		}
 		if reversed {

@@ -39,9 +39,11 @@ func TestAgreesWithAComparisonSort(t *testing.T) {
 				}
 			}
 		}
-		got, want := slices.Clone(vector.Identity(count)), slices.Clone(vector.Identity(count))
-		Sort(got, keys)
-		slices.SortStableFunc(want, func(a, b int32) int { return compare(keys, int(a), int(b)) })
+		got, want := Order(count, keys), slices.Clone(vector.Identity(count))
+		if got == nil {
+			got = vector.Identity(count)
+		}
+		slices.SortStableFunc(want, func(a, b int32) int { return Compare(keys, int(a), keys, int(b)) })
 		if !slices.Equal(got, want) {
 			t.Fatalf("trial %d: the orders differ", trial)
 		}

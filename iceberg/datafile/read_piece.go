@@ -108,7 +108,7 @@ func (p *Piece) Prune(ctx context.Context, filter *predicate.Predicate) error {
 	if !outcome.MayMatch() || outcome.AllMatch() || p.file.parquet == nil {
 		return nil
 	}
-	if stored, _ := p.file.parquet.Sizes(p.group, p.file.projections(nil)); p.file.Remote() && stored < worthIndexes {
+	if p.file.Remote() && p.StoredSize(nil) < worthIndexes {
 		return nil
 	}
 	err := p.pruneByBloom(ctx, filter)
@@ -233,13 +233,21 @@ func (f *File) projections(unused []bool) []*parquet.Projection {
 	return stored
 }
 
+// StoredSize returns the bytes that the row group has of the columns that are used.
+func (p *Piece) StoredSize(unused []bool) (stored int64) {
+	if p.file.parquet != nil {
+		stored, _ = p.file.parquet.Sizes(p.group, p.file.projections(unused))
+	}
+	return stored
+}
+
+// Fetched reports whether Fetch has been called.
+func (p *Piece) Fetched() bool { return p.ctx != nil }
+
 // Fetch readies the piece for a Cursor, which will not ask for the unused columns. From a remote
 // store it starts to read ahead, within about allowance bytes. It returns how many pages lie outside
-// the piece. The context must last until Close. Later calls do nothing.
+// the piece. It is called once, with a context that lasts until Close.
 func (p *Piece) Fetch(ctx context.Context, unused []bool, allowance int64) (pagesSkipped int64) {
-	if p.ctx != nil {
-		return 0
-	}
 	if p.ctx = ctx; p.file.parquet == nil {
 		return 0
 	}

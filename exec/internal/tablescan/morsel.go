@@ -19,7 +19,8 @@ const (
 	// A remote scan prepares so many morsels, of so many bytes in all, before they are claimed.
 	morselsAhead = 32
 	bytesAhead   = 64 << 20
-	// morselBytes is the most that a remote morsel is meant to fetch at a time.
+	// morselBytes is the most that a remote morsel is meant to fetch at a time. Those with a larger row
+	// group may borrow up to bytesAhead between them, since each refill costs a round trip.
 	morselBytes = 16 << 20
 )
 
@@ -45,6 +46,7 @@ type morsel struct {
 
 	preparing sync.Once
 	pieces    []piece
+	borrowed  int64 // bytes
 	failure   error
 	finished  bool
 }
@@ -159,14 +161,17 @@ func (r *running) findPieces(m *morsel) error {
 		m.pieces = append(m.pieces, p)
 		// A limit is likely to be met by the first piece.
 		if r.remote && (!r.stopsEarly() || len(m.pieces) == 1) {
-			r.fetch(p)
+			r.fetch(m, p)
 		}
 	}
 	return nil
 }
 
 // fetch may be called more than once for a piece.
-func (r *running) fetch(p piece) {
+func (r *running) fetch(m *morsel, p piece) {
+	if p.Fetched() {
+		return
+	}
 	unused := make([]bool, len(r.Scan.Reads))
 	for i := r.outputs; i < len(unused); i++ {
 		unused[i] = true
@@ -182,6 +187,10 @@ func (r *running) fetch(p piece) {
 	allowance := int64(morselBytes)
 	if r.stopsEarly() && r.Scan.Limit < smallestMorsel {
 		allowance = 0
+	} else if r.remote {
+		if more := p.StoredSize(unused) - allowance; more > 0 && r.ahead.borrow(more) {
+			allowance, m.borrowed = allowance+more, m.borrowed+more
+		}
 	}
 	r.Counters.PagesSkipped.Add(p.Fetch(r.ctx, unused, allowance))
 }
@@ -204,6 +213,7 @@ func (r *running) finish(m *morsel) {
 		p.Close()
 	}
 	m.finished, m.pieces = true, nil
+	r.ahead.lent.Add(-m.borrowed)
 	if m.unfinished.Add(-1) > 0 {
 		return
 	}
@@ -227,6 +237,15 @@ type lookahead struct {
 	lock    sync.Mutex
 	started int // morsels
 	workers sync.WaitGroup
+	lent    atomic.Int64 // bytes
+}
+
+func (l *lookahead) borrow(bytes int64) bool {
+	if l.lent.Add(bytes) > bytesAhead {
+		l.lent.Add(-bytes)
+		return false
+	}
+	return true
 }
 
 // prepareAfter is called when a morsel is claimed.

@@ -103,7 +103,7 @@ func (r *reader) advance() (bool, error) {
 		if !r.restriction().Evaluate(p).MayMatch() { // a top-N may have learned more
 			continue
 		}
-		r.fetch(p)
+		r.fetch(r.morsel, p)
 		r.cursor.Start(p.Piece)
 		var err error
 		if r.reading, err = r.filter.start(p); err != nil {

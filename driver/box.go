@@ -2,6 +2,7 @@ package driver
 
 import (
 	"database/sql/driver"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -10,58 +11,135 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
+// windowRows is how many rows are converted together, a column at a time.
+const windowRows = 128
+
 // boxer turns the cells of vectors into the Go values of database/sql.
 //
 // Converting a value to an interface allocates, and for wide results that would cost more than the
-// query. So values are placed side by side in small slabs that are never written to again, and each
-// interface points into its slab. A value that the caller keeps holds on to one slab at most.
+// query. So a column's values are placed side by side in small arrays that are never written to again,
+// and each interface points into its array. A value that the caller keeps holds on to one of them at most.
 type boxer struct {
 	env     *function.Env
-	ints    slab[int64]
-	floats  slab[float64]
-	times   slab[time.Time]
-	strings slab[string]
-	text    slab[byte]
+	window  []boxedColumn
+	text    []byte // its spare room is for strings
 	bytes   []byte // the row's []byte values, which database/sql copies or lends until the next row
 	scratch []byte
 }
 
+// boxedColumn is a column's values in the window. Without first, they are converted as they are asked for.
+type boxedColumn struct {
+	zero  any // for its type word
+	first unsafe.Pointer
+	size  uintptr
+	nulls []bool
+}
+
+func boxed[T any](zero any, values []T) boxedColumn {
+	return boxedColumn{zero: zero, first: unsafe.Pointer(&values[0]), size: unsafe.Sizeof(values[0])}
+}
+
+// boxRow must be given the rows of a batch in turn, from the first.
 func (b *boxer) boxRow(batch *vector.Batch, row int, dest []driver.Value) (err error) {
-	defer sqlerr.Recover(&err)
-	b.bytes = b.bytes[:0]
-	for i, column := range batch.Columns {
-		if column.IsNull(row) {
-			dest[i] = nil
-			continue
+	place := row % windowRows
+	if place == 0 {
+		if err := b.fillWindow(batch, row, min(row+windowRows, batch.Len)); err != nil {
+			return err
 		}
-		v, at := column.Locate(row)
-		switch column.Type.Kind {
-		case vector.Boolean:
-			dest[i] = v.Bools[at]
-		case vector.Integer, vector.BigInt:
-			dest[i] = b.ints.box(v.Ints[at])
-		case vector.Float, vector.Double:
-			dest[i] = b.floats.box(v.Floats[at])
-		case vector.String:
-			dest[i] = b.boxText(v.Bytes(at))
-		case vector.Date, vector.Timestamp, vector.TimestampTZ, vector.TimestampNS, vector.TimestampTZNS:
-			dest[i] = b.times.box(b.toTime(column.Type.Kind, v.Ints[at]))
-		case vector.Time:
-			b.scratch = function.AppendTime(b.scratch[:0], v.Ints[at])
-			dest[i] = b.boxText(b.scratch)
-		case vector.Decimal, vector.UUID, vector.Interval:
-			b.scratch = function.AppendText(b.scratch[:0], column, row, b.env)
-			dest[i] = b.boxText(b.scratch)
-		case vector.Variant, vector.Struct, vector.List, vector.Map:
-			if b.scratch, err = function.AppendJSON(b.scratch[:0], column, row, b.env); err != nil {
+	}
+	b.bytes = b.bytes[:0]
+	for i := range b.window {
+		switch column := &b.window[i]; {
+		case column.first == nil:
+			if dest[i], err = b.boxCell(batch.Columns[i], row); err != nil {
 				return err
 			}
-			dest[i] = b.lend(b.scratch)
+		case len(column.nulls) > 0 && column.nulls[place]:
+			dest[i] = nil
 		default:
-			dest[i] = b.lend(v.Bytes(at))
+			// The runtime's interface is a type and, for what is not a pointer, an address.
+			value := column.zero
+			(*[2]unsafe.Pointer)(unsafe.Pointer(&value))[1] = unsafe.Add(column.first, uintptr(place)*column.size)
+			dest[i] = value
 		}
 	}
 	return nil
+}
+
+func (b *boxer) fillWindow(batch *vector.Batch, from, to int) (err error) {
+	defer sqlerr.Recover(&err)
+	b.window = b.window[:0]
+	for _, column := range batch.Columns {
+		values := b.boxColumn(column, from, to)
+		if column.HasNulls() && column.Form != vector.Constant {
+			values.nulls = column.Nulls[from:to]
+		}
+		b.window = append(b.window, values)
+	}
+	return nil
+}
+
+var zeroTime any = time.Time{}
+
+func (b *boxer) boxColumn(column *vector.Vector, from, to int) boxedColumn {
+	if column.Form == vector.Constant && column.IsNull(0) {
+		return boxedColumn{}
+	}
+	switch kind := column.Type.Kind; kind {
+	case vector.Integer, vector.BigInt:
+		if column.Form == vector.Flat {
+			return boxed(int64(0), slices.Clone(column.Ints[from:to]))
+		}
+		return boxed(int64(0), convertRows(column, from, to, func(v *vector.Vector, at, _ int) int64 { return v.Ints[at] }))
+	case vector.Float, vector.Double:
+		if column.Form == vector.Flat {
+			return boxed(0.0, slices.Clone(column.Floats[from:to]))
+		}
+		return boxed(0.0, convertRows(column, from, to, func(v *vector.Vector, at, _ int) float64 { return v.Floats[at] }))
+	case vector.Date, vector.Timestamp, vector.TimestampTZ, vector.TimestampNS, vector.TimestampTZNS:
+		return boxed(zeroTime, convertRows(column, from, to, func(v *vector.Vector, at, _ int) time.Time { return b.toTime(kind, v.Ints[at]) }))
+	case vector.String:
+		return boxed("", convertRows(column, from, to, func(v *vector.Vector, at, _ int) string { return b.keep(v.Bytes(at)) }))
+	case vector.Time:
+		return boxed("", convertRows(column, from, to, func(v *vector.Vector, at, _ int) string {
+			b.scratch = function.AppendTime(b.scratch[:0], v.Ints[at])
+			return b.keep(b.scratch)
+		}))
+	case vector.Decimal, vector.UUID, vector.Interval:
+		return boxed("", convertRows(column, from, to, func(_ *vector.Vector, _, row int) string {
+			b.scratch = function.AppendText(b.scratch[:0], column, row, b.env)
+			return b.keep(b.scratch)
+		}))
+	}
+	return boxedColumn{}
+}
+
+// convertRows gives convert each row that is not null, and the place where its value is stored.
+func convertRows[T any](column *vector.Vector, from, to int, convert func(v *vector.Vector, at, row int) T) []T {
+	values := make([]T, to-from)
+	for i := range values {
+		if !column.IsNull(from + i) {
+			v, at := column.Locate(from + i)
+			values[i] = convert(v, at, from+i)
+		}
+	}
+	return values
+}
+
+func (b *boxer) boxCell(column *vector.Vector, row int) (_ driver.Value, err error) {
+	defer sqlerr.Recover(&err)
+	if column.IsNull(row) {
+		return nil, nil
+	}
+	switch v, at := column.Locate(row); column.Type.Kind {
+	case vector.Boolean:
+		return v.Bools[at], nil
+	case vector.Variant, vector.Struct, vector.List, vector.Map:
+		b.scratch, err = function.AppendJSON(b.scratch[:0], column, row, b.env)
+		return b.lend(b.scratch), err
+	default:
+		return b.lend(v.Bytes(at)), nil
+	}
 }
 
 func (b *boxer) toTime(kind vector.Kind, n int64) time.Time {
@@ -79,13 +157,18 @@ func (b *boxer) toTime(kind vector.Kind, n int64) time.Time {
 	return time.Unix(0, n).In(b.env.Location)
 }
 
-func (b *boxer) boxText(text []byte) any {
+// keep copies text into a block that it shares with its neighbours. Blocks start small, since most results are.
+func (b *boxer) keep(text []byte) string {
+	const smallestBlock, largestBlock = 128, 2048
 	if len(text) == 0 {
 		return ""
 	}
-	kept := b.text.take(len(text), 2048)
-	copy(kept, text)
-	return b.strings.box(unsafe.String(&kept[0], len(kept)))
+	if cap(b.text)-len(b.text) < len(text) {
+		b.text = make([]byte, 0, max(len(text), min(max(2*cap(b.text), smallestBlock), largestBlock)))
+	}
+	start := len(b.text)
+	b.text = append(b.text, text...)
+	return unsafe.String(&b.text[start], len(text))
 }
 
 // lend copies value, so that a caller who writes to it cannot reach the engine's buffers.
@@ -96,33 +179,4 @@ func (b *boxer) lend(value []byte) []byte {
 	start := len(b.bytes)
 	b.bytes = append(b.bytes, value...)
 	return b.bytes[start:len(b.bytes):len(b.bytes)]
-}
-
-type slab[T any] struct {
-	free []T
-	size int
-	zero any // a boxed T, for its type word
-}
-
-// take returns n unused elements. Slabs start small, since most results are.
-func (s *slab[T]) take(n, largest int) []T {
-	if len(s.free) < n {
-		s.size = min(max(2*s.size, largest/16), largest)
-		s.free = make([]T, max(s.size, n))
-	}
-	taken := s.free[:n:n]
-	s.free = s.free[n:]
-	return taken
-}
-
-// box is any(value) for a T that is not a pointer. The runtime's interface is a type and an address.
-func (s *slab[T]) box(value T) any {
-	place := &s.take(1, 128)[0]
-	*place = value
-	if s.zero == nil {
-		s.zero = *new(T)
-	}
-	boxed := s.zero
-	(*[2]unsafe.Pointer)(unsafe.Pointer(&boxed))[1] = unsafe.Pointer(place)
-	return boxed
 }

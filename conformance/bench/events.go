@@ -23,14 +23,14 @@ func (b *bench) openEvents() (ours, peer *session, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return b.openBeside(dir)
+	return b.openBeside(dir, dir)
 }
 
-// openBeside starts this driver on a warehouse of events, and DuckDB on the same Parquet files.
-func (b *bench) openBeside(dir string) (ours, peer *session, err error) {
+// openBeside starts this driver on a warehouse of events, and DuckDB on the Parquet files of one.
+func (b *bench) openBeside(dir, peerDir string) (ours, peer *session, err error) {
 	var views []string
 	for _, table := range []string{"events", "products", "users"} {
-		views = append(views, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet('%s/default/%[1]s/data/**/*.parquet')", table, dir))
+		views = append(views, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet('%s/default/%[1]s/data/**/*.parquet')", table, peerDir))
 	}
 	if peer, err = b.openDuckDB(views...); err != nil {
 		return nil, nil, err

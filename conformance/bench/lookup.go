@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 )
@@ -51,14 +52,15 @@ func lookupSuite(b *bench) error {
 	if err != nil {
 		return err
 	}
-	if err := b.lookup(theirs, query{name: "one row by sorted key, PyIceberg's files", ratioGoal: 1.0 / 3}); err != nil {
-		return err
-	}
-	return b.lookup(own, query{name: "one row by sorted key, our files", ratioGoal: 1.0 / 20})
+	// DuckDB too is quicker on our files, so that ratio is given both ways.
+	return errors.Join(
+		b.lookup(theirs, theirs, query{name: "one row by sorted key, PyIceberg's files", ratioGoal: 1.0 / 3}),
+		b.lookup(own, own, query{name: "one row by sorted key, our files", ratioGoal: 1.0 / 20}),
+		b.lookup(own, theirs, query{name: "the same, with the peer on PyIceberg's files", ratioGoal: 1.0 / 20}))
 }
 
-func (b *bench) lookup(warehouse string, q query) error {
-	ours, duckDB, err := b.openBeside(warehouse)
+func (b *bench) lookup(warehouse, peerWarehouse string, q query) error {
+	ours, duckDB, err := b.openBeside(warehouse, peerWarehouse)
 	if err != nil {
 		return err
 	}

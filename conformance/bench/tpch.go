@@ -9,6 +9,7 @@ import (
 
 func init() {
 	register("tpch", tpchSuite)
+	register("tpch-foreign", tpchForeignSuite)
 	register("tpch-deletes", tpchDeletesSuite)
 	register("tpch-scale-10", tpchScaleSuite)
 }
@@ -49,17 +50,21 @@ func (b *bench) compareWithDuckDB(w tpchWarehouse) error {
 	for table := range w.Sources {
 		views = append(views, fmt.Sprintf("CREATE VIEW %s AS FROM iceberg_scan('%s/default/%[1]s')", table, w.dir))
 	}
-	peer, err := b.openPythonDuckDB(views...)
+	return b.compareOnViews(w.queries, views, w.dir)
+}
+
+func (b *bench) compareOnViews(queries []query, peerViews []string, dsn string, ourViews ...string) error {
+	peer, err := b.openPythonDuckDB(peerViews...)
 	if err != nil {
 		return err
 	}
 	defer peer.close()
-	ours, err := b.openOurs(w.dir)
+	ours, err := b.openOurs(dsn, ourViews...)
 	if err != nil {
 		return err
 	}
 	defer ours.close()
-	ratios, err := b.compare(ours, peer, w.queries...)
+	ratios, err := b.compare(ours, peer, queries...)
 	b.reportMean(ratios, 1)
 	return err
 }
@@ -70,6 +75,19 @@ func tpchSuite(b *bench) error {
 		return err
 	}
 	return b.compareWithDuckDB(w)
+}
+
+// tpchForeignSuite runs on the files that the data came in, whose layout cannot favour this driver.
+func tpchForeignSuite(b *bench) error {
+	w, err := b.tpch("tpch-1", 1, "")
+	if err != nil {
+		return err
+	}
+	var views []string
+	for table, source := range w.Sources {
+		views = append(views, fmt.Sprintf("CREATE VIEW %s AS SELECT * FROM iceberg_scan('%s')", table, source))
+	}
+	return b.compareOnViews(w.queries, views, "mem://views", views...)
 }
 
 // deleteOneInTwenty scatters its deletes over every row group of the large tables.

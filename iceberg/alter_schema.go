@@ -159,7 +159,7 @@ func (m *Metadata) WidenColumn(column []string, to Type) (Updates, error) {
 			return siblings, nil
 		}
 		name := m.Schema().Name(f.ID)
-		if !f.Type.PromotesTo(to, m.FormatVersion) {
+		if !f.Type.promotesTo(to, m.FormatVersion) {
 			return nil, sqlerr.New(sqlerr.TypeMismatch, "cannot change column %q from %s to %s without rewriting its data: "+
 				"Iceberg allows int to long, float to double, more decimal digits at the same scale and, in format version 3, date to timestamp", name, f.Type, to)
 		}
@@ -250,7 +250,7 @@ func (m *Metadata) setSchema(schema *Schema) (Updates, error) {
 	}
 	// Java refuses LastAdded for a schema that the table already had.
 	updates := Updates{SetCurrentSchema{next.CurrentSchemaID}}
-	if m.SchemaByID(next.CurrentSchemaID) == nil {
+	if m.schemaByID(next.CurrentSchemaID) == nil {
 		updates = Updates{AddSchema{next.Schema()}, SetCurrentSchema{LastAdded}}
 	}
 	set, remove := m.columnProperties(schema)

@@ -77,10 +77,10 @@ func find[T any](items []*T, match func(*T) bool) *T {
 }
 
 // Schema returns the current schema.
-func (m *Metadata) Schema() *Schema { return m.SchemaByID(m.CurrentSchemaID) }
+func (m *Metadata) Schema() *Schema { return m.schemaByID(m.CurrentSchemaID) }
 
-// SchemaByID returns a schema, or nil.
-func (m *Metadata) SchemaByID(id int) *Schema {
+// schemaByID returns a schema, or nil.
+func (m *Metadata) schemaByID(id int) *Schema {
 	return find(m.Schemas, func(s *Schema) bool { return s.ID == id })
 }
 

@@ -242,7 +242,7 @@ func (m *Metadata) FindRef(name string) (Ref, error) {
 // travel reads it by. Branches are read with the current schema instead.
 func (m *Metadata) SchemaOf(s *Snapshot) *Schema {
 	if s != nil {
-		if schema := m.SchemaByID(s.SchemaID); schema != nil {
+		if schema := m.schemaByID(s.SchemaID); schema != nil {
 			return schema
 		}
 	}

@@ -135,9 +135,9 @@ func (t Type) Equal(u Type) bool {
 		t.CRS == u.CRS && t.Algorithm == u.Algorithm && slices.EqualFunc(t.Fields, u.Fields, Field.equal)
 }
 
-// PromotesTo reports whether a column of type t may become the different type
+// promotesTo reports whether a column of type t may become the different type
 // u in a table of the given format version.
-func (t Type) PromotesTo(u Type, formatVersion int) bool {
+func (t Type) promotesTo(u Type, formatVersion int) bool {
 	switch t.Kind {
 	case Unknown:
 		return u.Kind != Unknown

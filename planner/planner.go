@@ -32,15 +32,15 @@ func Plan(ctx context.Context, s *Statement, params Params, catalog plan.Catalog
 		return nil, err
 	}
 	for _, root := range bound.Queries() {
-		if *root, err = Optimize(ctx, *root, ids, env, options); err != nil {
+		if *root, err = optimize(ctx, *root, ids, env, options); err != nil {
 			return nil, err
 		}
 	}
 	return bound, nil
 }
 
-// Optimize returns a tree that can run, with the same columns as root, whose ids came from ids.
-func Optimize(ctx context.Context, root plan.Node, ids *expr.IDs, env *function.Env, options Options) (_ plan.Node, err error) {
+// optimize returns a tree that can run, with the same columns as root, whose ids came from ids.
+func optimize(ctx context.Context, root plan.Node, ids *expr.IDs, env *function.Env, options Options) (_ plan.Node, err error) {
 	defer sqlerr.Recover(&err)
 	return rule.Optimize(ctx, root, rule.Context{IDs: ids, Env: env, RequiredOnly: options.RequiredOnly})
 }

@@ -28,6 +28,7 @@ func BenchmarkCancellation(b *testing.B) {
 		{"window", "SELECT max(n) FROM (SELECT sum(id) OVER (ORDER BY k ROWS 100000 PRECEDING) AS n FROM t) w"},
 		{"recursion", "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT count(*) FROM r"},
 		{"write", "CREATE OR REPLACE TABLE u AS SELECT * FROM t"},
+		{"sorted-write", "CREATE OR REPLACE TABLE u SORTED BY (s) AS SELECT * FROM t"},
 	} {
 		b.Run(statement[0], func(b *testing.B) {
 			random, within := rand.New(rand.NewPCG(1, 0)), 2*time.Second

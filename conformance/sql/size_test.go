@@ -86,6 +86,27 @@ func BenchmarkLargeQueries(b *testing.B) {
 	}
 }
 
+// BenchmarkLargeWrites shows the same for the columns of a table and the rows of an INSERT.
+func BenchmarkLargeWrites(b *testing.B) {
+	conn := connect(b, "")
+	for _, shape := range [][2]int{{1250, 1}, {5000, 1}, {2, 25_000}, {2, 100_000}} {
+		columns, rows := shape[0], shape[1]
+		b.Run(fmt.Sprintf("%d columns/%d rows", columns, rows), func(b *testing.B) {
+			create := "CREATE OR REPLACE TABLE w (" + repeat(columns, "c%d int", ", ") + ")"
+			insert := "INSERT INTO w VALUES " + repeat(rows, "("+strings.Repeat("%[1]d, ", columns-1)+"%[1]d)", ", ")
+			for b.Loop() {
+				sqltest.Exec(b, conn, create)
+				sqltest.Exec(b, conn, insert)
+				sqltest.Exec(b, conn, "UPDATE w SET c1 = 0 WHERE c2 = 1")
+				if got := cells(b, conn, "SELECT * FROM w WHERE c2 = 1"); strings.Count(got, "1") != columns-1 {
+					b.Fatalf("got %.100s", got)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*columns*rows), "ns/term")
+		})
+	}
+}
+
 func TestExplodingQueriesAreRefused(t *testing.T) {
 	conn := connect(t, "")
 	const depth = 60

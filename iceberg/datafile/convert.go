@@ -125,15 +125,3 @@ func IcebergValue(v vector.Value) iceberg.Value {
 		return iceberg.BytesValue(kind, []byte(v.Text))
 	}
 }
-
-// DefaultValue is IcebergValue for a value of type t, which may be nested.
-func DefaultValue(v vector.Value, t iceberg.Type) iceberg.Value {
-	if v.Null || !t.Kind.IsNested() {
-		return IcebergValue(v)
-	}
-	elements := make([]iceberg.Value, len(v.Items))
-	for i, item := range v.Items {
-		elements[i] = DefaultValue(item, t.Fields[i%len(t.Fields)].Type)
-	}
-	return iceberg.NestedValue(t, elements)
-}

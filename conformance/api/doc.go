@@ -1,0 +1,2 @@
+// Package api holds the exported names to api.txt.
+package api

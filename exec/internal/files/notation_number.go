@@ -99,6 +99,9 @@ func appendStandardNumber(dst []byte, s string, point byte) (_ []byte, ok bool) 
 	if point == ',' {
 		other = "."
 	}
+	if unsigned, ok := strings.CutPrefix(s, "\u2212"); ok { // the minus of Nordic locales
+		dst, s = append(dst, '-'), unsigned
+	}
 	digits, rest := wholePart(s)
 	dst = append(dst, s[:len(s)-len(rest)]...)
 	if digits >= 1 && digits <= 3 && s[len(s)-len(rest)-digits] != '0' {

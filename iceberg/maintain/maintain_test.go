@@ -158,8 +158,9 @@ func TestRemoveOrphanFiles(t *testing.T) {
 	f := newFixture(t)
 	f.write("data/old", false)
 	f.write("data/new", true)
-	want := []string{f.put("data/p=1/stray", nil), f.put("metadata/stray.avro", nil)}
+	want := []string{f.put("data/_p=1/stray", nil), f.put("metadata/stray.avro", nil)}
 	f.put("data/.hidden", nil)
+	f.put("_checkpoints/offsets/1", nil)
 	f.put("inner/metadata/v1.metadata.json", nil)
 	f.put("inner/data/theirs", nil)
 	remove := func(opts OrphanOptions) ([]string, error) {
@@ -177,8 +178,8 @@ func TestRemoveOrphanFiles(t *testing.T) {
 	if got := must(remove(OrphanOptions{OlderThan: soon()})); !slices.Equal(got, want) {
 		t.Errorf("removed %v", got)
 	}
-	f.wantFiles(false, "data/p=1/stray")
-	f.wantFiles(true, "data/.hidden", "inner/data/theirs", "metadata/version-hint.text")
+	f.wantFiles(false, "data/_p=1/stray")
+	f.wantFiles(true, "data/.hidden", "_checkpoints/offsets/1", "inner/data/theirs", "metadata/version-hint.text")
 	f.wantEverySnapshotReadable()
 
 	marker := f.put("metadata/"+renamedMarker, nil)
@@ -224,5 +225,15 @@ func TestRewriteManifests(t *testing.T) {
 		if task.FirstRowID != int64(i) || task.SequenceNumber != int64(i+1) {
 			t.Errorf("%s has row id %d and sequence number %d", task.Path, task.FirstRowID, task.SequenceNumber)
 		}
+	}
+}
+
+func TestAFileThatWasNeverFinishedIsAnOrphan(t *testing.T) {
+	f := newFixture(t)
+	upload := must(f.load().Store.Create(t.Context(), filepath.Join(f.dir, "data", "half.parquet")))
+	defer upload.Abort()
+	must(upload.Write(make([]byte, 1<<20)))
+	if got := must(RemoveOrphanFiles(t.Context(), f.cat, f.load(), OrphanOptions{OlderThan: soon(), DryRun: true})); len(got) != 1 {
+		t.Errorf("found %v", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -34,7 +35,7 @@ type OrphanOptions struct {
 }
 
 // RemoveOrphanFiles deletes the files below a table's location that no snapshot
-// reaches, and returns their locations in order. It leaves hidden files, and
+// reaches, and returns their locations in order. It leaves hidden files and directories, and
 // any other table that lies below the location.
 func RemoveOrphanFiles(ctx context.Context, cat catalog.Catalog, t *catalog.Table, opts OrphanOptions) ([]string, error) {
 	if err := checkCollectable(cat, t, "remove_orphan_files"); err != nil {
@@ -44,8 +45,8 @@ func RemoveOrphanFiles(ctx context.Context, cat catalog.Catalog, t *catalog.Tabl
 		opts.OlderThan = time.Now().Add(-defaultOrphanAge)
 	}
 	store, md := t.Store, t.Metadata
-	dir := store.Canonical(cmp.Or(opts.Location, md.Location))
-	if !blobio.Within(dir, store.Canonical(md.Location)) {
+	root, dir := store.Canonical(md.Location), store.Canonical(cmp.Or(opts.Location, md.Location))
+	if !blobio.Within(dir, root) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s is outside the location of %s", blobio.Redact(opts.Location), t.Ident)
 	}
 	var files []blobio.Info
@@ -75,8 +76,7 @@ func RemoveOrphanFiles(ctx context.Context, cat catalog.Catalog, t *catalog.Tabl
 	for _, file := range files {
 		name, location := baseName(file.Location), store.Canonical(file.Location)
 		isForeign := slices.ContainsFunc(foreign, func(other string) bool { return blobio.Within(location, other) })
-		isHidden := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
-		if !needed[name] && !isHidden && !isForeign && file.ModTime.Before(opts.OlderThan) && blobio.Within(location, dir) {
+		if !needed[name] && !isHidden(location, root) && !isForeign && file.ModTime.Before(opts.OlderThan) && blobio.Within(location, dir) {
 			orphans = append(orphans, file.Location)
 		}
 	}
@@ -84,6 +84,16 @@ func RemoveOrphanFiles(ctx context.Context, cat catalog.Catalog, t *catalog.Tabl
 		return orphans, nil
 	}
 	return orphans, opts.Progress.deleteFiles(ctx, store, orphans)
+}
+
+// unfinishedName is that of a local file until it is whole, and so of what a killed writer leaves.
+var unfinishedName = regexp.MustCompile(`^\.[A-Z2-7]{26,}\.tmp$`)
+
+// isHidden follows Java: streaming jobs keep their checkpoints in such directories, but _key=1 is a partition.
+func isHidden(location, root string) bool {
+	return slices.ContainsFunc(strings.Split(filepath.ToSlash(strings.TrimPrefix(location, root)), "/"), func(part string) bool {
+		return (strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_")) && !strings.Contains(part, "=") && !unfinishedName.MatchString(part)
+	})
 }
 
 func baseName(location string) string { return path.Base(filepath.ToSlash(location)) }

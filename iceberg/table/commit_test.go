@@ -7,6 +7,7 @@ import (
 	"path"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
@@ -287,6 +288,22 @@ func TestWaitingAppendsShareACommit(t *testing.T) {
 	if n := f.commits.Load(); n != 2 {
 		t.Errorf("%d commits", n)
 	}
+}
+
+func TestACancelledPassengerIsToldWhyItsOutcomeIsUnknown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, 3)
+		passenger, cancel := context.WithCancel(t.Context())
+		errs := f.queueBehind(2, func(i int) context.Context { return []context.Context{t.Context(), passenger}[i] }, func(commit func() error) error {
+			cancel()
+			synctest.Wait()
+			return commit()
+		})
+		if f.wantCode(errs[1], sqlerr.CommitUnknown); errs[0] != nil || !errors.Is(errs[1], context.Canceled) {
+			t.Errorf("got %v", errs)
+		}
+		f.want(f.begin(), "f0000 f0001 first")
+	})
 }
 
 func TestACancelledLeaderDoesNotFailItsGroup(t *testing.T) {

@@ -121,7 +121,7 @@ func (w *waiter) wait(ctx context.Context) outcome {
 	}
 	// Another goroutine is committing the files at this moment.
 	w.plainAppend = nil
-	return outcome{served: true, err: errAbandoned}
+	return outcome{served: true, err: sqlerr.New(sqlerr.CommitUnknown, "the commit was under way, and may or may not have happened: %w", ctx.Err())}
 }
 
 // leave passes the turn on.

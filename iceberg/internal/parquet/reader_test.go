@@ -361,13 +361,13 @@ func exercise(ctx context.Context, f *File, node *Node) {
 
 func FuzzFile(f *testing.F) {
 	for _, name := range fixtureNames() {
-		f.Add(fixture(name).data)
+		for column := range must(open(f.Context(), fixture(name), local)).Root.Children {
+			f.Add(fixture(name).data, uint8(column))
+		}
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if file, err := open(t.Context(), &oneFile{data: data}, local); err == nil {
-			for _, node := range file.Root.Children {
-				exercise(t.Context(), file, node)
-			}
+	f.Fuzz(func(t *testing.T, data []byte, column uint8) {
+		if file, err := open(t.Context(), &oneFile{data: data}, local); err == nil && len(file.Root.Children) > 0 {
+			exercise(t.Context(), file, file.Root.Children[int(column)%len(file.Root.Children)])
 		}
 	})
 }

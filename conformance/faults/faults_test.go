@@ -134,6 +134,8 @@ var writes = []write{
 	{"expire", `CALL expire_snapshots('t', older_than => TIMESTAMP '2999-01-01 00:00:00', retain_last => 1)`, history},
 	{"orphans", `CALL remove_orphan_files('t', older_than => now())`, history},
 	{"namespaces", `BEGIN; ALTER NAMESPACE {ns} SET PROPERTIES ('a' = '1'); ALTER NAMESPACE {ns} SET PROPERTIES ('b' = '2'); COMMIT`, 0},
+	{"create namespace", `CREATE NAMESPACE {ns}_new`, 0},
+	{"drop namespace", `DROP NAMESPACE {ns}_empty`, 0},
 	{"two tables", `BEGIN; INSERT INTO u SELECT part, v FROM t; DELETE FROM t WHERE part = 1; COMMIT`, severalTables},
 	{"migration", `BEGIN; CREATE TABLE c AS SELECT v FROM t; DROP TABLE t PURGE; ALTER TABLE c RENAME TO t; INSERT INTO u VALUES (2, 'done'); COMMIT`, ddlInTransactions},
 }
@@ -143,6 +145,10 @@ func contents(t *testing.T, db *sql.DB, namespace string, can need) string {
 	t.Helper()
 	var text strings.Builder
 	fmt.Fprint(&text, slices.DeleteFunc(sqltest.Rows(t, db, `DESCRIBE NAMESPACE `+namespace), func(row string) bool { return strings.Contains(row, namespace) }))
+	for _, sibling := range []string{"_new", "_empty"} {
+		_, err := sqltest.Query(t.Context(), db, `DESCRIBE NAMESPACE `+namespace+sibling)
+		fmt.Fprint(&text, sibling, ":", sqltest.Code(err), " ")
+	}
 	for _, name := range []string{"t", "u", "c"} {
 		rows, err := sqltest.Query(t.Context(), db, `SELECT * FROM `+name)
 		if sqltest.Code(err) == "42P01" {
@@ -176,7 +182,7 @@ func runTrial(t *testing.T, p place, can need, f fault, at int, run func(ctx con
 	healthy, faulty := p.open(t, namespace, nil), p.open(t, namespace, in)
 	defer healthy.Close()
 	defer faulty.Close()
-	sqltest.Exec(t, healthy, setup)
+	sqltest.Exec(t, healthy, `CREATE NAMESPACE `+namespace+`_empty;`+setup)
 	must(t, faulty.Ping())
 
 	var result trial

@@ -88,6 +88,9 @@ func restServer(cat catalog.Catalog) transport.Func {
 		properties, err := cat.LoadNamespace(r.Context(), id.Namespace)
 		return object{"properties": properties}, err
 	})
+	handle("DELETE"+namespace, func(r *http.Request, id catalog.Ident, _ restRequest) (any, error) {
+		return object{}, cat.DropNamespace(r.Context(), id.Namespace)
+	})
 	mux.HandleFunc("POST"+namespace+"/properties", func(w http.ResponseWriter, r *http.Request) {
 		var body struct{ Updates map[string]string } // elsewhere a list has this name
 		err := json.NewDecoder(r.Body).Decode(&body)

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -252,8 +253,26 @@ func (c *fileCatalog) AlterNamespace(ctx context.Context, ns catalog.Namespace, 
 		for _, name := range remove {
 			delete(properties, name)
 		}
-		return c.store.WriteFile(ctx, c.markerOf(ns), encodeMarker(properties))
+		wanted := encodeMarker(properties)
+		return c.settleMarker(ctx, ns, wanted, c.store.WriteFile(ctx, c.markerOf(ns), wanted))
 	})
+}
+
+// settleMarker finds out whether a change that may have failed left a marker as wanted, or gone if that is nil.
+func (c *fileCatalog) settleMarker(ctx context.Context, ns catalog.Namespace, wanted []byte, outcome error) error {
+	if outcome == nil {
+		return nil
+	}
+	found, err := c.store.ReadAll(context.WithoutCancel(ctx), c.markerOf(ns))
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		if bytes.Equal(found, wanted) {
+			return nil
+		}
+		if c.lock != nil || errors.Is(outcome, fs.ErrPermission) { // otherwise the request may yet arrive
+			return outcome
+		}
+	}
+	return sqlerr.New(sqlerr.CommitUnknown, "it is unknown whether namespace %q was changed: %s", ns, outcome.Error())
 }
 
 func (c *fileCatalog) DropNamespace(ctx context.Context, ns catalog.Namespace) error {
@@ -271,7 +290,7 @@ func (c *fileCatalog) DropNamespace(ctx context.Context, ns catalog.Namespace) e
 		if err := c.markNamespace(ctx, ns[:len(ns)-1]); err != nil {
 			return err
 		}
-		if err := c.removeDurably(ctx, c.markerOf(ns)); err != nil {
+		if err := c.settleMarker(ctx, ns, nil, c.removeDurably(ctx, c.markerOf(ns))); err != nil {
 			return err
 		}
 		c.removeEmptyDirs(c.namespaceDir(ns))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
@@ -77,8 +78,12 @@ func ExpireSnapshots(ctx context.Context, cat catalog.Catalog, t *catalog.Table,
 	if after.UUID != before.UUID {
 		return Expired{}, sqlerr.New(sqlerr.SerializationFailure, "%s was replaced while its snapshots were expired", t.Ident)
 	}
-	g := garbage{store: t.Store, md: after, progress: opts.Progress, files: map[string]garbageFile{}}
-	if err = g.collect(ctx, before); err == nil && !opts.DryRun {
+	g := &garbage{store: t.Store, before: before, md: after, expired: snapshotsGone(before, after), progress: opts.Progress}
+	err = g.collect(ctx)
+	for !opts.DryRun && sqlerr.CodeOf(err) == sqlerr.UndefinedFile && g.followRival(ctx, cat, t.Ident) {
+		err = g.collect(ctx)
+	}
+	if err == nil && !opts.DryRun {
 		err = opts.Progress.deleteFiles(ctx, t.Store, g.locations)
 	}
 	if err != nil && !opts.DryRun {
@@ -138,9 +143,12 @@ func expiry(md *iceberg.Metadata, opts ExpireOptions, now time.Time) (updates ic
 
 // garbage finds the files that an earlier version of a table reached, and md does not.
 type garbage struct {
-	store    *blobio.Store
-	md       *iceberg.Metadata
-	progress Progress
+	store      *blobio.Store
+	before, md *iceberg.Metadata
+	expired    []*iceberg.Snapshot
+	progress   Progress
+	// overtaken says that a later expiry may have deleted some of what the expired snapshots reach.
+	overtaken bool
 	// files has the candidates, by canonical location.
 	files map[string]garbageFile
 
@@ -165,13 +173,27 @@ func (g *garbage) add(location string, counter *int64) {
 
 func (g *garbage) spare(location string) { delete(g.files, g.store.Canonical(location)) }
 
-func (g *garbage) collect(ctx context.Context, before *iceberg.Metadata) error {
-	retained := make(map[int64]bool, len(g.md.Snapshots))
-	for _, s := range g.md.Snapshots {
+func snapshotsGone(before, after *iceberg.Metadata) []*iceberg.Snapshot {
+	retained := make(map[int64]bool, len(after.Snapshots))
+	for _, s := range after.Snapshots {
 		retained[s.ID] = true
 	}
-	expired := slices.DeleteFunc(slices.Clone(before.Snapshots), func(s *iceberg.Snapshot) bool { return retained[s.ID] })
-	g.counts.Snapshots = int64(len(expired))
+	return slices.DeleteFunc(slices.Clone(before.Snapshots), func(s *iceberg.Snapshot) bool { return retained[s.ID] })
+}
+
+// followRival moves on to the table's newest version, if another expiry has made it and so explains a missing file.
+func (g *garbage) followRival(ctx context.Context, cat catalog.Catalog, id catalog.Ident) bool {
+	t, err := cat.LoadTable(ctx, id)
+	if err != nil || t.Metadata.UUID != g.md.UUID || len(snapshotsGone(g.md, t.Metadata)) == 0 {
+		return false
+	}
+	g.md, g.overtaken = t.Metadata, true
+	return true
+}
+
+func (g *garbage) collect(ctx context.Context) error {
+	before, expired := g.before, g.expired
+	g.files, g.counts = map[string]garbageFile{}, Expired{Snapshots: int64(len(expired))}
 	unused, err := manifestsOf(ctx, g.store, expired, g.progress)
 	if err != nil {
 		return err
@@ -183,7 +205,19 @@ func (g *garbage) collect(ctx context.Context, before *iceberg.Metadata) error {
 	maps.DeleteFunc(unused, func(path string, _ *manifest.Manifest) bool { return used[path] != nil })
 
 	counters := [...]*int64{&g.counts.DataFiles, &g.counts.PositionDeleteFiles, &g.counts.EqualityDeleteFiles}
-	err = visitFiles(ctx, g.store, before, slices.Collect(maps.Values(unused)), g.progress, func(e *manifest.Entry) { g.add(e.Path, counters[e.Content]) })
+	var mu sync.Mutex
+	candidates := slices.Collect(maps.Values(unused))
+	err = g.progress.each(ctx, "reading manifests", len(candidates), func(ctx context.Context, i int) error {
+		err := visitFiles(ctx, g.store, before, candidates[i:i+1], nil, func(e *manifest.Entry) {
+			mu.Lock()
+			defer mu.Unlock()
+			g.add(e.Path, counters[e.Content])
+		})
+		if g.overtaken && sqlerr.CodeOf(err) == sqlerr.UndefinedFile {
+			return nil
+		}
+		return err
+	})
 	if err == nil && len(g.files) > 0 {
 		err = visitFiles(ctx, g.store, g.md, slices.Collect(maps.Values(used)), g.progress, func(e *manifest.Entry) { g.spare(e.Path) })
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -151,6 +152,23 @@ func TestExpiryHonoursALaterTag(t *testing.T) {
 	if sqlerr.CodeOf(err) != sqlerr.DependentObjects {
 		t.Errorf("expiring a tag's snapshot: %v", err)
 	}
+	f.wantEverySnapshotReadable()
+}
+
+func TestAnExpiryThatAnotherOvertakesStillEnds(t *testing.T) {
+	f := newFixture(t)
+	f.write("data/a", false)
+	f.write("data/b", false)
+	f.write("data/c", true)
+	f.write("data/d", false)
+	oldest := f.load().Metadata.Snapshots[0].ManifestList
+	rival := sync.OnceFunc(func() { must(ExpireSnapshots(t.Context(), f.cat, f.load(), ExpireOptions{OlderThan: soon()})) })
+	got := must(ExpireSnapshots(t.Context(), f.cat, f.load(), ExpireOptions{OlderThan: soon(), RetainLast: 3, Progress: func(string, int64, int64) { rival() }}))
+	if got.Snapshots != 1 {
+		t.Errorf("expired %+v", got)
+	}
+	f.wantFiles(false, "data/a", "data/b", "metadata/"+filepath.Base(oldest))
+	f.wantFiles(true, "data/c", "data/d")
 	f.wantEverySnapshotReadable()
 }
 

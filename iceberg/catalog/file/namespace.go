@@ -220,6 +220,9 @@ func (c *fileCatalog) CreateNamespace(ctx context.Context, ns catalog.Namespace,
 		if errors.Is(err, fs.ErrExist) {
 			return draft.NamespaceTaken(ns)
 		}
+		if err != nil {
+			c.removeEmptyDirs(c.namespaceDir(ns)) // which would itself be a namespace
+		}
 		return err
 	})
 }

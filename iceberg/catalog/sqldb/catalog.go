@@ -136,8 +136,18 @@ func (c *sqlCatalog) failure(ctx context.Context, err error) error {
 	return sqlerr.New(code, "the catalog's database: %s", secret.Scrub(err.Error(), c.cfg.Secrets...))
 }
 
-// texts returns the rows of a query whose columns are all text.
+// texts returns the rows of a query as text, and repeats it if the connection breaks.
 func (c *sqlCatalog) texts(ctx context.Context, query string, args ...any) ([][]string, error) {
+	const tries = 3
+	for try := 1; ; try++ {
+		rows, err := c.textsOnce(ctx, query, args...)
+		if try == tries || sqlerr.CodeOf(err) != sqlerr.ConnectionFailure {
+			return rows, err
+		}
+	}
+}
+
+func (c *sqlCatalog) textsOnce(ctx context.Context, query string, args ...any) ([][]string, error) {
 	rows, err := c.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, c.failure(ctx, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"math"
+	"strconv"
 	"sync"
 
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
@@ -76,9 +77,13 @@ func (r *reader) LoadTable(ctx context.Context, id catalog.Ident) (*catalog.Tabl
 			(SELECT metadata_location FROM iceberg_tables` + whereName + ` AND ` + c.typeColumn() + ` = 'TABLE'), ''),
 		(` + lastCommit + `)`
 	for attempt := 1; ; attempt++ {
-		var location string
-		var last int64
-		if err := c.db.QueryRowContext(ctx, query, c.nameArgs(id, r.shown)...).Scan(&location, &last); err != nil {
+		rows, err := c.texts(ctx, query, c.nameArgs(id, r.shown)...)
+		if err != nil {
+			return nil, err
+		}
+		location := rows[0][0]
+		last, err := strconv.ParseInt(rows[0][1], 10, 64)
+		if err != nil {
 			return nil, c.failure(ctx, err)
 		}
 		if last-historyKept > r.shown {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
@@ -147,8 +146,6 @@ type garbage struct {
 	before, md *iceberg.Metadata
 	expired    []*iceberg.Snapshot
 	progress   Progress
-	// overtaken says that a later expiry may have deleted some of what the expired snapshots reach.
-	overtaken bool
 	// files has the candidates, by canonical location.
 	files map[string]garbageFile
 
@@ -187,39 +184,28 @@ func (g *garbage) followRival(ctx context.Context, cat catalog.Catalog, id catal
 	if err != nil || t.Metadata.UUID != g.md.UUID || len(snapshotsGone(g.md, t.Metadata)) == 0 {
 		return false
 	}
-	g.md, g.overtaken = t.Metadata, true
+	g.md = t.Metadata
 	return true
 }
 
 func (g *garbage) collect(ctx context.Context) error {
 	before, expired := g.before, g.expired
 	g.files, g.counts = map[string]garbageFile{}, Expired{Snapshots: int64(len(expired))}
-	unused, err := manifestsOf(ctx, g.store, expired, g.progress)
+	// Other maintenance may already have deleted what only expired snapshots reach. Skipping it can only spare files.
+	unused, err := manifestsOf(ctx, g.store, expired, g.progress, skipMissing)
 	if err != nil {
 		return err
 	}
-	used, err := manifestsOf(ctx, g.store, g.md.Snapshots, g.progress)
+	used, err := manifestsOf(ctx, g.store, g.md.Snapshots, g.progress, failIfMissing)
 	if err != nil {
 		return err
 	}
 	maps.DeleteFunc(unused, func(path string, _ *manifest.Manifest) bool { return used[path] != nil })
 
 	counters := [...]*int64{&g.counts.DataFiles, &g.counts.PositionDeleteFiles, &g.counts.EqualityDeleteFiles}
-	var mu sync.Mutex
-	candidates := slices.Collect(maps.Values(unused))
-	err = g.progress.each(ctx, "reading manifests", len(candidates), func(ctx context.Context, i int) error {
-		err := visitFiles(ctx, g.store, before, candidates[i:i+1], nil, func(e *manifest.Entry) {
-			mu.Lock()
-			defer mu.Unlock()
-			g.add(e.Path, counters[e.Content])
-		})
-		if g.overtaken && sqlerr.CodeOf(err) == sqlerr.UndefinedFile {
-			return nil
-		}
-		return err
-	})
+	err = visitFiles(ctx, g.store, before, slices.Collect(maps.Values(unused)), g.progress, skipMissing, func(e *manifest.Entry) { g.add(e.Path, counters[e.Content]) })
 	if err == nil && len(g.files) > 0 {
-		err = visitFiles(ctx, g.store, g.md, slices.Collect(maps.Values(used)), g.progress, func(e *manifest.Entry) { g.spare(e.Path) })
+		err = visitFiles(ctx, g.store, g.md, slices.Collect(maps.Values(used)), g.progress, failIfMissing, func(e *manifest.Entry) { g.spare(e.Path) })
 	}
 	if err != nil {
 		return err

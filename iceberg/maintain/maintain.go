@@ -2,7 +2,7 @@
 //
 // Each operation commits by itself, outside any transaction. None deletes a
 // file that the newest metadata reaches, or one outside the table's own
-// locations; and none deletes anything when some metadata cannot be read.
+// locations; and none deletes anything when metadata that stays cannot be read.
 package maintain
 
 import (
@@ -55,8 +55,20 @@ func checkCollectable(cat catalog.Catalog, t *catalog.Table, procedure string) e
 	return nil
 }
 
+// onMissing says whether a manifest or manifest list that does not exist is an error.
+type onMissing bool
+
+const failIfMissing, skipMissing onMissing = false, true
+
+func (o onMissing) filter(err error) error {
+	if o == skipMissing && sqlerr.CodeOf(err) == sqlerr.UndefinedFile {
+		return nil
+	}
+	return err
+}
+
 // manifestsOf returns the distinct manifests of some snapshots, by path.
-func manifestsOf(ctx context.Context, store *blobio.Store, snapshots []*iceberg.Snapshot, progress Progress) (map[string]*manifest.Manifest, error) {
+func manifestsOf(ctx context.Context, store *blobio.Store, snapshots []*iceberg.Snapshot, progress Progress, missing onMissing) (map[string]*manifest.Manifest, error) {
 	var mu sync.Mutex
 	byPath := map[string]*manifest.Manifest{}
 	return byPath, progress.each(ctx, "reading manifest lists", len(snapshots), func(ctx context.Context, i int) error {
@@ -66,12 +78,12 @@ func manifestsOf(ctx context.Context, store *blobio.Store, snapshots []*iceberg.
 		for _, m := range manifests {
 			byPath[m.Path] = m
 		}
-		return err
+		return missing.filter(err)
 	})
 }
 
 // visitFiles calls visit, never concurrently, for each live entry of some manifests.
-func visitFiles(ctx context.Context, store *blobio.Store, md *iceberg.Metadata, manifests []*manifest.Manifest, progress Progress, visit func(*manifest.Entry)) error {
+func visitFiles(ctx context.Context, store *blobio.Store, md *iceberg.Metadata, manifests []*manifest.Manifest, progress Progress, missing onMissing, visit func(*manifest.Entry)) error {
 	var mu sync.Mutex
 	return progress.each(ctx, "reading manifests", len(manifests), func(ctx context.Context, i int) error {
 		entries, err := manifest.Read(ctx, store, md, manifests[i])
@@ -82,7 +94,7 @@ func visitFiles(ctx context.Context, store *blobio.Store, md *iceberg.Metadata, 
 				visit(&entries[j])
 			}
 		}
-		return err
+		return missing.filter(err)
 	})
 }
 
@@ -104,7 +116,7 @@ func RewriteManifests(ctx context.Context, cat catalog.Catalog, t *catalog.Table
 		return 0, 0, err
 	}
 	// This leaves the manifests in the cache, so that the commit is short and seldom overtaken.
-	if err := visitFiles(ctx, t.Store, t.Metadata, manifests, progress, func(*manifest.Entry) {}); err != nil {
+	if err := visitFiles(ctx, t.Store, t.Metadata, manifests, progress, failIfMissing, func(*manifest.Entry) {}); err != nil {
 		return 0, 0, err
 	}
 	tx := table.Begin(cat, t)

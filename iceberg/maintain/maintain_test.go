@@ -1,6 +1,7 @@
 package maintain
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -170,6 +171,57 @@ func TestAnExpiryThatAnotherOvertakesStillEnds(t *testing.T) {
 	f.wantFiles(false, "data/a", "data/b", "metadata/"+filepath.Base(oldest))
 	f.wantFiles(true, "data/c", "data/d")
 	f.wantEverySnapshotReadable()
+}
+
+// The first expiry follows its rivals to the newest version, and so deletes manifests that the last has yet to read.
+func TestAnExpiryEndsAfterAnEarlierOneDeletedItsFiles(t *testing.T) {
+	f := newFixture(t)
+	f.write("data/a", false)
+	f.write("data/b", false)
+	f.write("data/c", false)
+	f.write("data/d", true)
+	expire := func(retain int, interruption func()) error {
+		once := sync.OnceFunc(interruption)
+		_, err := ExpireSnapshots(t.Context(), f.cat, f.load(), ExpireOptions{OlderThan: soon(), RetainLast: retain, Progress: func(string, int64, int64) { once() }})
+		return err
+	}
+	paused, resume, last := make(chan struct{}), make(chan struct{}), make(chan error)
+	var second error
+	first := expire(3, func() {
+		second = expire(2, func() {})
+		go func() { last <- expire(1, func() { close(paused); <-resume }) }()
+		<-paused
+	})
+	close(resume)
+	f.ok(errors.Join(first, second, <-last))
+	f.wantFiles(false, "data/a", "data/b", "data/c")
+	f.wantEverySnapshotReadable()
+}
+
+func TestExpiryNeedsOnlyTheMetadataOfWhatStays(t *testing.T) {
+	for _, lost := range []string{"list", "manifest"} {
+		for index, want := range []sqlerr.Code{"", "", sqlerr.UndefinedFile} {
+			f := newFixture(t)
+			f.write("data/a", false)
+			f.write("data/b", true)
+			f.write("data/c", true)
+			s := f.load().Metadata.Snapshots[index]
+			location := s.ManifestList
+			if lost == "manifest" {
+				manifests := must(manifest.ReadList(t.Context(), f.load().Store, s))
+				location = manifests[slices.IndexFunc(manifests, func(m *manifest.Manifest) bool { return !m.IsEmpty() })].Path
+			}
+			f.ok(f.load().Store.Delete(t.Context(), location))
+			_, err := ExpireSnapshots(t.Context(), f.cat, f.load(), ExpireOptions{OlderThan: soon()})
+			if (err == nil) != (want == "") || err != nil && sqlerr.CodeOf(err) != want {
+				t.Errorf("without the %s of snapshot %d: %v", lost, index, err)
+			}
+			f.wantFiles(true, "data/c")
+			for i, name := range []string{"data/a", "data/b"} {
+				f.wantFiles(want != "" || i == index, name)
+			}
+		}
+	}
 }
 
 func TestRemoveOrphanFiles(t *testing.T) {

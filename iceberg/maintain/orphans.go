@@ -102,7 +102,7 @@ func baseName(location string) string { return path.Base(filepath.ToSlash(locati
 // Whole locations would not do: the metadata may spell a scheme, a host or a
 // link differently from the listing, and then every file would look unneeded.
 func neededNames(ctx context.Context, t *catalog.Table, progress Progress) (map[string]bool, error) {
-	manifests, err := manifestsOf(ctx, t.Store, t.Metadata.Snapshots, progress)
+	manifests, err := manifestsOf(ctx, t.Store, t.Metadata.Snapshots, progress, failIfMissing)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func neededNames(ctx context.Context, t *catalog.Table, progress Progress) (map[
 	for _, location := range metadataFiles(t.Metadata, manifests) {
 		names[baseName(location)] = true
 	}
-	return names, visitFiles(ctx, t.Store, t.Metadata, slices.Collect(maps.Values(manifests)), progress, func(e *manifest.Entry) {
+	return names, visitFiles(ctx, t.Store, t.Metadata, slices.Collect(maps.Values(manifests)), progress, failIfMissing, func(e *manifest.Entry) {
 		names[baseName(e.Path)] = true
 	})
 }

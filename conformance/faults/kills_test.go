@@ -107,8 +107,8 @@ func (r *race) check() {
 	for _, table := range r.tables() {
 		sqltest.Want(t, db, `SELECT kind, id FROM `+table+` GROUP BY kind, id HAVING count(*) > 1`)
 	}
-	t.Logf("%d processes made %d transfers, %d claims and %d rounds of maintenance",
-		r.started.Load(), len(r.acknowledged[transferred]), len(r.acknowledged[claimed]), len(r.acknowledged[maintained]))
+	t.Logf("%d processes made %d transfers, %d claims and %d rounds of maintenance; %d commits were outrun",
+		r.started.Load(), len(r.acknowledged[transferred]), len(r.acknowledged[claimed]), len(r.acknowledged[maintained]), len(r.acknowledged[outrun]))
 }
 
 func killCount() int {

@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 const (
 	failed      = "failed"
 	killed      = "killed"
+	outrun      = "outrun"
 	transferred = "transferred"
 	claimed     = "claimed"
 	maintained  = "maintained"
@@ -99,13 +100,19 @@ func (j job) work(ctx context.Context) error {
 		return err
 	}
 	defer db.Close()
-	for done := 0; j.Transfers == 0 || done < j.Transfers; {
+	for begun, done := 0, 0; j.Transfers == 0 || done < j.Transfers; {
 		var action func() error
 		switch n := random.IntN(10); {
 		case n < 5:
-			done++
-			id, from, to, amount := j.Number*1_000_000+done, random.IntN(accounts), random.IntN(accounts), random.IntN(19)-9
-			action = func() error { return j.transfer(ctx, db, id, from, to, amount) }
+			begun++
+			id, from, to, amount := j.Number*1_000_000+begun, random.IntN(accounts), random.IntN(accounts), random.IntN(19)-9
+			action = func() error {
+				err := j.transfer(ctx, db, id, from, to, amount)
+				if err == nil {
+					done++
+				}
+				return err
+			}
 		case n < 7:
 			key := random.IntN(10 + j.Number)
 			action = func() error { return j.claim(ctx, db, key) }
@@ -115,11 +122,19 @@ func (j job) work(ctx context.Context) error {
 			table, compact := j.tables()[random.IntN(len(j.tables()))], random.IntN(2) == 0
 			action = func() error { return maintain(ctx, db, table, compact) }
 		}
-		if err := persist(action); err != nil {
+		if err := persist(action); wasOutrun(err) {
+			fmt.Println(outrun)
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// wasOutrun recognises the one unknown outcome that needs no fault: in a bucket, more commits passed a
+// slow write than the table keeps versions of. Like a killed write, it is neither acknowledged nor repeated.
+func wasOutrun(err error) bool {
+	return sqltest.Code(err) == "40003" && strings.Contains(err.Error(), "raise write.metadata.previous-versions-max")
 }
 
 // die kills this process, with no chance to clean up.

@@ -203,6 +203,8 @@ func (cm *commit) publishUnlocked(ctx context.Context, slots []*draft.Slot, step
 	return nil
 }
 
+const outrun = "more commits passed it than the table keeps versions of: look for its changes, and raise write.metadata.previous-versions-max"
+
 // confirm checks that a version did not merely take the name of one that had been deleted, either
 // as too old or along with its table.
 func (cm *commit) confirm(ctx context.Context, slot *draft.Slot, s step) (version, error) {
@@ -216,7 +218,7 @@ func (cm *commit) confirm(ctx context.Context, slot *draft.Slot, s step) (versio
 	}
 	at := slices.IndexFunc(all, func(v version) bool { return path.Base(v.Location) == s.File })
 	if at < 0 {
-		return unknown("its metadata file is already gone")
+		return unknown("its metadata file is already gone, either with the table or because " + outrun)
 	}
 	ours, newest := all[at], all[len(all)-1]
 	if ours.number == newest.number {
@@ -240,6 +242,9 @@ func (cm *commit) confirm(ctx context.Context, slot *draft.Slot, s step) (versio
 			return path.Base(logged.File) == s.File && logged.TimestampMs == table.LastUpdatedMs
 		}) {
 			return ours, nil
+		}
+		if newest.number-ours.number > int64(len(successor.Table.MetadataLog)) {
+			return unknown(outrun)
 		}
 	}
 	return unknown("later commits do not mention it")

@@ -166,13 +166,15 @@ func keepVersions(f *catalogtest.Fixture, table *catalog.Table, count string) {
 	}}}}))
 }
 
+func fiveCommits(f *catalogtest.Fixture) {
+	for range 5 {
+		f.Must(f.Commit(catalogtest.AddColumn(f.Load("a"))))
+	}
+}
+
 func TestStaleWriterCannotReviveADeletedVersion(t *testing.T) {
 	for want, meanwhile := range map[string]func(*catalogtest.Fixture){
-		"a6": func(f *catalogtest.Fixture) {
-			for range 5 {
-				f.Must(f.Commit(catalogtest.AddColumn(f.Load("a"))))
-			}
-		},
+		"a6": fiveCommits,
 		"": func(f *catalogtest.Fixture) {
 			f.Must(f.Commit(catalog.Change{Action: catalog.DropTable, Ident: f.Ident("a")}))
 		},
@@ -190,6 +192,29 @@ func TestStaleWriterCannotReviveADeletedVersion(t *testing.T) {
 		}).Commit(t.Context(), catalogtest.AddColumn(f.Load("a")))
 		f.Equal(err != nil, true)
 		f.Equal(state(f, f.Other), want)
+	}
+}
+
+// A writer cannot tell whether its version came before those that passed it, once the log has lost them.
+func TestOutrunWriterIsToldWhy(t *testing.T) {
+	for _, writtenFirst := range []bool{false, true} {
+		warehouse := "bucket://" + rand.Text()
+		f := catalogtest.NewFixture(t, opener(warehouse))
+		keepVersions(f, f.Create("a"), "1")
+		_, err := intercept(warehouse, func(key string, change func() error) error {
+			if !strings.HasSuffix(key, "v3.metadata.json") {
+				return change()
+			}
+			if writtenFirst {
+				defer fiveCommits(f)
+			} else {
+				fiveCommits(f)
+			}
+			return change()
+		}).Commit(t.Context(), catalogtest.AddColumn(f.Load("a")))
+		f.Fails(sqlerr.CommitUnknown, err)
+		f.Equal(strings.Contains(err.Error(), "raise write.metadata.previous-versions-max"), true)
+		f.Equal(state(f, f.Other), map[bool]string{false: "a6", true: "a7"}[writtenFirst])
 	}
 }
 

@@ -113,6 +113,8 @@ func (f fixture) testWhatStaysLocal(t *testing.T) {
 		}
 		sqltest.Want(t, c.db, c.query, sqltest.Rows(t, f.local, c.query)...)
 	}
+	// The server is slow to refuse a v3 table, so it is asked once.
+	sqltest.Want(t, f.server, `SELECT count(*) FROM system.runtime.queries WHERE source = 'icebergsql' AND query LIKE '%"three" FOR VERSION%'`, "1")
 	sqltest.Fails(t, f.remote, "SELECT 1 / (id - 1) FROM v", "22012")
 	sqltest.Exec(t, f.remote, "INSERT INTO v (id) SELECT max(id) + 10 FROM v")
 	f.agree(t, "SELECT max(id) FROM v")

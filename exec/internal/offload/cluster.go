@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"time"
 
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
@@ -30,6 +31,7 @@ type Cluster struct {
 	secrets  []string
 	minBytes int64
 	proven   sync.Map // the keys of the probes that have succeeded
+	stalled  sync.Map // when a probe last stalled, by its key
 }
 
 // Open prepares to reach the cluster at address, for queries that scan at least minBytes.
@@ -116,15 +118,35 @@ func (c *Cluster) route(ctx context.Context, statement *txn.Statement, root plan
 // probe is a query that returns true if this server can do something that a translation needs.
 type probe struct {
 	key, sql, doubt string
+	// mayStall marks a table of a format that older servers try to read for a minute and a half before they refuse it.
+	mayStall bool
 }
+
+const (
+	stallPatience = 10 * time.Second
+	stallMemory   = 10 * time.Minute
+)
 
 func (c *Cluster) prove(ctx context.Context, p probe) error {
 	if _, ok := c.proven.Load(p.key); ok {
 		return nil
 	}
+	noAnswer := localOnly(fmt.Sprintf("%s (no answer in %s)", p.doubt, stallPatience))
+	if at, ok := c.stalled.Load(p.key); ok && time.Since(at.(time.Time)) < stallMemory {
+		return noAnswer
+	}
+	waiting := ctx
+	if p.mayStall {
+		var cancel context.CancelFunc
+		waiting, cancel = context.WithTimeout(ctx, stallPatience)
+		defer cancel()
+	}
 	var holds bool
-	err := c.db.QueryRowContext(ctx, p.sql).Scan(&holds)
+	err := c.db.QueryRowContext(waiting, p.sql).Scan(&holds)
 	switch message, _ := c.client.Refusal(err); {
+	case err != nil && waiting.Err() != nil && ctx.Err() == nil:
+		c.stalled.Store(p.key, time.Now())
+		return noAnswer
 	case message != "":
 		return localOnly(p.doubt + " (" + secret.Scrub(message, c.secrets...) + ")")
 	case err != nil:

@@ -59,9 +59,10 @@ func (t *translator) pinned(table *tablescan.Table, relation txn.Relation) strin
 	}
 	name := fmt.Sprintf("%s.%s FOR VERSION AS OF %d", t.identifier(relation.Name.Namespace.String()), t.identifier(relation.Name.Name), snapshot.ID)
 	t.probes = append(t.probes, probe{
-		key:   fmt.Sprint(relation.Name.Key(), metadata.UUID, metadata.FormatVersion),
-		sql:   "SELECT count(*) = 0 FROM (SELECT 1 FROM " + name + " LIMIT 0)",
-		doubt: "Trino cannot read " + table.Name(),
+		key:      fmt.Sprint(relation.Name.Key(), metadata.UUID, metadata.FormatVersion),
+		sql:      "SELECT count(*) = 0 FROM (SELECT 1 FROM " + name + " LIMIT 0)",
+		doubt:    "Trino cannot read " + table.Name(),
+		mayStall: metadata.FormatVersion >= 3,
 	})
 	return name
 }

@@ -186,7 +186,7 @@ func (x *execution) chooseRoute(ctx context.Context, query *plan.Query) (err err
 
 // rows returns a query's rows, from where its route leads.
 func (x *execution) rows(ctx context.Context, query *plan.Query) source.Batches {
-	local := func() source.Batches { return operator.Open(ctx, query.Root, x.statement.Execution) }
+	local := func() source.Batches { return operator.OpenQueued(ctx, query.Root, x.statement.Execution) }
 	if x.route.SQL == "" {
 		return local()
 	}

@@ -28,6 +28,7 @@ const unreserved = 64 << 20
 
 // Budget is a limit on bytes. It is safe for concurrent use.
 type Budget struct {
+	admission
 	limit int64
 
 	mu    sync.Mutex
@@ -40,7 +41,7 @@ func NewBudget(limit int64) *Budget {
 	if limit <= 0 {
 		limit = DefaultLimit()
 	}
-	return &Budget{limit: limit}
+	return &Budget{admission: admission{places: placesFor(limit)}, limit: limit}
 }
 
 // Limit returns the bytes that may be reserved.

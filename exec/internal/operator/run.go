@@ -67,6 +67,7 @@ type Cursor struct {
 	x      executor
 	root   plan.Node
 	rows   *pipeline.Serial
+	queue  *memory.Budget // unless nil, admits the work up to the first batch
 	closed bool
 	err    error
 }
@@ -75,6 +76,13 @@ type Cursor struct {
 func Open(ctx context.Context, root plan.Node, options Options) *Cursor {
 	c := &Cursor{x: newExecutor(options), root: root}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	return c
+}
+
+// OpenQueued is Open for a query that holds no lock, and so can wait while too many others start.
+func OpenQueued(ctx context.Context, root plan.Node, options Options) *Cursor {
+	c := Open(ctx, root, options)
+	c.queue = options.Budget
 	return c
 }
 
@@ -102,6 +110,13 @@ func (c *Cursor) Next(ctx context.Context) (*vector.Batch, error) {
 func (c *Cursor) next() (batch *vector.Batch, err error) {
 	defer sqlerr.Recover(&err)
 	if c.rows == nil {
+		if c.queue != nil {
+			leave, err := c.queue.Admit(c.ctx)
+			if err != nil {
+				return nil, err
+			}
+			defer leave()
+		}
 		rows, err := c.x.open(c.ctx, c.root, nil)
 		if err != nil {
 			return nil, err

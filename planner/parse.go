@@ -1,9 +1,10 @@
 package planner
 
 import (
-	"container/list"
 	"slices"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
 )
@@ -32,8 +33,7 @@ type Statement struct {
 // Cache keeps the scripts that were parsed most recently. The zero Cache is ready, and safe for concurrent use.
 type Cache struct {
 	mu      sync.Mutex
-	entries map[cacheKey]*list.Element
-	recent  list.List // of cacheEntry, the latest first
+	scripts *simplelru.LRU[cacheKey, *Script] // nil until the first is added
 	size    int
 }
 
@@ -42,10 +42,7 @@ type cacheKey struct {
 	mysql bool
 }
 
-type cacheEntry struct {
-	key    cacheKey
-	script *Script
-}
+func (k cacheKey) size() int { return len(k.text) + entryOverhead }
 
 // Parse parses text, in MySQL's dialect if mysql is set.
 func (c *Cache) Parse(text string, mysql bool) (*Script, error) {
@@ -66,29 +63,27 @@ func (c *Cache) Parse(text string, mysql bool) (*Script, error) {
 func (c *Cache) get(key cacheKey) *Script {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	element := c.entries[key]
-	if element == nil {
+	if c.scripts == nil {
 		return nil
 	}
-	c.recent.MoveToFront(element)
-	return element.Value.(cacheEntry).script
+	script, _ := c.scripts.Get(key)
+	return script
 }
 
 func (c *Cache) put(key cacheKey, script *Script) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries[key] != nil {
+	if c.scripts == nil {
+		evicted := func(key cacheKey, _ *Script) { c.size -= key.size() }
+		c.scripts, _ = simplelru.NewLRU(cacheBytes/entryOverhead, evicted) // fails only for a size below one
+	}
+	if c.scripts.Contains(key) {
 		return
 	}
-	if c.entries == nil {
-		c.entries = map[cacheKey]*list.Element{}
-	}
-	c.entries[key] = c.recent.PushFront(cacheEntry{key, script})
-	c.size += len(key.text) + entryOverhead
+	c.scripts.Add(key, script)
+	c.size += key.size()
 	for c.size > cacheBytes {
-		oldest := c.recent.Remove(c.recent.Back()).(cacheEntry).key
-		delete(c.entries, oldest)
-		c.size -= len(oldest.text) + entryOverhead
+		c.scripts.RemoveOldest()
 	}
 }
 

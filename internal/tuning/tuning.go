@@ -10,6 +10,7 @@ type Switches struct {
 	ForceSpill        bool // spill whatever can be spilled
 	NoPruning         bool // read every manifest, file, row group and page
 	RequiredRulesOnly bool // skip the optimiser's optional rules
+	VerifyPlans       bool // check the plan's schema after every rule, as any other switch also does
 }
 
 type key struct{}

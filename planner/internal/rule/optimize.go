@@ -7,7 +7,6 @@ package rule
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
@@ -62,22 +61,32 @@ var rules = []rule{
 
 // Optimize returns a tree with root's columns and rows. It takes root apart.
 func Optimize(ctx context.Context, root plan.Node, c Context) (plan.Node, error) {
+	return apply(ctx, rules, root, c)
+}
+
+func apply(ctx context.Context, rules []rule, root plan.Node, c Context) (plan.Node, error) {
 	switches := tuning.From(ctx)
 	c.RequiredOnly = c.RequiredOnly || switches.RequiredRulesOnly
 	o := &optimizer{Context: c, ctx: ctx, pushedInto: map[*plan.Join]plan.JoinKind{}}
 	root = pin(root)
+	outputs := root.Columns()
 	for i, r := range rules {
 		if c.RequiredOnly && !r.required {
 			continue
 		}
 		root = r.apply(o, root)
-		if o.fail(ctx.Err()); o.err != nil {
+		o.fail(ctx.Err())
+		if o.err != nil {
 			return nil, o.err
 		}
-		if underTest := switches != (tuning.Switches{}); underTest || i == len(rules)-1 {
-			if err := verify(root); err != nil {
-				return nil, sqlerr.New(sqlerr.Internal, "internal error, please report it: after the rule %q %w", r.name, err)
-			}
+		var fault error
+		if switches != (tuning.Switches{}) {
+			fault = verifySchema(root, outputs)
+		} else if i == len(rules)-1 {
+			fault = verifyBound(root)
+		}
+		if fault != nil {
+			return nil, sqlerr.New(sqlerr.Internal, "internal error, please report it: after the rule %q %w", r.name, fault)
 		}
 	}
 	return root, nil
@@ -96,12 +105,4 @@ func (o *optimizer) orderJoins(root plan.Node) plan.Node {
 		return root
 	}
 	return ordered
-}
-
-// verify checks that every column is read only where it exists.
-func verify(root plan.Node) error {
-	for id := range freeColumns(root) {
-		return fmt.Errorf("the plan reads column #%d, which nothing produces", id)
-	}
-	return nil
 }

@@ -111,9 +111,9 @@ func TestExplodingQueriesAreRefused(t *testing.T) {
 	conn := connect(t, "")
 	const depth = 60
 	for name, text := range map[string]string{
-		"between": "SELECT " + strings.Repeat("(", depth) + "b" + strings.Repeat(" BETWEEN b AND b)", depth) + " FROM (SELECT random() > 0) t (b)",
-		"cube":    "SELECT 1 FROM (SELECT 1) t (n) GROUP BY CUBE (" + repeat(depth, "n + %d", ", ") + ")",
-		"tables":  "SELECT 1 FROM " + repeat(1001, "(SELECT 1) t%d", ", "),
+		"struct": "SELECT 1 FROM " + strings.Repeat("(SELECT named_struct('l', a, 'r', a) AS a FROM ", depth) + "(SELECT 1 AS a) t" + strings.Repeat(") t", depth),
+		"cube":   "SELECT 1 FROM (SELECT 1) t (n) GROUP BY CUBE (" + repeat(depth, "n + %d", ", ") + ")",
+		"tables": "SELECT 1 FROM " + repeat(1001, "(SELECT 1) t%d", ", "),
 	} {
 		if _, err := conn.Query(t.Context(), text); sqltest.Code(err) != "54001" {
 			t.Errorf("%s: got %v, want SQLSTATE 54001", name, err)

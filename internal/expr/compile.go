@@ -64,6 +64,8 @@ func (c *compiler) check(e *Expr) (err error) {
 		f.cast, err = function.ResolveCast(e.Args[0].Type, e.Type)
 	case OpTryCast:
 		f.cast, err = function.ResolveTryCast(e.Args[0].Type, e.Type)
+	case OpShared:
+		f.column = manyColumns // no dictionary or constant can stand in for it
 	case OpScalarSubquery, OpExists, OpAny:
 		err = sqlerr.New(sqlerr.FeatureNotSupported, "a subquery is not supported here")
 	}
@@ -114,12 +116,13 @@ func (c *compiler) soleColumn(e *Expr) ColumnID {
 type scope struct {
 	*compiler
 	shared map[uint64][]*sharedNode
-	plain  bool // an enclosing node already deals with dictionaries
+	plain  bool     // an enclosing node already deals with dictionaries
+	let    *letNode // the one whose values OpShared reads
 }
 
 func (c *compiler) newScope() *scope { return &scope{compiler: c} }
 
-func (s *scope) child() *scope { return &scope{compiler: s.compiler, plain: s.plain} }
+func (s *scope) child() *scope { return &scope{compiler: s.compiler, plain: s.plain, let: s.let} }
 
 // sharedNode computes an expression once per frame.
 type sharedNode struct {
@@ -218,6 +221,12 @@ func (s *scope) build(e *Expr) node {
 		return &coalesceNode{t: e.Type, branches: s.branches(e.Args)}
 	case OpAnd, OpOr:
 		return &logicNode{decisive: e.Op == OpOr, branches: s.branches(e.Args)}
+	case OpLet:
+		return s.newLet(e)
+	case OpShared:
+		return &sharedValueNode{value: &s.let.values[e.Field]}
+	case OpUnlessFails:
+		return &unlessFailsNode{arg: s.child().node(e.Args[0])}
 	case OpNot:
 		return &notNode{arg: s.node(e.Args[0])}
 	case OpIn:
@@ -268,7 +277,7 @@ func (s *scope) spellOut(in *Expr) *Expr {
 	if len(literals) > 1 {
 		terms = slices.Insert(terms, 0, in.WithArgs(literals...))
 	}
-	return s.derive(Or(terms...))
+	return s.derive(Share(Or(terms...), operand))
 }
 
 // constantValue folds e if it reads no column and raises no error.

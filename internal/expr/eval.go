@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -109,16 +111,22 @@ func Fold(e *Expr, env *function.Env) (vector.Value, error) {
 
 // CanFail reports whether some row could make e raise an error.
 func (e *Expr) CanFail() bool {
-	return e.Contains(func(node *Expr) bool {
-		switch node.Op {
-		case OpCall:
-			return !node.Func.Total
-		case OpCast:
-			cast, err := function.ResolveCast(node.Args[0].Type, node.Type)
-			return err != nil || !cast.Total
+	if e == nil {
+		return false
+	}
+	switch e.Op {
+	case OpCall:
+		if !e.Func.Total {
+			return true
 		}
-		return node.Subquery != nil
-	})
+	case OpCast:
+		if cast, err := function.ResolveCast(e.Args[0].Type, e.Type); err != nil || !cast.Total {
+			return true
+		}
+	case OpUnlessFails:
+		return false
+	}
+	return e.Subquery != nil || slices.ContainsFunc(e.Args, (*Expr).CanFail)
 }
 
 // frame is the rows of a batch that an expression is computed for. Results have one entry per row

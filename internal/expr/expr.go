@@ -63,6 +63,13 @@ const (
 	OpSame // IS NOT DISTINCT FROM
 	OpIn   // Args[0] IN (Args[1:]…)
 
+	OpLet    // the last of Args, in which OpShared reads the others; see Share
+	OpShared // value number Field of the nearest OpLet whose last operand holds it
+
+	// OpUnlessFails is the condition Args[0], or TRUE on rows of its choice if that raises an error. It
+	// only thins out rows ahead of the real test.
+	OpUnlessFails
+
 	// The optimiser turns these into joins; the evaluator never sees them. A correlated subquery
 	// simply uses the ids of outer columns.
 	OpScalarSubquery // the only column of Subquery's only row

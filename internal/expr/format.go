@@ -41,6 +41,12 @@ func (f formatter) format(e *Expr) string {
 		return fmt.Sprintf("TRY_CAST(%s AS %s)", f.format(e.Args[0]), e.Type)
 	case OpCoalesce:
 		return "coalesce" + f.list(e.Args)
+	case OpLet:
+		return "(" + f.format(e.Body()) + " USING " + f.list(e.SharedValues()) + ")"
+	case OpShared:
+		return fmt.Sprintf("$%d", e.Field+1)
+	case OpUnlessFails:
+		return "unless_it_fails" + f.list(e.Args)
 	case OpNot:
 		if e.Args[0].Op == OpIsNull {
 			return f.operand(e.Args[0].Args[0]) + " IS NOT NULL"

@@ -123,6 +123,19 @@ func (n *notNode) eval(f *frame) (*vector.Vector, error) {
 	return &n.out, nil
 }
 
+type unlessFailsNode struct {
+	arg     node
+	allTrue vector.Vector
+}
+
+func (n *unlessFailsNode) eval(f *frame) (*vector.Vector, error) {
+	if v, err := n.arg.eval(f); err == nil {
+		return v, nil
+	}
+	n.allTrue.SetConstant(vector.BoolValue(true), len(f.rows))
+	return &n.allTrue, nil
+}
+
 // branch is an operand that runs only on some rows.
 type branch struct {
 	node  node

@@ -103,7 +103,8 @@ func (e *Expr) UsesOnly(set ColumnSet) bool {
 
 // IsConstant reports whether e has one value throughout a statement and needs no input.
 func (e *Expr) IsConstant() bool {
-	return !e.Contains(func(node *Expr) bool {
+	varies := e.Contains(func(node *Expr) bool {
 		return node.Op == OpColumn || node.Subquery != nil || node.Op == OpCall && node.Func.Volatile
 	})
+	return !varies && !e.ReadsShared()
 }

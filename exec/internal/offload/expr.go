@@ -80,6 +80,14 @@ func (t *translator) expr(e *expr.Expr) string {
 		return "(" + t.key(e.Args[0]) + clause(" IN (", each(e.Args[1:], t.key)) + "))"
 	case expr.OpCoalesce:
 		return clause("coalesce(", each(e.Args, t.expr)) + ", NULL)"
+	case expr.OpUnlessFails:
+		return "true"
+	case expr.OpLet:
+		isLet := func(node *expr.Expr) bool { return node.Op == expr.OpLet }
+		if slices.ContainsFunc(e.SharedValues(), func(value *expr.Expr) bool { return value.Contains(isLet) }) {
+			return t.differs("operands that are repeated within repeated operands")
+		}
+		return t.expr(e.Unshare(e.SharedValues()))
 	case expr.OpCase:
 		text, last := "CASE", len(e.Args)-1
 		for i := 0; i < last; i += 2 {

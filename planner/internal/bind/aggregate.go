@@ -67,7 +67,9 @@ func aggregatingScope(call *syntax.Call, parts []*expr.Expr, s *scope) *scope {
 	if owner == nil || !owner.clause.aggregates {
 		fail(call.Pos, sqlerr.Grouping, "aggregate functions are not allowed %s", owner.where())
 	}
-	if slices.ContainsFunc(parts, hasSubquery) && overlap(usedColumns(parts...), expr.SetOf(owner.block.computed())) {
+	// An aggregate among the parts was refused unless it stands in a subquery, or belongs to an outer query.
+	mayNest := owner != s || slices.ContainsFunc(parts, hasSubquery)
+	if mayNest && overlap(usedColumns(parts...), expr.SetOf(owner.block.computed())) {
 		fail(call.Pos, sqlerr.Grouping, "aggregate function calls cannot be nested")
 	}
 	return owner
@@ -153,15 +155,16 @@ func (b *binder) countArgs(call *syntax.Call, s *scope) []*expr.Expr {
 	// MySQL's count(DISTINCT a, b) counts the combinations that hold no null.
 	var complete []*expr.Expr
 	for _, arg := range args {
-		complete = append(complete, isNotNull(b.reuse(arg, call.Pos)))
+		complete = append(complete, isNotNull(arg))
 	}
 	row := b.call("row", call.Pos, args...)
-	return []*expr.Expr{choose(expr.And(complete...), row, expr.Null(row.Type))}
+	return []*expr.Expr{expr.Share(choose(expr.And(complete...), row, expr.Null(row.Type)), args...)}
 }
 
 func (b *binder) aggregateCall(name string, pos sqlerr.Pos, args ...*expr.Expr) plan.AggregateCall {
 	f, err := function.ResolveAggregate(name, b.describe(args))
 	check(err, pos)
+	b.limitType(f.Result, args, pos)
 	return plan.AggregateCall{Output: b.ids.NewColumn(name, f.Result), Func: f, Args: b.convertAll(args, f.Args, pos)}
 }
 

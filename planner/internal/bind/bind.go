@@ -34,7 +34,7 @@ type Context struct {
 
 // Statement binds s.
 func Statement(ctx context.Context, s syntax.Statement, c Context) (plan.Statement, error) {
-	b := &binder{ctx: ctx, catalog: c.Catalog, env: c.Env, ids: c.IDs, params: c.Params}
+	b := &binder{ctx: ctx, catalog: c.Catalog, env: c.Env, ids: c.IDs, params: c.Params, tableRows: map[*expr.Expr]bool{}}
 	var bound plan.Statement
 	err := attempt(func() { bound = b.statement(s) })
 	return bound, err
@@ -55,7 +55,8 @@ type binder struct {
 	locking bool        // within FOR UPDATE or FOR SHARE
 	work    int
 
-	times map[*expr.Expr]*vector.Value // the time.Time parameters behind literals
+	times     map[*expr.Expr]*vector.Value // the time.Time parameters behind literals
+	tableRows map[*expr.Expr]bool          // the structs that stand for a table's whole row
 }
 
 var handlers = map[reflect.Type]func(*binder, syntax.Statement) plan.Statement{}

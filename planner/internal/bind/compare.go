@@ -19,8 +19,8 @@ type operand struct {
 	items       []*operand // of a row
 	ignoresCase bool
 
-	bound *expr.Expr
-	taken bool
+	bound      *expr.Expr
+	inSubquery bool // a copy stands in a subquery's plan, where once cannot reach it
 }
 
 func (b *binder) operand(e syntax.Expr, s *scope) *operand {
@@ -29,11 +29,41 @@ func (b *binder) operand(e syntax.Expr, s *scope) *operand {
 		o.source = e.(*syntax.Collate).Operand
 	}
 	if row, ok := e.(*syntax.Row); ok {
-		for _, item := range row.Items {
-			o.items = append(o.items, b.operand(item, s))
-		}
+		o.items = b.rowItems(row, s)
 	}
 	return o
+}
+
+// rowItems returns the items of a row, among which t.* stands for each of t's columns.
+func (b *binder) rowItems(row *syntax.Row, s *scope) []*operand {
+	var items []*operand
+	for _, item := range row.Items {
+		star, isStar := item.(*syntax.Star)
+		if !isStar {
+			items = append(items, b.operand(item, s))
+			continue
+		}
+		for _, column := range b.star(star, s) {
+			items = append(items, b.operandOf(column.value))
+		}
+	}
+	return items
+}
+
+// rowExprs is rowItems for a row that is not compared.
+func (b *binder) rowExprs(row *syntax.Row, s *scope) []*expr.Expr {
+	var values []*expr.Expr
+	for _, item := range row.Items {
+		star, isStar := item.(*syntax.Star)
+		if !isStar {
+			values = append(values, b.expr(item, s))
+			continue
+		}
+		for _, column := range b.star(star, s) {
+			values = append(values, column.value)
+		}
+	}
+	return values
 }
 
 // operandOf returns values as a row or, when there is just one, as itself.
@@ -48,35 +78,63 @@ func (b *binder) operandOf(values ...*expr.Expr) *operand {
 	return row
 }
 
-// peek returns the operand for looking at, without using it up.
-func (o *operand) peek() *expr.Expr {
+// value returns the operand, which is bound only once. Whoever uses it twice calls once on the result.
+func (o *operand) value() *expr.Expr {
 	if o.bound == nil {
 		o.bound = o.b.expr(o.source, o.scope)
 	}
 	return o.bound
 }
 
-// value returns the operand for one more use.
-func (o *operand) value() *expr.Expr {
-	if o.taken && o.source != nil {
-		return o.b.reuse(o.bound, o.source.Position())
+// whole is value for an operand that may be a row, which it builds out of the items.
+func (o *operand) whole(pos sqlerr.Pos) *expr.Expr {
+	if o.items == nil {
+		return o.value()
 	}
-	o.taken = true
-	return o.peek()
+	values := make([]*expr.Expr, len(o.items))
+	for i, item := range o.items {
+		values[i] = item.whole(pos)
+	}
+	return o.b.call("row", pos, values...)
 }
 
-func (o *operand) isVolatile() bool { return o.items == nil && o.peek().Volatile() }
+// boundValues lists what has been bound of the operands and of their items.
+func boundValues(operands []*operand) []*expr.Expr {
+	var values []*expr.Expr
+	for _, o := range operands {
+		if o.bound != nil {
+			values = append(values, o.bound)
+		}
+		values = append(values, boundValues(o.items)...)
+	}
+	return values
+}
+
+// once makes e, which may repeat the operands, compute each of them once.
+func once(e *expr.Expr, operands ...*operand) *expr.Expr {
+	return expr.Share(e, boundValues(operands)...)
+}
+
+// compareTexts binds left op right.
+func (b *binder) compareTexts(op expr.Op, left, right syntax.Expr, s *scope, pos sqlerr.Pos) *expr.Expr {
+	l, r := b.operand(left, s), b.operand(right, s)
+	test := b.comparison(op, l, r, pos)
+	if l.items == nil && r.items == nil {
+		return test
+	}
+	return once(test, l, r)
+}
 
 // asRow returns the items of a row, or the fields of a struct.
 func (o *operand) asRow(pos sqlerr.Pos) []*operand {
 	if o.items != nil {
 		return o.items
 	}
-	if t := o.peek().Type; t.Kind != vector.Struct {
+	if t := o.value().Type; t.Kind != vector.Struct {
 		fail(pos, sqlerr.TypeMismatch, "a row cannot be compared with a value of type %s", t)
 	}
 	var fields []*operand
-	for i := range o.peek().Type.Fields {
+	for i := range o.value().Type.Fields {
 		fields = append(fields, o.b.operandOf(expr.FieldOf(o.value(), i)))
 	}
 	return fields
@@ -93,6 +151,7 @@ func (b *binder) pair(left, right *operand, pos sqlerr.Pos) []*expr.Expr {
 
 // comparison compares two values or rows.
 func (b *binder) comparison(op expr.Op, left, right *operand, pos sqlerr.Pos) *expr.Expr {
+	b.spend(1, pos)
 	if left.items == nil && right.items == nil {
 		values := b.pair(left, right, pos)
 		return b.compare(op, values[0], values[1], pos)
@@ -105,10 +164,14 @@ func (b *binder) comparison(op expr.Op, left, right *operand, pos sqlerr.Pos) *e
 			fail(pos, sqlerr.FeatureNotSupported, "IS DISTINCT FROM cannot compare a row with a subquery; use EXISTS")
 		}
 		node := b.query(subquery.Query, right.scope)
-		test := b.assignment("", b.comparison(op, left, b.rowOf(node, left, pos), pos))
+		test := b.assignment("", once(b.comparison(op, left, b.rowOf(node, left, pos), pos), left))
+		if left.inSubquery {
+			b.reuse(test.Expr, pos)
+		}
+		left.inSubquery = true
 		return b.scalarSubquery(&plan.Project{Input: node, Items: []plan.Assignment{test}}, pos)
 	}
-	if right.items == nil && right.peek().Type.Kind == vector.Null && op != expr.OpSame {
+	if right.items == nil && right.value().Type.Kind == vector.Null && op != expr.OpSame {
 		return expr.Null(vector.BooleanType)
 	}
 	return b.compareRows(op, left.items, right.asRow(pos), pos)
@@ -190,21 +253,25 @@ func (b *binder) between(e *syntax.Between, s *scope) *expr.Expr {
 	if e.Symmetric {
 		test = expr.Or(test, within(high, low))
 	}
-	return negateIf(e.Not, test)
+	return negateIf(e.Not, once(test, value, low, high))
 }
 
 func (b *binder) in(e *syntax.In, s *scope) *expr.Expr {
 	subject := b.operand(e.Operand, s)
 	if e.Query != nil {
 		node := b.query(e.Query, s)
-		return negateIf(e.Not, anyOf(node, b.comparison(expr.OpEq, subject, b.rowOf(node, subject, e.Pos), e.Pos)))
+		test := b.comparison(expr.OpEq, subject, b.rowOf(node, subject, e.Pos), e.Pos)
+		return negateIf(e.Not, anyOf(node, once(test, subject)))
 	}
 	if subject.items != nil || subject.ignoresCase {
 		var terms []*expr.Expr
+		operands := []*operand{subject}
 		for _, item := range e.List {
-			terms = append(terms, b.comparison(expr.OpEq, subject, b.operand(item, s), item.Position()))
+			candidate := b.operand(item, s)
+			operands = append(operands, candidate)
+			terms = append(terms, b.comparison(expr.OpEq, subject, candidate, item.Position()))
 		}
-		return negateIf(e.Not, expr.Or(terms...))
+		return negateIf(e.Not, once(expr.Or(terms...), operands...))
 	}
 	value := subject.value()
 	var items []*expr.Expr

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/icebergsql/icebergsql/internal/expr"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
 )
 
@@ -21,19 +20,13 @@ func (b *binder) conditional(call *syntax.Call, s *scope) *expr.Expr {
 	requireArgs(call, arity.least, arity.most)
 	switch call.Name {
 	case "nullif":
-		first := b.operand(call.Args[0], s)
-		if first.isVolatile() {
-			// The list holds the value while it is compared, so that it is computed once.
-			rest := b.call("array_remove", call.Pos, b.call("list_value", call.Pos, first.value()), b.expr(call.Args[1], s))
-			return b.call("subscript", call.Pos, rest, bigint(1))
-		}
-		second := b.operand(call.Args[1], s)
+		first, second := b.operand(call.Args[0], s), b.operand(call.Args[1], s)
 		same := b.comparison(expr.OpEq, first, second, call.Pos)
-		value := first.value()
+		value := first.whole(call.Pos)
 		if isUntyped(value) {
 			value = b.unify(call.Name, call.Pos, value, second.value())[0]
 		}
-		return choose(same, expr.Null(value.Type), value)
+		return once(choose(same, expr.Null(value.Type), value), first, second)
 	case "coalesce", "ifnull", "nvl":
 		args := b.unify(call.Name, call.Pos, b.exprs(call.Args, s)...)
 		if len(args) == 1 {
@@ -63,40 +56,22 @@ func (b *binder) caseExpr(e *syntax.Case, s *scope) *expr.Expr {
 	}
 	results = b.unify("CASE", e.Pos, append(results, b.expr(otherwise, s))...)
 
-	var subject *operand
+	var operands []*operand // the subject, then what it is compared with
 	if e.Operand != nil {
-		if subject = b.operand(e.Operand, s); subject.isVolatile() {
-			return b.pickOnce(subject.value(), e, results, s)
-		}
+		operands = append(operands, b.operand(e.Operand, s))
 	}
 	args := make([]*expr.Expr, 0, 2*len(results))
 	for i, when := range e.Whens {
 		pos := when.Condition.Position()
-		if subject == nil {
+		if e.Operand == nil {
 			args = append(args, b.boolean(b.expr(when.Condition, s), "WHEN", pos), results[i])
-		} else {
-			args = append(args, b.comparison(expr.OpEq, subject, b.operand(when.Condition, s), pos), results[i])
+			continue
 		}
+		candidate := b.operand(when.Condition, s)
+		operands = append(operands, candidate)
+		args = append(args, b.comparison(expr.OpEq, operands[0], candidate, pos), results[i])
 	}
-	return choose(append(args, results[len(results)-1])...)
-}
-
-// pickOnce is a CASE whose volatile subject, such as floor(random() * 3), must be computed only once.
-// It looks the subject up in a list of the cases, and so computes every result.
-func (b *binder) pickOnce(subject *expr.Expr, e *syntax.Case, results []*expr.Expr, s *scope) *expr.Expr {
-	values := []*expr.Expr{subject}
-	for _, when := range e.Whens {
-		value := b.expr(when.Condition, s)
-		if constant, ok := b.folded(value); !ok || constant.Null {
-			fail(when.Condition.Position(), sqlerr.FeatureNotSupported, "a CASE over a volatile value needs constants after WHEN; select the value in a subquery")
-		}
-		values = append(values, value)
-	}
-	values = b.unify("CASE", e.Pos, values...)
-	found := b.call("list_position", e.Pos, b.call("list_value", e.Pos, values[1:]...), values[0])
-	places := b.unify("CASE", e.Pos, found, bigint(int64(len(results))))
-	place := &expr.Expr{Op: expr.OpCoalesce, Type: places[0].Type, Args: places}
-	return b.call("subscript", e.Pos, b.call("list_value", e.Pos, results...), place)
+	return once(choose(append(args, results[len(results)-1])...), operands...)
 }
 
 // choose returns the CASE of conditions and results in turn, and last its ELSE. The results have one type.

@@ -48,7 +48,7 @@ func (b *binder) expr(e syntax.Expr, s *scope) *expr.Expr {
 	case *syntax.Is:
 		return b.is(e, s)
 	case *syntax.IsDistinct:
-		return negateIf(!e.Not, b.comparison(expr.OpSame, b.operand(e.Left, s), b.operand(e.Right, s), e.Pos))
+		return negateIf(!e.Not, b.compareTexts(expr.OpSame, e.Left, e.Right, s, e.Pos))
 	case *syntax.Between:
 		return b.between(e, s)
 	case *syntax.Like:
@@ -88,10 +88,15 @@ func (b *binder) exprs(list []syntax.Expr, s *scope) []*expr.Expr {
 	return bound
 }
 
-// reuse counts one more use of e, since whoever walks the plan will meet it twice.
+// reuse allows one more use of e in another expression, where expr.Share cannot join the two.
 func (b *binder) reuse(e *expr.Expr, pos sqlerr.Pos) *expr.Expr {
 	size := 0
-	walkDeep(e, func(*expr.Expr) { size++ })
+	walkDeep(e, func(node *expr.Expr) {
+		size++
+		if node.Op == expr.OpCall && node.Func.Volatile {
+			fail(pos, sqlerr.FeatureNotSupported, "%s is volatile and would be called twice here; select it in a subquery", node.Func.Name)
+		}
+	})
 	b.spend(size, pos)
 	return e
 }
@@ -218,20 +223,23 @@ func (b *binder) unary(e *syntax.Unary, s *scope) *expr.Expr {
 
 func (b *binder) binary(e *syntax.Binary, s *scope) *expr.Expr {
 	if op, ok := comparisons[e.Op]; ok {
-		return b.comparison(op, b.operand(e.Left, s), b.operand(e.Right, s), e.Pos)
+		return b.compareTexts(op, e.Left, e.Right, s, e.Pos)
 	}
 	return b.call(e.Op, e.Pos, b.expr(e.Left, s), b.expr(e.Right, s))
 }
 
 func (b *binder) is(e *syntax.Is, s *scope) *expr.Expr {
 	if row, ok := e.Operand.(*syntax.Row); ok && e.Test == syntax.IsNull {
-		terms := b.exprs(row.Items, s)
-		for i, item := range terms {
-			terms[i] = negateIf(e.Not, isNull(item))
-		}
-		return expr.And(terms...)
+		return allNull(b.rowExprs(row, s), e.Not)
 	}
 	operand := b.expr(e.Operand, s)
+	if e.Test == syntax.IsNull && b.tableRows[operand] {
+		fields := make([]*expr.Expr, len(operand.Type.Fields))
+		for i := range fields {
+			fields[i] = expr.FieldOf(operand, i)
+		}
+		return expr.Share(allNull(fields, e.Not), operand)
+	}
 	if e.Test != syntax.IsNull {
 		operand = b.boolean(operand, "IS", e.Operand.Position())
 	}
@@ -239,6 +247,15 @@ func (b *binder) is(e *syntax.Is, s *scope) *expr.Expr {
 		return negateIf(e.Not, isNull(operand))
 	}
 	return negateIf(e.Not, expr.Predicate(expr.OpSame, operand, expr.Bool(e.Test == syntax.IsTrue)))
+}
+
+// allNull is IS NULL of a row with these fields or, if not is set, IS NOT NULL. Neither holds for a mixed row.
+func allNull(fields []*expr.Expr, not bool) *expr.Expr {
+	terms := make([]*expr.Expr, len(fields))
+	for i, field := range fields {
+		terms[i] = negateIf(not, isNull(field))
+	}
+	return expr.And(terms...)
 }
 
 func (b *binder) like(e *syntax.Like, s *scope) *expr.Expr {
@@ -276,7 +293,7 @@ func (b *binder) interval(e *syntax.Interval, s *scope) *expr.Expr {
 func (b *binder) nested(e syntax.Expr, s *scope) *expr.Expr {
 	switch e := e.(type) {
 	case *syntax.Row:
-		return b.call("row", e.Pos, b.exprs(e.Items, s)...)
+		return b.call("row", e.Pos, b.rowExprs(e, s)...)
 	case *syntax.Array:
 		if e.Query != nil {
 			return b.arraySubquery(e, s)

@@ -193,10 +193,11 @@ func (b *binder) starSource(star *syntax.Star, s *scope) *columnList {
 // wholeRow returns a table's row as a struct, which is null where an outer join found no row.
 func (b *binder) wholeRow(table *rangeVar, pos sqlerr.Pos) *expr.Expr {
 	row := b.structOf(table.visible(), pos)
-	if table.place == nil {
-		return row
+	if table.place != nil {
+		row = choose(b.presence(table), row, expr.Null(row.Type))
 	}
-	return choose(b.presence(table), row, expr.Null(row.Type))
+	b.tableRows[row] = true
+	return row
 }
 
 // presence returns TRUE for the table's own rows, and null for those that an outer join made up.

@@ -57,7 +57,7 @@ func (b *binder) quantified(e *syntax.Quantified, s *scope) *expr.Expr {
 	}
 	if e.Query != nil {
 		node := b.query(e.Query, s)
-		return negateIf(e.All, anyOf(node, counter(b.rowOf(node, subject, e.Pos))))
+		return negateIf(e.All, anyOf(node, once(counter(b.rowOf(node, subject, e.Pos)), subject)))
 	}
 
 	items, list := b.listItems(e, subject, s)
@@ -71,7 +71,7 @@ func (b *binder) quantified(e *syntax.Quantified, s *scope) *expr.Expr {
 	for i, item := range items {
 		terms[i] = counter(b.operandOf(item))
 	}
-	return negateIf(e.All, expr.Or(terms...))
+	return negateIf(e.All, expr.Share(expr.Or(terms...), append(items, boundValues([]*operand{subject})...)...))
 }
 
 // listItems returns the elements of the list after ANY or ALL if they are known, and else the list.
@@ -108,7 +108,7 @@ func (b *binder) quantifiedList(e *syntax.Quantified, subject *operand, list *ex
 	}
 	element := b.elements("", b.reuse(list, e.Pos))
 	rows := &plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{element}}
-	test := negateIf(e.All, anyOf(rows, counter(b.operandOf(expr.Ref(element.Column)))))
+	test := negateIf(e.All, anyOf(rows, once(counter(b.operandOf(expr.Ref(element.Column))), subject)))
 	return choose(isNull(list), expr.Null(vector.BooleanType), test)
 }
 

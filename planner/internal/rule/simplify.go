@@ -17,7 +17,7 @@ func (o *optimizer) simplify(e *expr.Expr) *expr.Expr { return e.Rewrite(o.simpl
 
 // simplifyNode rewrites an expression whose operands are already simple.
 func (o *optimizer) simplifyNode(e *expr.Expr) *expr.Expr {
-	if e.Op == expr.OpLiteral || e.Op == expr.OpColumn {
+	if e.Op == expr.OpLiteral || e.Op == expr.OpColumn || e.Op == expr.OpShared {
 		return e
 	}
 	if all(e.Args, isLiteral) && !e.Volatile() {
@@ -37,6 +37,10 @@ func (o *optimizer) simplifyNode(e *expr.Expr) *expr.Expr {
 		return simplifyCase(e)
 	case expr.OpCoalesce:
 		return simplifyCoalesce(e)
+	case expr.OpLet:
+		if all(e.SharedValues(), (*expr.Expr).IsCheap) {
+			return o.simplify(e.Unshare(e.SharedValues()))
+		}
 	case expr.OpIn:
 		if len(e.Args) == 2 {
 			return simplifyComparison(expr.Predicate(expr.OpEq, e.Args...))

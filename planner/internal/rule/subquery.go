@@ -45,8 +45,7 @@ func (s subqueryPlanner) plan(node plan.Node) plan.Node {
 
 // planBelow handles a node with one input.
 func (s subqueryPlanner) planBelow(node plan.Node) plan.Node {
-	replace := s.replacer(node.Inputs()[0])
-	mapExprs(node, replace)
+	mapExprs(node, s.replacer(node.Inputs()[0]).all)
 	return node
 }
 
@@ -55,7 +54,7 @@ func (s subqueryPlanner) joinFor(input plan.Node, e *expr.Expr) *plan.Join {
 	if s.planned[e.Subquery] == nil {
 		s.planned[e.Subquery] = transform(pin(e.Subquery.(plan.Node)), s.plan)
 	}
-	// One subquery may stand in several places, as in BETWEEN, so each use gets a copy.
+	// One subquery may stand in several places, as in a window's RANGE, so each use gets a copy.
 	right, renamed := s.clone(s.planned[e.Subquery])
 	join := &plan.Join{Kind: plan.SingleJoin, Left: input, Right: right, Lateral: true}
 	if e.Op != expr.OpScalarSubquery {
@@ -72,17 +71,17 @@ func (s subqueryPlanner) planFilter(input plan.Node, condition *expr.Expr) plan.
 	withSubqueries, plain := partition(expr.Conjuncts(condition), hasSubquery)
 	input = filtered(input, plain...)
 	for _, term := range withSubqueries {
-		replace := s.replacer(&input)
+		replacer := s.replacer(&input)
 		inner, negated := term, false
 		for inner.Op == expr.OpNot {
 			inner, negated = inner.Args[0], !negated
 		}
 		if inner.Op != expr.OpExists && (inner.Op != expr.OpAny || negated) {
-			term = replace(term)
+			term = replacer.all(term)
 			input = filtered(input, term)
 			continue
 		}
-		inner = inner.MapArgs(replace)
+		inner = replacer.operands(inner, nil)
 		join := s.joinFor(input, inner)
 		input = &plan.Join{Kind: plan.SemiJoin, Left: join.Left, Right: join.Right, Condition: join.Test, Lateral: true}
 		if negated {
@@ -106,9 +105,9 @@ func (s subqueryPlanner) planJoin(join *plan.Join) plan.Node {
 		case e.Subquery == nil:
 			return e.MapArgs(place)
 		case !s.reads(e, right):
-			return onLeft(e)
+			return onLeft.all(e)
 		case !s.reads(e, left):
-			return onRight(e)
+			return onRight.all(e)
 		}
 		return e
 	}

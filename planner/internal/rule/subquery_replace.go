@@ -9,17 +9,74 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// replacer returns a function that joins an expression's subqueries to *input and refers to their results.
-func (s subqueryPlanner) replacer(input *plan.Node) func(*expr.Expr) *expr.Expr {
-	r := &replacer{subqueryPlanner: s, input: input, compared: expr.ColumnSet{}}
-	return func(e *expr.Expr) *expr.Expr { return r.replace(e, nil) }
+// replacer returns what joins expressions' subqueries to *input.
+func (s subqueryPlanner) replacer(input *plan.Node) *replacer {
+	return &replacer{subqueryPlanner: s, input: input, compared: expr.ColumnSet{}, results: map[expr.Subquery][]joinedSubquery{}}
 }
 
 type replacer struct {
 	subqueryPlanner
-	input           *plan.Node
-	joined, results []*expr.Expr
-	compared        expr.ColumnSet // the columns of ANY subqueries, which input does not have
+	input    *plan.Node
+	results  map[expr.Subquery][]joinedSubquery
+	compared expr.ColumnSet // the columns of ANY subqueries, which input does not have
+}
+
+// joinedSubquery is a subquery whose result any other place may read too.
+type joinedSubquery struct {
+	subquery, result *expr.Expr
+}
+
+// all returns e with references to their results in place of its subqueries.
+func (r *replacer) all(e *expr.Expr) *expr.Expr { return r.replace(e, nil) }
+
+// operands replaces the subqueries in the operands of e.
+func (r *replacer) operands(e *expr.Expr, guards []*expr.Expr) *expr.Expr {
+	if e.Op != expr.OpAny {
+		return e.MapArgs(func(arg *expr.Expr) *expr.Expr { return r.replace(arg, guards) })
+	}
+	maps.Copy(r.compared, expr.SetOf(e.Subquery.Columns()))
+	return e.WithArgs(r.fixVolatile(r.replace(e.Args[0], guards), guards))
+}
+
+// fixVolatile computes the volatile operands of an ANY's test once for a row, and not for each pair.
+func (r *replacer) fixVolatile(test *expr.Expr, guards []*expr.Expr) *expr.Expr {
+	switch {
+	case !test.Volatile():
+		return test
+	case !test.UsesAny(r.compared) && !test.ReadsShared():
+		return r.computed(test, guards)
+	}
+	return test.MapArgs(func(arg *expr.Expr) *expr.Expr { return r.fixVolatile(arg, guards) })
+}
+
+// computed adds value to the input as a column, and returns a reference to that.
+func (r *replacer) computed(value *expr.Expr, guards []*expr.Expr) *expr.Expr {
+	if guard := r.guardOf(guards); guard != nil && value.CanFail() {
+		value = choose(guard, value, expr.Null(value.Type))
+	}
+	column := r.IDs.NewColumn("", value.Type)
+	*r.input = extended(*r.input, plan.Assignment{Column: column, Expr: value})
+	return expr.Ref(column)
+}
+
+// guardOf returns the condition that all of guards hold, or nil if the input cannot compute it.
+func (r *replacer) guardOf(guards []*expr.Expr) *expr.Expr {
+	guard := conditionOf(guards...)
+	if guard == nil || guard.Volatile() || guard.UsesAny(r.compared) {
+		return nil
+	}
+	return guard
+}
+
+// unshare makes columns of the values of an OpLet, since the guards of the subqueries in its body read them.
+func (r *replacer) unshare(let *expr.Expr, guards []*expr.Expr) *expr.Expr {
+	return let.Unshare(mapped(let.SharedValues(), func(value *expr.Expr) *expr.Expr {
+		value = r.replace(value, guards)
+		if value.IsCheap() || value.UsesAny(r.compared) {
+			return value
+		}
+		return r.computed(value, guards)
+	}))
 }
 
 // replace handles an expression that is evaluated only on the rows where all of guards hold.
@@ -30,14 +87,19 @@ func (r *replacer) replace(e *expr.Expr, guards []*expr.Expr) *expr.Expr {
 	switch e.Op {
 	case expr.OpCase, expr.OpCoalesce, expr.OpAnd, expr.OpOr:
 		return r.replaceInBranches(e, guards)
-	case expr.OpAny:
-		maps.Copy(r.compared, expr.SetOf(e.Subquery.Columns()))
+	case expr.OpLet:
+		if hasSubquery(e.Body()) {
+			return r.replace(r.unshare(e, guards), guards)
+		}
 	}
-	if e = e.MapArgs(func(arg *expr.Expr) *expr.Expr { return r.replace(arg, guards) }); e.Subquery == nil {
+	e = r.operands(e, guards)
+	if e.Subquery == nil {
 		return e
 	}
-	if at := slices.IndexFunc(r.joined, e.Equal); at >= 0 {
-		return r.results[at]
+	for _, earlier := range r.results[e.Subquery] {
+		if earlier.subquery.Equal(e) {
+			return earlier.result
+		}
 	}
 	join := r.joinFor(*r.input, e)
 	*r.input = join
@@ -45,9 +107,8 @@ func (r *replacer) replace(e *expr.Expr, guards []*expr.Expr) *expr.Expr {
 	if join.Kind == plan.SingleJoin {
 		result = expr.Ref(join.Right.Columns()[0])
 	}
-	guard := conditionOf(guards...)
-	if guard == nil || guard.Volatile() || guard.UsesAny(r.compared) || !r.guardJoin(join, guard) {
-		r.joined, r.results = append(r.joined, e), append(r.results, result)
+	if guard := r.guardOf(guards); guard == nil || !r.guardJoin(join, guard) {
+		r.results[e.Subquery] = append(r.results[e.Subquery], joinedSubquery{e, result})
 	}
 	return result
 }

@@ -9,6 +9,10 @@
 //     rows, slows the others but never stops them.
 //   - Resize is for memory that the caller must have. It may use the whole limit, and waits a while
 //     for other statements to give some back before it fails.
+//
+// Working memory is what rows need on their way: pages, what is read ahead, the results of functions.
+// It is charged to the Account itself, with Hold or TryHold. Much of it makes others spill sooner, but
+// it never makes Resize fail.
 package memory
 
 import (
@@ -23,7 +27,7 @@ import (
 // patience is how long Resize waits for other statements. They may be waiting too, so it must end.
 const patience = 5 * time.Second
 
-// unreserved is left for the batches and pages that are under way, which nobody reserves.
+// unreserved is left for working memory even while none is held, since that comes and goes quickly.
 const unreserved = 64 << 20
 
 // Budget is a limit on bytes. It is safe for concurrent use.
@@ -31,9 +35,10 @@ type Budget struct {
 	admission
 	limit int64
 
-	mu    sync.Mutex
-	used  int64
-	freed chan struct{} // made by a waiter, closed when used falls
+	mu            sync.Mutex
+	used, working int64
+	freed         chan struct{} // made by a waiter, closed when either falls
+	lastOverdraft time.Time
 }
 
 // NewBudget returns a budget of limit bytes, or of DefaultLimit when limit is not positive.
@@ -47,18 +52,28 @@ func NewBudget(limit int64) *Budget {
 // Limit returns the bytes that may be reserved.
 func (b *Budget) Limit() int64 { return b.limit }
 
-// Used returns the bytes that are reserved now.
+// Used returns the bytes that are reserved or held now.
 func (b *Budget) Used() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.used
+	return b.used + b.working
+}
+
+func (b *Budget) awaitFreed() <-chan struct{} {
+	if b.freed == nil {
+		b.freed = make(chan struct{})
+	}
+	return b.freed
 }
 
 // Account is one statement's part of a budget. It is safe for concurrent use.
 type Account struct {
-	budget     *Budget
-	used, peak int64 // guarded by budget.mu, as is closed
-	closed     bool
+	budget *Budget
+
+	// These are guarded by budget.mu.
+	used, working, peak int64
+	overdraws           bool // Hold no longer waits for other statements
+	closed              bool
 }
 
 // NewAccount returns an account that holds nothing.
@@ -74,22 +89,26 @@ func (a *Account) Peak() int64 {
 	return a.peak
 }
 
-// Close gives back whatever the account's reservations still hold.
+// Close gives back whatever the account and its reservations still hold.
 func (a *Account) Close() {
 	a.budget.mu.Lock()
 	defer a.budget.mu.Unlock()
 	a.add(-a.used)
+	a.addWorking(-a.working)
 	a.closed = true
 }
 
 func (a *Account) add(delta int64) {
-	if a.closed {
-		return
+	if !a.closed {
+		a.used += delta
+		a.budget.used += delta
+		a.changed(delta)
 	}
+}
+
+func (a *Account) changed(delta int64) {
 	b := a.budget
-	a.used += delta
-	b.used += delta
-	a.peak = max(a.peak, a.used)
+	a.peak = max(a.peak, a.used+a.working)
 	if delta < 0 && b.freed != nil {
 		close(b.freed)
 		b.freed = nil
@@ -118,12 +137,12 @@ func (r *Reservation) TryResize(size int64) bool {
 		return true
 	}
 	b := r.account.budget
-	ceiling := b.limit/2 - min(b.limit/8, unreserved)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	ceiling := b.limit/2 - max(min(b.limit/8, unreserved), min(b.working, b.limit/4))
 	if size <= b.limit/32 {
 		ceiling = b.limit / 4 * 3
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	return r.resizeWithin(size, ceiling)
 }
 
@@ -175,10 +194,7 @@ func (r *Reservation) resizeOrQueue(size int64) (granted bool, freed <-chan stru
 	if r.account.used+size-r.size > b.limit {
 		return false, nil
 	}
-	if b.freed == nil {
-		b.freed = make(chan struct{})
-	}
-	return false, b.freed
+	return false, b.awaitFreed()
 }
 
 func (r *Reservation) refusal(size int64, circumstance string) error {

@@ -105,6 +105,11 @@ type queue struct {
 // headDepth is how many batches the morsel being consumed may queue whatever the others hold.
 const headDepth = 4
 
+// isFull reports whether the morsel being consumed has had its share. One very large row is all of it.
+func (q *queue) isFull() bool {
+	return len(q.batches) >= headDepth || len(q.batches) > 0 && weight(q.batches[len(q.batches)-1]) > headDepth*vector.BatchBytes
+}
+
 func startExchange(ctx context.Context, stream source.Source, workers, head int, readAhead int64) *exchange {
 	ctx, cancel := context.WithCancel(ctx)
 	e := &exchange{cancel: cancel, done: make(chan struct{}), readAhead: readAhead, queues: map[int]*queue{}, head: head}
@@ -178,7 +183,7 @@ func (s *sender) Write(ctx context.Context, batch *vector.Batch) error {
 func (s *sender) awaitRoom(ctx context.Context) *vector.Batch {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for ctx.Err() == nil && s.buffered >= s.readAhead && (s.morsel != s.head || len(s.queue.batches) >= headDepth) {
+	for ctx.Err() == nil && s.buffered >= s.readAhead && (s.morsel != s.head || s.queue.isFull()) {
 		s.changed.Wait()
 	}
 	if len(s.free) == 0 {

@@ -165,6 +165,13 @@ func (c *collector) Finish(groups []int32, out *vector.Vector) error {
 }
 
 func collectList(r *row, kept []*vector.Vector, rows []int32) error {
+	var weight int64
+	for _, i := range rows {
+		weight += kept[0].ElementWeight(int(i), int(i)+1)
+	}
+	if err := r.admit(r.out.ContentSize() + weight); err != nil {
+		return err
+	}
 	r.out.Children[0].AppendRows(kept[0], rows)
 	return nil
 }
@@ -176,16 +183,25 @@ func joinValues(f *Aggregate, args []Arg) error {
 	if last := args[len(args)-1].Value; len(args) == 2 && last != nil && f.Result.Kind == vector.String {
 		c.columns, separator = 1, last.Text
 	}
+	before := func(kept []*vector.Vector, n int, i int32) string {
+		switch {
+		case n > 0 && len(kept) == 1:
+			return separator
+		case n > 0 && !kept[1].IsNull(int(i)):
+			return kept[1].Text(int(i))
+		}
+		return ""
+	}
 	c.finish = func(r *row, kept []*vector.Vector, rows []int32) error {
+		size := 0
 		for n, i := range rows {
-			if n > 0 && len(kept) == 1 {
-				r.out.Data = append(r.out.Data, separator...)
-			} else if n > 0 && !kept[1].IsNull(int(i)) {
-				r.out.Data = append(r.out.Data, kept[1].Text(int(i))...)
-			}
-			if r.out.Data = append(r.out.Data, kept[0].Text(int(i))...); len(r.out.Data) > maxBatchBytes {
-				return r.tooLarge()
-			}
+			size += len(before(kept, n, i)) + int(kept[0].Spans[i].Len)
+		}
+		if err := r.reserve(size); err != nil {
+			return err
+		}
+		for n, i := range rows {
+			r.out.Data = append(append(r.out.Data, before(kept, n, i)...), kept[0].Text(int(i))...)
 		}
 		return nil
 	}

@@ -29,14 +29,19 @@ func ResolveTryCast(from, to *vector.Type) (*Scalar, error) {
 	f.NewKernel = func(env *Env) Kernel {
 		cast, one, result := strict.NewKernel(env), []*vector.Vector{new(vector.Vector)}, new(vector.Vector)
 		return func(args []*vector.Vector, n int, out *vector.Vector) error {
-			if cast(args, n, out) != nil {
-				out.Resize(to, n)
-				for i := range n {
-					if one[0].Repeat(args[0], i, 1); cast(one, 1, result) == nil {
-						copyRow(out, i, result, 0)
-					} else {
-						out.SetNull(i)
-					}
+			if err := cast(args, n, out); err == nil || IsInterruption(err) {
+				return err
+			}
+			out.Resize(to, n)
+			for i := range n {
+				one[0].Repeat(args[0], i, 1)
+				switch err := cast(one, 1, result); {
+				case err == nil:
+					copyRow(out, i, result, 0)
+				case IsInterruption(err):
+					return err
+				default:
+					out.SetNull(i)
 				}
 			}
 			return nil
@@ -250,7 +255,7 @@ func castNested(f *Scalar, _ []Arg) error {
 		parts[i], f.Total = part, f.Total && part.Total
 	}
 	f.NewKernel = func(env *Env) Kernel {
-		c := &nestedCast{to: to, sources: sources, kernels: make([]Kernel, len(parts)), input: []*vector.Vector{new(vector.Vector)}}
+		c := &nestedCast{env: env, to: to, sources: sources, kernels: make([]Kernel, len(parts)), input: []*vector.Vector{new(vector.Vector)}}
 		for i, part := range parts {
 			if part != nil {
 				c.kernels[i] = part.NewKernel(env)
@@ -274,6 +279,7 @@ func castThroughJSON(r *row) (err error) {
 }
 
 type nestedCast struct {
+	env          *Env
 	to           *vector.Type
 	sources      []int
 	kernels      []Kernel
@@ -284,6 +290,9 @@ type nestedCast struct {
 
 func (c *nestedCast) run(args []*vector.Vector, n int, out *vector.Vector) error {
 	in := args[0].Flat(&c.flat)
+	if err := c.env.addGathered(in, in.Weight(0, n), n); err != nil {
+		return err
+	}
 	out.Resize(c.to, n)
 	out.Nulls = append(out.Nulls, in.Nulls...)
 	c.used = c.used[:0]

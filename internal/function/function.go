@@ -9,9 +9,11 @@
 package function
 
 import (
+	"context"
 	"time"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
+	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -22,6 +24,10 @@ type Env struct {
 	Catalog   string
 	Namespace string
 	MySQL     bool // dialect=mysql
+
+	ctx     context.Context // these two are set by Within
+	account *memory.Account
+	meter   *Meter // set by Metered
 }
 
 func (env *Env) zone() calendar.Zone {

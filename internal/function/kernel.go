@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -84,13 +85,25 @@ type row struct {
 
 	buffer []byte // a rowFunc's scratch space
 	memo   any    // what a rowFunc keeps between rows
+
+	meter   *Meter // the evaluator's, or else own
+	own     Meter
+	room    int64 // how large the result may grow before the meter is asked
+	large   bool  // the arguments are long or nested
+	steps   int   // of long loops
+	failure error // of a step that cannot return it
 }
 
 func newRow(f *Scalar, env *Env) *row {
 	if env == nil {
 		env = &Env{}
 	}
-	return &row{f: f, env: env, zone: env.zone(), args: make([]operand, len(f.Args))}
+	r := &row{f: f, env: env, zone: env.zone(), args: make([]operand, len(f.Args)), meter: env.meter}
+	if r.meter == nil {
+		r.own = env.newMeter()
+		r.meter = &r.own
+	}
+	return r
 }
 
 func (r *row) run(args []*vector.Vector, n int, out *vector.Vector, shortcut func(*row) bool, exact rowFunc) error {
@@ -107,7 +120,10 @@ func (r *row) run(args []*vector.Vector, n int, out *vector.Vector, shortcut fun
 	if constant {
 		rows = 1
 	}
-	r.out = out
+	r.out, r.failure = out, nil
+	if err := r.weighArguments(rows); err != nil {
+		return err
+	}
 	if r.prepare(rows) && !shortcut(r) {
 		if err := r.eachRow(exact); err != nil {
 			return err
@@ -142,28 +158,63 @@ func (r *row) prepare(n int) bool {
 }
 
 func (r *row) eachRow(compute rowFunc) error {
+	defer r.own.Release()
 	out, layout := r.out, r.f.Result.Layout()
-	spanned := layout == vector.BytesLayout || layout == vector.ListLayout
+	r.room, r.failure = min(r.meter.room(out.Len), maxBatchBytes), nil
+	unwatched := 7
+	if r.large {
+		unwatched = 0
+	}
 	start := 0
 	for r.i = 0; r.i < out.Len; r.i++ {
+		if r.i&unwatched == 0 {
+			if err := r.meter.Interrupted(); err != nil {
+				return err
+			}
+		}
 		if out.HasNulls() && out.Nulls[r.i] {
 			continue
 		}
-		if err := compute(r); err != nil {
-			return err
+		// Whatever is made of very many arguments is likely to hold them all.
+		if r.large && layout >= vector.BytesLayout && len(r.args) > 2 {
+			if err := r.meter.admit(int64(r.textBytes()), 1); err != nil {
+				return err
+			}
 		}
-		if spanned {
-			end, limit := len(out.Data), maxBatchBytes
-			if layout == vector.ListLayout {
-				end, limit = out.Children[0].Len, maxBatchElements
+		if err := compute(r); err != nil || r.failure != nil {
+			return cmp.Or(r.failure, err)
+		}
+		end := len(out.Data)
+		switch {
+		case layout < vector.BytesLayout:
+			continue
+		case layout > vector.BytesLayout || int64(end) > r.room:
+			var err error
+			if end, err = r.measure(); err != nil {
+				return err
 			}
-			if end > limit {
-				return r.tooLarge()
-			}
+		}
+		if layout != vector.StructLayout {
 			out.Spans[r.i], start = vector.Span{Start: uint32(start), Len: uint32(end - start)}, end
 		}
 	}
-	return nil
+	if layout < vector.BytesLayout {
+		return nil
+	}
+	return r.meter.Add(out.ContentSize(), out.Len)
+}
+
+// measure checks the size of a result that has strings or lists, and returns where its last span ends.
+func (r *row) measure() (end int, err error) {
+	switch r.f.Result.Layout() {
+	case vector.BytesLayout:
+		return len(r.out.Data), r.grow(0)
+	case vector.ListLayout:
+		if end = r.out.Children[0].Len; end > maxBatchElements {
+			return 0, r.tooLarge()
+		}
+	}
+	return end, r.admit(r.out.ContentSize())
 }
 
 // flatArgs lays constants out flat, which costs less than a second copy of each loop would save.

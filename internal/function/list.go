@@ -76,14 +76,14 @@ func elementType(f *Scalar, _ []Arg) { f.Result = f.Args[0].Element() }
 
 func (r *row) addArgument(k int) {
 	v, at := r.at(k)
-	appendRange(r.out.Children[0], v, at, at+1)
+	r.addRange(v, at, at+1)
 }
 
 // addList adds the elements of argument k, unless it is null.
 func (r *row) addList(k int) {
 	if !r.isNull(k) {
 		elements, from, to := r.list(k)
-		appendRange(r.out.Children[0], elements, from, to)
+		r.addRange(elements, from, to)
 	}
 }
 
@@ -113,7 +113,7 @@ func (r *row) setElement(position int64) error {
 func (r *row) addElements(first, last int64) error {
 	elements, from, to := r.list(0)
 	if first, last = max(first, 1), min(last, int64(to-from)); first <= last {
-		appendRange(r.out.Children[0], elements, from+int(first)-1, from+int(last))
+		r.addRange(elements, from+int(first)-1, from+int(last))
 	}
 	return nil
 }
@@ -161,7 +161,12 @@ func (r *row) sortedElements(k int, buffer []int32) (*vector.Vector, []int32) {
 	for i := from; i < to; i++ {
 		order = append(order, int32(i))
 	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(vector.Compare(elements, int(a), elements, int(b)), int(a-b)) })
+	slices.SortFunc(order, func(a, b int32) int {
+		if r.interrupted() {
+			return 0 // ties end the sort quickly
+		}
+		return cmp.Or(vector.Compare(elements, int(a), elements, int(b)), int(a-b))
+	})
 	return elements, order
 }
 
@@ -176,6 +181,9 @@ func (r *row) memberOf(k int) func(v *vector.Vector, at int) bool {
 	elements, order := r.sortedElements(k, buffers.other)
 	buffers.other = order
 	return func(v *vector.Vector, at int) bool {
+		if r.interrupted() {
+			return false
+		}
 		_, found := sort.Find(len(order), func(i int) int { return vector.Compare(v, at, elements, int(order[i])) })
 		return found
 	}
@@ -217,9 +225,18 @@ func (r *row) addDistinct(k int, keep func(v *vector.Vector, i int) bool) error 
 	buffers.own = order
 	order = slices.CompactFunc(order, func(a, b int32) bool { return vector.Compare(elements, int(a), elements, int(b)) == 0 })
 	order = slices.DeleteFunc(order, func(i int32) bool { return !keep(elements, int(i)) })
-	slices.Sort(order)
-	r.out.Children[0].AppendRows(elements, order)
+	if r.failure == nil {
+		slices.Sort(order)
+	}
+	r.addRearranged(k, order)
 	return nil
+}
+
+// addRearranged adds some of the elements of list k, each at most once.
+func (r *row) addRearranged(k int, order []int32) {
+	if elements, from, to := r.list(k); r.mayAdd(elements.ElementWeight(from, to)) {
+		r.out.Children[0].AppendRows(elements, order)
+	}
 }
 
 func filterByOther(members bool) rowFunc {
@@ -263,7 +280,7 @@ func quantified(decisive bool) form {
 			}
 			elements, from, to := r.list(2)
 			unknown := false
-			for i := from; i < to; i++ {
+			for i := from; i < to && !r.interrupted(); i++ {
 				if r.isNull(1) || elements.IsNull(i) {
 					unknown = true
 				} else if result, err := holds(r, elements, i); err != nil || result == decisive {
@@ -289,7 +306,10 @@ func likeElement(folded, negated bool) func(r *row, patterns *vector.Vector, i i
 			text, compile = borrowText(r.buffer), compileFolded
 		}
 		p, err := (*kept)[i-from].get(patterns.Text(i), compile)
-		return err == nil && p.Match(text) != negated, err
+		if err != nil {
+			return false, err
+		}
+		return p.MatchUntil(text, r.interrupted) != negated, r.meter.Interrupted()
 	}
 }
 
@@ -324,7 +344,7 @@ func replaceElements(r *row) error {
 	elements, from, to := r.list(0)
 	for i := from; i < to; i++ {
 		if v, at := r.at(1); vector.Compare(elements, i, v, at) != 0 {
-			appendRange(r.out.Children[0], elements, i, i+1)
+			r.addRange(elements, i, i+1)
 		} else if r.has(2) {
 			r.addArgument(2)
 		}
@@ -335,7 +355,7 @@ func replaceElements(r *row) error {
 func reverseList(r *row) error {
 	elements, from, to := r.list(0)
 	for i := to; i > from; i-- {
-		appendRange(r.out.Children[0], elements, i-1, i)
+		r.addRange(elements, i-1, i)
 	}
 	return nil
 }
@@ -350,7 +370,7 @@ func sortList(r *row) error {
 	case !strings.EqualFold(direction, "asc"):
 		return r.invalid("the direction must be asc or desc, not %s", excerpt(direction))
 	}
-	r.out.Children[0].AppendRows(elements, order)
+	r.addRearranged(0, order)
 	return nil
 }
 
@@ -365,7 +385,7 @@ func flatten(f *Scalar, args []Arg) error {
 		lists, from, to := r.list(0)
 		for i := from; i < to; i++ {
 			if span := lists.Spans[i]; !lists.IsNull(i) {
-				appendRange(r.out.Children[0], lists.Children[0], int(span.Start), int(span.Start+span.Len))
+				r.addRange(lists.Children[0], int(span.Start), int(span.Start+span.Len))
 			}
 		}
 		return nil
@@ -385,6 +405,9 @@ func overElements(name string) implementation {
 			groups, rows := []int32{}, []int32{}
 			return func(args []*vector.Vector, n int, out *vector.Vector) error {
 				lists := args[0].Flat(scratch)
+				if err := env.addGathered(lists, 0, n); err != nil {
+					return err
+				}
 				groups, rows = groups[:0], rows[:0]
 				for i, span := range lists.Spans[:n] {
 					for e := uint32(0); e < span.Len && !lists.IsNull(i); e++ {
@@ -411,9 +434,10 @@ func joinElements(r *row) error {
 		} else if elements.IsNull(i) {
 			text = r.text(2)
 		}
-		if r.out.Data, separator = append(append(r.out.Data, separator...), text...), r.text(1); len(r.out.Data) > maxBatchBytes {
-			return r.tooLarge()
+		if err := r.addBoth(separator, text); err != nil {
+			return err
 		}
+		separator = r.text(1)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func likeRow(r *row) error {
 	if err != nil {
 		return err
 	}
-	return r.setBool(p.Match(r.text(0)))
+	return r.setBool(p.MatchUntil(r.text(0), r.interrupted))
 }
 
 func compileFolded(pattern string) (*like.Pattern, error) {
@@ -57,7 +57,7 @@ func likeFolded(r *row) error {
 		return err
 	}
 	r.buffer = appendLower(r.buffer[:0], r.text(0))
-	return r.setBool(p.Match(borrowText(r.buffer)))
+	return r.setBool(p.MatchUntil(borrowText(r.buffer), r.interrupted))
 }
 
 func appendLower(dst []byte, s string) []byte { return appendCased(dst, s, 'A', unicode.ToLower) }
@@ -98,14 +98,14 @@ func likeConstant(r *row) bool {
 	}
 	if needle, enough := p.Needle(); needle != "" && findInAll(texts, needle, matches) {
 		for i := 0; i < len(matches) && !enough; i++ {
-			matches[i] = matches[i] && p.Match(texts.Text(i))
+			matches[i] = matches[i] && p.MatchUntil(texts.Text(i), r.interrupted)
 		}
-		return true
+		return r.failure == nil
 	}
 	for i := range matches {
-		matches[i] = p.Match(texts.Text(i))
+		matches[i] = p.MatchUntil(texts.Text(i), r.interrupted)
 	}
-	return true
+	return r.failure == nil
 }
 
 // findInAll marks the texts that contain needle by searching their buffer as a whole, which is much

@@ -43,10 +43,14 @@ func numberSeries(r *row, inclusive bool) error {
 	if !ok || steps.Compare(vector.Int128From(int64(maxBatchElements-elements.Len))) > 0 {
 		return r.tooLarge()
 	}
+	if err := r.admit(8 * (int64(elements.Len) + int64(steps.Lo))); err != nil {
+		return err
+	}
+	elements.Reserve(int(steps.Lo) + 1)
 	for range int64(steps.Lo) + oneIf(inclusive || decimal.Sign(rest) != 0) {
 		if start.IsInt64() && !elements.IsWide() {
 			elements.Ints, elements.Len = append(elements.Ints, int64(start.Lo)), elements.Len+1
-		} else {
+		} else if r.mayAdd(0) {
 			elements.AppendValue(vector.DecimalValue(elements.Type, start))
 		}
 		start = start.Add(step)
@@ -60,6 +64,9 @@ func momentSeries(r *row, inclusive bool) error {
 	for n := r.int(0); cmp.Compare(stop, n) == direction || inclusive && n == stop; {
 		if elements.Len >= maxBatchElements {
 			return r.tooLarge()
+		}
+		if !r.mayAdd(0) || r.interrupted() {
+			return r.failure
 		}
 		elements.Ints, elements.Len = append(elements.Ints, n), elements.Len+1
 		m, ok := r.shift(storedMoment(kind, n), isZoned(kind), step)

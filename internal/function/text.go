@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -43,17 +44,17 @@ func textFunctions() []scalarEntry {
 		define("upper ucase", "In upper case.", mapText(appendUpper)),
 		define("initcap", "With the first letter of each word in upper case and the others in lower.", mapText(appendInitcap)),
 		define("reverse", "In reverse order.", mapText(appendReversed), form{"list -> list", total, perRow(reverseList)}),
-		define("strip_accents unaccent", "Without accents.", mapText(appendUnaccented)),
-		define("normalize nfc_normalize", "In Unicode's normal form C.", mapText(norm.NFC.AppendString)),
+		define("strip_accents unaccent", "Without accents.", mapPieces(appendUnaccented)),
+		define("normalize nfc_normalize", "In Unicode's normal form C.", mapPieces(appendNormalized)),
 		define("substring substr mid", "The characters from a position, counted from 1, up to a length; or what a regular expression's first group matches.",
 			form{"text, bigint, bigint? -> text", fallible, adjusted(totalIfLengthValid, slicing(substring))},
 			form{"binary, bigint, bigint? -> binary", fallible, adjusted(totalIfLengthValid, slicing(substring))},
 			form{"text, text -> text", fallible, perRow(substringMatching)}),
 		define("left", "The first n characters, or all but the last -n.", form{"text, bigint -> text", total, slicing(left)}),
 		define("right", "The last n characters, or all but the first -n.", form{"text, bigint -> text", total, slicing(right)}),
-		define("btrim trim", "Without the given characters, by default spaces, at either end.", trimming(strings.Trim)),
-		define("ltrim", "`trim` at the start only.", trimming(strings.TrimLeft)),
-		define("rtrim", "`trim` at the end only.", trimming(strings.TrimRight)),
+		define("btrim trim", "Without the given characters, by default spaces, at either end.", trimming(strings.Trim, strings.TrimFunc)),
+		define("ltrim", "`trim` at the start only.", trimming(strings.TrimLeft, strings.TrimLeftFunc)),
+		define("rtrim", "`trim` at the end only.", trimming(strings.TrimRight, strings.TrimRightFunc)),
 		define("lpad", "Filled on the left, by default with spaces, or cut to a length.", form{"text, bigint, text? -> text", fallible, perRow(pad(true))}),
 		define("rpad", "Filled on the right, or cut to a length.", form{"text, bigint, text? -> text", fallible, perRow(pad(false))}),
 		define("repeat", "Repeated n times.", form{"text, bigint -> text", fallible, perRow(func(r *row) error { return r.setRepeated(r.text(0), r.int(1)) })}),
@@ -93,7 +94,38 @@ func bytesForms(result string, compute rowFunc) []form {
 }
 
 func mapText(write func(dst []byte, s string) []byte) form {
-	return form{"text -> text", total, perRow(func(r *row) error { return r.setData(write(r.out.Data, r.text(0))) })}
+	return form{"text -> text", total, perRow(func(r *row) error {
+		if err := r.reserve(len(r.text(0))); err != nil {
+			return err
+		}
+		return r.setData(write(r.out.Data, r.text(0)))
+	})}
+}
+
+// mapPieces is mapText for a slow function that may be applied to one normalisation segment after another.
+func mapPieces(write func(dst []byte, s string) []byte) form {
+	const piece = 64 << 10
+	return form{"text -> text", total, perRow(func(r *row) error {
+		for s := r.text(0); s != ""; {
+			n := len(s)
+			if n > piece {
+				n = piece - utf8.UTFMax
+				for n < piece && !utf8.RuneStart(s[n]) {
+					n++
+				}
+				if boundary := norm.NFC.FirstBoundaryInString(s[n:]); boundary >= 0 {
+					n += boundary
+				} else {
+					n = len(s)
+				}
+			}
+			if err := cmp.Or(r.reserve(len(s)), r.meter.Interrupted()); err != nil {
+				return err
+			}
+			r.out.Data, s = write(r.out.Data, s[:n]), s[n:]
+		}
+		return nil
+	})}
 }
 
 func testTexts(test func(a, b string) bool) form {
@@ -127,6 +159,11 @@ func slicing(cut func(r *row, s string) (string, error)) implementation {
 }
 
 func concat(r *row) error {
+	if r.large {
+		if err := r.reserve(r.textBytes()); err != nil {
+			return err
+		}
+	}
 	for k := range r.args {
 		if !r.isNull(k) {
 			r.out.Data = append(r.out.Data, r.text(k)...)
@@ -141,11 +178,23 @@ func concatWithSeparator(r *row) error {
 	}
 	separator := ""
 	for k := 1; r.has(k); k++ {
-		if !r.isNull(k) {
-			r.out.Data, separator = append(append(r.out.Data, separator...), r.text(k)...), r.text(0)
+		if r.isNull(k) {
+			continue
 		}
+		if err := r.addBoth(separator, r.text(k)); err != nil {
+			return err
+		}
+		separator = r.text(0)
 	}
 	return nil
+}
+
+// addBoth adds two texts to the row's, for a loop that may make it very long.
+func (r *row) addBoth(a, b string) error {
+	if err := r.reserve(len(a) + len(b)); err != nil || r.interrupted() {
+		return cmp.Or(err, r.failure)
+	}
+	return r.setData(append(append(r.out.Data, a...), b...))
 }
 
 func spanLength(r *row) error {
@@ -210,8 +259,11 @@ func appendReversed(dst []byte, s string) []byte {
 	return dst
 }
 
+// appendNormalized leaves dst alone, where NFC.AppendString would combine its end with the start of s.
+func appendNormalized(dst []byte, s string) []byte { return append(dst, norm.NFC.String(s)...) }
+
 func appendUnaccented(dst []byte, s string) []byte {
-	return norm.NFC.AppendString(dst, strings.Map(func(c rune) rune {
+	return appendNormalized(dst, strings.Map(func(c rune) rune {
 		if unicode.Is(unicode.Mn, c) {
 			return -1
 		}
@@ -261,8 +313,16 @@ func right(r *row, s string) (string, error) {
 	return s[offsetOf(s, -n):], nil
 }
 
-func trimming(trim func(s, characters string) string) form {
-	return form{"text, text? -> text", total, slicing(func(r *row, s string) (string, error) { return trim(s, r.textOr(1, " ")), nil })}
+func trimming(trim func(s, characters string) string, trimFunc func(string, func(rune) bool) string) form {
+	const fewCharacters = 64 // with more, the cost is the product of the lengths
+	return form{"text, text? -> text", total, slicing(func(r *row, s string) (string, error) {
+		characters := r.textOr(1, " ")
+		if len(characters) <= fewCharacters {
+			return trim(s, characters), nil
+		}
+		trimmed := trimFunc(s, func(c rune) bool { return !r.interrupted() && strings.ContainsRune(characters, c) })
+		return trimmed, r.failure
+	})}
 }
 
 func pad(onLeft bool) rowFunc {
@@ -284,10 +344,18 @@ func (r *row) setRepeated(s string, times int64) error {
 	if s != "" && times > maxValueBytes/int64(len(s)) {
 		return r.tooLarge()
 	}
-	for ; times > 0 && s != ""; times-- {
-		r.out.Data = append(r.out.Data, s...)
+	if s == "" || times <= 0 {
+		return nil
 	}
-	return nil
+	start, size := len(r.out.Data), len(s)*int(times)
+	if err := r.reserve(size); err != nil {
+		return err
+	}
+	data := append(slices.Grow(r.out.Data, size), s...)
+	for done := len(s); done < size; done = len(data) - start {
+		data = append(data, data[start:start+min(done, size-done)]...)
+	}
+	return r.setData(data)
 }
 
 func replace(r *row) error {
@@ -297,16 +365,20 @@ func replace(r *row) error {
 		if !found {
 			break
 		}
-		if r.out.Data, s = append(append(r.out.Data, before...), replacement...), after; len(r.out.Data) > maxBatchBytes {
-			return r.tooLarge()
+		if err := r.addBoth(before, replacement); err != nil {
+			return err
 		}
+		s = after
 	}
-	return r.setText(s)
+	return r.addBoth(s, "")
 }
 
 func translate(r *row) error {
 	from, to := r.text(1), r.text(2)
 	for _, c := range r.text(0) {
+		if err := r.reserve(utf8.UTFMax); err != nil || r.interrupted() {
+			return cmp.Or(err, r.failure)
+		}
 		if at := strings.IndexRune(from, c); at < 0 {
 			r.out.Data = utf8.AppendRune(r.out.Data, c)
 		} else {
@@ -384,7 +456,9 @@ func substringIndex(r *row, s string) (string, error) {
 
 // addText adds an element to the row's list of texts.
 func (r *row) addText(s string, null bool) {
-	r.out.Children[0].AppendValue(vector.Value{Type: vector.StringType, Text: s, Null: null})
+	if r.mayAdd(int64(len(s))) && !r.interrupted() {
+		r.out.Children[0].AppendValue(vector.Value{Type: vector.StringType, Text: s, Null: null})
+	}
 }
 
 func split(r *row) error {
@@ -436,6 +510,9 @@ func editDistance(r *row) error {
 	const longest = 10_000 // the cost is the product of the lengths
 	if max(len(r.text(0)), len(r.text(1))) > longest {
 		return r.invalid("an argument is longer than %d bytes", longest)
+	}
+	if err := r.meter.Interrupted(); err != nil {
+		return err
 	}
 	return r.setInt(int64(levenshtein.ComputeDistance(r.text(0), r.text(1))))
 }

@@ -86,7 +86,10 @@ func (p *Pattern) Needle() (needle string, enough bool) {
 
 // Match reports whether all of s matches. Taking the first match of each segment is enough, so it
 // never backtracks across a percent sign.
-func (p *Pattern) Match(s string) bool {
+func (p *Pattern) Match(s string) bool { return p.MatchUntil(s, func() bool { return false }) }
+
+// MatchUntil is Match, but gives up if stop says so after a false start, of which there may be one for each byte.
+func (p *Pattern) MatchUntil(s string, stop func() bool) bool {
 	s, ok := p.segments[0].cutPrefix(s)
 	last := len(p.segments) - 1
 	if !ok || last == 0 {
@@ -94,7 +97,7 @@ func (p *Pattern) Match(s string) bool {
 	}
 	s, ok = p.segments[last].cutSuffix(s)
 	for i := 1; ok && i < last; i++ {
-		s, ok = p.segments[i].cutFirst(s)
+		s, ok = p.segments[i].cutFirst(s, stop)
 	}
 	return ok
 }
@@ -132,7 +135,7 @@ func (g segment) cutSuffix(s string) (rest string, ok bool) {
 }
 
 // cutFirst returns what follows the first match in s.
-func (g segment) cutFirst(s string) (string, bool) {
+func (g segment) cutFirst(s string, stop func() bool) (string, bool) {
 	for {
 		at := strings.Index(s, g[0].text)
 		if at < 0 || s == "" {
@@ -140,6 +143,9 @@ func (g segment) cutFirst(s string) (string, bool) {
 		}
 		if rest, ok := g.cutPrefix(s[at:]); ok {
 			return rest, true
+		}
+		if stop() {
+			return "", false
 		}
 		_, size := utf8.DecodeRuneInString(s[at:])
 		s = s[at+size:]

@@ -16,7 +16,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqltest"
 )
 
-var write = flag.String("write", "", "keep the warehouse that TestWrite makes, in this new zip file")
+var write = flag.String("write", "", "keep the warehouses that the tests make, in new zip files whose paths begin with this")
 
 const journalName = ".icebergsql.journal"
 
@@ -47,6 +47,23 @@ ANALYZE events;
 
 CREATE VIEW heavy AS SELECT n FROM events WHERE weight > 1`
 
+// laterScript makes what the oldest warehouse lacks.
+const laterScript = `
+CREATE TABLE documents (id int PRIMARY KEY, body jsonb UNIQUE, note json, owner struct<name string, tags map<string,int>>);
+INSERT INTO documents VALUES (1, '{"b": 1, "a": 2}', '[1,  2]', {'name': 'ann', 'tags': MAP {'x': 1}}), (2, '{"a":2,"b":1}', NULL, NULL);
+CREATE VIEW bodies AS SELECT id, body, body -> 'a' AS a FROM documents;
+
+CREATE TABLE readings (sensor int PRIMARY KEY, level double) TBLPROPERTIES ('write.upsert.enabled'='true', 'format-version'='2');
+INSERT INTO readings VALUES (1, 0.5), (2, 1.5);
+INSERT INTO readings VALUES (1, 2.5) ON CONFLICT (sensor) DO UPDATE SET level = excluded.level;
+
+CREATE NAMESPACE archive;
+CREATE TABLE archive.logs (at timestamptz, line string, extra variant) PARTITIONED BY (day(at)) TBLPROPERTIES ('write.format.default'='avro');
+INSERT INTO archive.logs VALUES ('2024-03-01 10:00Z', 'up', '{"n": 1}'), ('2024-03-02 10:00Z', 'down', NULL);
+ALTER TABLE archive.logs CREATE BRANCH audit;
+INSERT INTO archive.logs.branch_audit VALUES ('2024-03-03 10:00Z', 'checked', NULL);
+CREATE UNIQUE INDEX one_up ON archive.logs (line) WHERE line = 'up'`
+
 const interrupted = `
 BEGIN;
 UPDATE accounts SET balance = balance + CASE email WHEN 'a@example.com' THEN -30 ELSE 30 END;
@@ -66,9 +83,19 @@ func (b watchedBucket) Write(ctx context.Context, key string, mode blobio.WriteM
 	return b.Bucket.Write(ctx, key, mode)
 }
 
-// TestWrite makes a warehouse as a kill would leave it, with one of the two
+// keep stores a warehouse, if that was asked for.
+func keep(t *testing.T, catalog string, archive []byte) {
+	if *write == "" {
+		return
+	}
+	if err := os.WriteFile(*write+"-"+catalog+".zip", archive, 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// TestWriteDirectory makes a warehouse as a kill would leave it, with one of the two
 // tables of its last commit published, and checks it as the stored ones are checked.
-func TestWrite(t *testing.T) {
+func TestWriteDirectory(t *testing.T) {
 	dir := t.TempDir()
 	if *write != "" {
 		// The tables record their location.
@@ -105,16 +132,13 @@ func TestWrite(t *testing.T) {
 	db := sql.OpenDB(connector)
 	defer db.Close()
 	sqltest.Exec(t, db, script)
+	sqltest.Exec(t, db, laterScript)
 	armed = true
 	sqltest.Exec(t, db, interrupted)
-	if *write != "" {
-		if err := os.WriteFile(*write, archive.Bytes(), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	keep(t, "directory", archive.Bytes())
 	// A copy must not depend on the original.
 	if err := os.RemoveAll(dir); err != nil {
 		t.Fatal(err)
 	}
-	checkWarehouse(t, archive.Bytes())
+	checkDirectory(t, archive.Bytes(), checkTables, checkLaterTables)
 }

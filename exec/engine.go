@@ -10,12 +10,12 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/exec/internal/connect"
 	"github.com/icebergsql/icebergsql/exec/internal/offload"
+	"github.com/icebergsql/icebergsql/exec/internal/sequence"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -47,14 +47,17 @@ type Config struct {
 	OnStatement    func(context.Context, Stats)
 }
 
+// mainCatalog is what SQL calls the catalog that the DSN names.
+const mainCatalog = "iceberg_catalog"
+
 // Engine is safe for concurrent use.
 type Engine struct {
-	config  Config
-	budget  *memory.Budget
-	scripts planner.Cache
-	recent  recentTables
-	retries retryQueues
-	shared  sync.Map
+	config     Config
+	budget     *memory.Budget
+	scripts    planner.Cache
+	recent     recentTables
+	retries    retryQueues
+	identities sequence.Blocks
 
 	opening chan struct{} // a lock that a waiting context can give up on
 	closed  bool
@@ -109,7 +112,8 @@ func (e *Engine) Close() error {
 	if e.catalog != nil && !e.closed {
 		err = errors.Join(e.catalog.Close(), e.store.Close())
 	}
-	if e.closed = true; e.cluster != nil {
+	e.closed = true
+	if e.cluster != nil {
 		err = errors.Join(err, e.cluster.Close())
 	}
 	return err

@@ -30,10 +30,20 @@ func (r *recentTables) clear() {
 
 // recentReader is one statement's way to the recent tables.
 type recentReader struct {
-	recent *recentTables
-	fresh  catalog.Reader
-	ttl    time.Duration
-	stale  bool // some table came from the cache
+	recent  *recentTables
+	catalog catalog.Catalog // the one whose tables are kept
+	fresh   catalog.Reader
+	ttl     time.Duration
+	stale   bool // some table came from the cache
+}
+
+// readerOf returns how a statement loads a catalog's tables. A nil recentReader has no recent ones.
+func (r *recentReader) readerOf(cat catalog.Catalog) catalog.Reader {
+	if r == nil || cat != r.catalog {
+		return cat.NewReader()
+	}
+	r.fresh = cat.NewReader()
+	return r
 }
 
 func (r *recentReader) LoadTable(ctx context.Context, id catalog.Ident) (*catalog.Table, error) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -71,12 +71,12 @@ func (s *Session) runScript(ctx context.Context, script *Script, params []Param)
 		return nil, result, err
 	}
 	cursor = new(Cursor)
-	for _, statement := range script.Statements {
+	for _, parsed := range script.Statements {
 		if err := cursor.discard(); err != nil {
 			return nil, result, err
 		}
-		var outcome txn.Result
-		if cursor, outcome, err = s.run(ctx, statement, values); err != nil {
+		var outcome statement.Result
+		if cursor, outcome, err = s.run(ctx, parsed, values); err != nil {
 			return nil, result, err
 		}
 		result.RowsAffected += outcome.RowsAffected

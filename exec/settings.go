@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/expr"
@@ -33,6 +34,9 @@ func (e *Engine) defaultSettings() settings {
 	c := &e.config
 	return settings{catalog: e.catalog, namespace: c.Namespace, timeZone: c.TimeZone, threads: c.Threads, readOnly: c.ReadOnly}
 }
+
+// catalogs are those that the session's names can lead to.
+func (s *settings) catalogs() txn.Catalogs { return txn.Catalogs{mainCatalog: s.catalog} }
 
 type setting struct {
 	get func(*settings) string
@@ -105,23 +109,23 @@ func findSetting(name string) (setting, error) {
 	return found, nil
 }
 
-func (s *Session) set(statement *plan.Set) error {
+func (s *Session) set(set *plan.Set) error {
 	defaults := s.engine.defaultSettings()
-	if statement.Reset && statement.Name == "all" {
+	if set.Reset && set.Name == "all" {
 		defaults.catalog = s.settings.catalog
 		s.settings = defaults
 		return nil
 	}
-	found, err := findSetting(statement.Name)
+	found, err := findSetting(set.Name)
 	if err != nil {
 		return err
 	}
-	changed, value := s.settings, statement.Value
-	if statement.Reset {
+	changed, value := s.settings, set.Value
+	if set.Reset {
 		value = found.get(&defaults)
 	}
 	if !found.set(&changed, value) {
-		return sqlerr.New(sqlerr.InvalidParameterValue, "%s must be %s, not %q", statement.Name, found.expects, value)
+		return sqlerr.New(sqlerr.InvalidParameterValue, "%s must be %s, not %q", set.Name, found.expects, value)
 	}
 	if defaults.readOnly && !changed.readOnly {
 		return sqlerr.New(sqlerr.ReadOnly, "the DSN says read_only, which SQL cannot lift")
@@ -130,7 +134,7 @@ func (s *Session) set(statement *plan.Set) error {
 	return nil
 }
 
-func (s *Session) show(name string) (txn.Result, error) {
+func (s *Session) show(name string) (statement.Result, error) {
 	value := "repeatable read"
 	if name == "transaction_isolation" || name == "transaction isolation level" {
 		if s.open != nil && s.open.isolation == "serializable" {
@@ -139,21 +143,21 @@ func (s *Session) show(name string) (txn.Result, error) {
 	} else {
 		found, err := findSetting(name)
 		if err != nil {
-			return txn.Result{}, err
+			return statement.Result{}, err
 		}
 		value = found.get(&s.settings)
 	}
 	row := vector.NewBatch([]*vector.Type{vector.StringType})
 	row.AppendValues(vector.StringValue(value))
-	return txn.Result{Columns: []expr.Column{{Name: name, Type: vector.StringType}}, Rows: []*vector.Batch{row}}, nil
+	return statement.Result{Columns: []expr.Column{{Name: name, Type: vector.StringType}}, Rows: []*vector.Batch{row}}, nil
 }
 
-func (s *Session) use(ctx context.Context, statement *txn.Statement, name []string) error {
+func (s *Session) use(ctx context.Context, st *statement.Context, name []string) error {
 	if len(name) == 1 {
 		name = strings.Split(name[0], ".")
 	}
-	wanted := statement.NamespaceOf(name)
-	namespace, err := statement.ResolveNamespace(ctx, wanted)
+	st, wanted := st.LocateQualifier(name)
+	namespace, err := st.ResolveNamespace(ctx, wanted)
 	if sqlerr.CodeOf(err) == sqlerr.UndefinedNamespace && slices.Equal(wanted, s.engine.config.Namespace) {
 		namespace, err = wanted, nil // it is created on first use
 	}

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/icebergsql/icebergsql/exec/internal/ddl"
-	"github.com/icebergsql/icebergsql/exec/internal/dml"
 	"github.com/icebergsql/icebergsql/exec/internal/explain"
-	"github.com/icebergsql/icebergsql/exec/internal/files"
 	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
 	"github.com/icebergsql/icebergsql/exec/internal/resolve"
 	"github.com/icebergsql/icebergsql/exec/internal/source"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -29,15 +27,15 @@ type execution struct {
 	meter  *meter
 
 	// What an attempt leaves behind.
-	statement *txn.Statement
+	statement *statement.Context
 	query     *plan.Query
 	route     offload.Route
-	result    txn.Result
+	result    statement.Result
 	changes   bool // the statement works on the transaction, as opposed to a query or a setting
 }
 
 // run runs a statement, all but the computing of a query's rows.
-func (s *Session) run(ctx context.Context, parsed *planner.Statement, params planner.Params) (*Cursor, txn.Result, error) {
+func (s *Session) run(ctx context.Context, parsed *planner.Statement, params planner.Params) (*Cursor, statement.Result, error) {
 	cancel := context.CancelFunc(func() {})
 	if s.settings.timeout > 0 {
 		ctx, cancel = context.WithTimeout(ctx, s.settings.timeout)
@@ -52,7 +50,7 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 	if err != nil {
 		cancel()
 		x.meter.finish(err)
-		return nil, txn.Result{}, err
+		return nil, statement.Result{}, err
 	}
 	x.meter.stats.RowsAffected = x.result.RowsAffected
 	return x.cursor(ctx, cancel), x.result, nil
@@ -61,8 +59,8 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 // inTransaction undoes a statement that fails, and leaves the transaction usable.
 func (x *execution) inTransaction(ctx context.Context) error {
 	open := x.open
-	start := open.Savepoint()
-	err := x.attempt(ctx, open.Transaction, nil)
+	start := open.Mark()
+	err := x.attempt(ctx, open.Set, nil)
 	if err != nil && x.open == open {
 		open.RollbackTo(ctx, start)
 	}
@@ -74,14 +72,10 @@ func (x *execution) autocommit(ctx context.Context) error {
 	began := time.Now()
 	var recent *recentReader
 	if ttl := x.engine.config.MetadataTTL; ttl > 0 && x.settings.catalog == x.engine.catalog {
-		recent = &recentReader{recent: &x.engine.recent, fresh: x.settings.catalog.NewReader(), ttl: ttl}
+		recent = &recentReader{recent: &x.engine.recent, catalog: x.engine.catalog, ttl: ttl}
 	}
 	for reruns := 0; ; recent = nil {
-		options := x.transactionOptions()
-		if recent != nil {
-			options.Reader = recent
-		}
-		tx := txn.Begin(x.settings.catalog, options)
+		tx := txn.BeginSet(x.settings.catalogs(), x.transactionOptions(), recent.readerOf)
 		err := x.attempt(ctx, tx, recent)
 		written := tx.Written()
 		nameTaken := false
@@ -116,17 +110,13 @@ func (x *execution) autocommit(ctx context.Context) error {
 // errNeedsFreshTables restarts a statement for which metadata_ttl is not meant: all but queries that succeed.
 var errNeedsFreshTables = errors.New("the statement needs the latest tables")
 
-func (x *execution) attempt(ctx context.Context, tx *txn.Transaction, recent *recentReader) (err error) {
+func (x *execution) attempt(ctx context.Context, tx *txn.Set, recent *recentReader) (err error) {
 	defer sqlerr.Recover(&err)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	x.statement = x.newStatement(ctx, tx)
-	names := resolve.Catalog{Statement: x.statement}
-	bound, err := planner.Plan(ctx, x.parsed, x.params, names, x.statement.Env, planner.Options{})
-	if err == nil {
-		names.GuardLocks(bound)
-	}
+	bound, err := resolve.Plan(ctx, x.statement, x.parsed, x.params)
 	if query, ok := bound.(*plan.Query); ok && err == nil {
 		x.query = query
 		return x.chooseRoute(ctx, query)
@@ -139,42 +129,6 @@ func (x *execution) attempt(ctx context.Context, tx *txn.Transaction, recent *re
 	}
 	x.result, err = x.execute(ctx, bound)
 	return err
-}
-
-func (x *execution) execute(ctx context.Context, bound plan.Statement) (txn.Result, error) {
-	var none txn.Result
-	switch s := bound.(type) {
-	case *plan.Explain:
-		return x.explain(ctx, s)
-	case *plan.Begin:
-		return none, x.Begin(s.Isolation, s.ReadOnly)
-	case *plan.SetTransaction:
-		return none, x.setTransaction(s)
-	case *plan.Commit:
-		return none, x.commitOpen(ctx, x.meter)
-	case *plan.Rollback:
-		if s.Savepoint != "" {
-			return none, x.rollbackTo(ctx, s.Savepoint)
-		}
-		return none, x.Rollback(ctx)
-	case *plan.Savepoint:
-		return none, x.savepoint(s)
-	case *plan.Set:
-		return none, x.set(s)
-	case *plan.ShowSetting:
-		return x.show(s.Name)
-	case *plan.Use:
-		return none, x.use(ctx, x.statement, s.Namespace)
-	case *plan.CopyTo:
-		return files.Export(ctx, x.statement, s)
-	case *plan.UseReference:
-		return none, x.useReference(ctx, s.Revision)
-	}
-	x.changes = true
-	if dml.Handles(bound) {
-		return dml.Run(ctx, x.statement, bound)
-	}
-	return ddl.Run(ctx, x.statement, bound)
 }
 
 func (x *execution) chooseRoute(ctx context.Context, query *plan.Query) (err error) {
@@ -193,11 +147,11 @@ func (x *execution) rows(ctx context.Context, query *plan.Query) source.Batches 
 	return x.engine.cluster.Run(x.route, query.Root.Columns(), local)
 }
 
-func (x *execution) explain(ctx context.Context, s *plan.Explain) (txn.Result, error) {
+func (x *execution) explain(ctx context.Context, s *plan.Explain) (statement.Result, error) {
 	query, isQuery := s.Statement.(*plan.Query)
 	if isQuery {
 		if err := x.chooseRoute(ctx, query); err != nil {
-			return txn.Result{}, err
+			return statement.Result{}, err
 		}
 	} else if x.engine.cluster != nil {
 		x.route.Reason = "Runs locally: it is not a query"
@@ -217,36 +171,26 @@ func (x *execution) explain(ctx context.Context, s *plan.Explain) (txn.Result, e
 		_, err = x.execute(ctx, s.Statement)
 	}
 	if err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	return explain.Plan(s.Statement, x.route, &explain.Run{Profile: x.meter.profile, Duration: time.Since(began)}), nil
 }
 
-func (x *execution) newStatement(ctx context.Context, tx *txn.Transaction) *txn.Statement {
+func (x *execution) newStatement(ctx context.Context, tx *txn.Set) *statement.Context {
 	config, switches := &x.engine.config, tuning.From(ctx)
 	env := &function.Env{
-		Location: x.settings.timeZone, Now: tx.Began, Catalog: txn.CatalogName, Namespace: x.settings.namespace.String(), MySQL: config.MySQL,
+		Location: x.settings.timeZone, Now: tx.Began, Catalog: mainCatalog, Namespace: x.settings.namespace.String(), MySQL: config.MySQL,
 	}
-	statement := &txn.Statement{
-		Transaction: tx, Env: env, Namespace: x.settings.namespace, Explicit: x.open != nil,
-		FormatVersion: config.FormatVersion, Logger: config.Logger, Shared: &x.engine.shared, Input: x.input,
+	st := &statement.Context{
+		Transaction: tx.In(mainCatalog), CatalogName: mainCatalog, Transactions: tx, Env: env, Namespace: x.settings.namespace,
+		FormatVersion: config.FormatVersion, Logger: config.Logger, Identities: &x.engine.identities, Input: x.input,
 		Execution: operator.Options{
 			Threads: x.settings.threads, BatchSize: switches.BatchSize, Budget: x.engine.budget, TempDir: config.TempDir,
 			Env: env, ForceSpill: switches.ForceSpill, Profile: x.meter.profile,
 		},
 	}
 	if config.ExternalAccess {
-		statement.Files = x.engine.store
+		st.Files = x.engine.store
 	}
-	statement.Plan = func(ctx context.Context, sql string) (plan.Statement, error) {
-		script, err := x.engine.scripts.Parse(sql, false)
-		if err != nil {
-			return nil, err
-		}
-		if len(script.Statements) != 1 {
-			return nil, sqlerr.New(sqlerr.Syntax, "one statement is expected here, not %d", len(script.Statements))
-		}
-		return planner.Plan(ctx, script.Statements[0], planner.Params{}, resolve.Catalog{Statement: statement}, env, planner.Options{})
-	}
-	return statement
+	return st
 }

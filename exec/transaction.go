@@ -6,20 +6,21 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
 // explicit is a transaction between BEGIN and its end.
 type explicit struct {
-	*txn.Transaction
+	*txn.Set
 	isolation  string
 	savepoints []savepoint
 }
 
 type savepoint struct {
 	name  string
-	point *txn.Savepoint
+	point txn.Mark
 }
 
 // InTransaction reports whether a transaction is open.
@@ -31,6 +32,7 @@ func (s *Session) Begin(isolation string, readOnly bool) error {
 		return sqlerr.New(sqlerr.ActiveTransaction, "a transaction is already open; end it first, or use SAVEPOINT")
 	}
 	options := s.transactionOptions()
+	options.Explicit = true
 	switch isolation {
 	case "", "read uncommitted", "read committed", "repeatable read", "snapshot":
 		// Each is met by reading one snapshot of every table.
@@ -42,7 +44,7 @@ func (s *Session) Begin(isolation string, readOnly bool) error {
 	if readOnly && options.ReadOnly == "" {
 		options.ReadOnly = "the transaction is read-only"
 	}
-	s.open = &explicit{Transaction: txn.Begin(s.settings.catalog, options), isolation: isolation}
+	s.open = &explicit{Set: txn.BeginSet(s.settings.catalogs(), options, catalog.Catalog.NewReader), isolation: isolation}
 	return nil
 }
 
@@ -67,16 +69,16 @@ func (s *Session) commitOpen(ctx context.Context, meter *meter) error {
 		return noTransaction("COMMIT")
 	}
 	s.open = nil
-	return s.commit(ctx, open.Transaction, meter)
+	return s.commit(ctx, open.Set, meter)
 }
 
-func (s *Session) commit(ctx context.Context, tx *txn.Transaction, meter *meter) (err error) {
+func (s *Session) commit(ctx context.Context, tx *txn.Set, meter *meter) (err error) {
 	defer func() {
 		// How far the commit had come is not known.
 		if r := recover(); r != nil {
 			err = sqlerr.New(sqlerr.CommitUnknown, "the commit may or may not have happened: %w", sqlerr.FromPanic(r))
 		}
-		meter.stats.CommitRetries += int64(tx.Retries)
+		meter.stats.CommitRetries += int64(tx.Retries())
 		s.engine.recent.clear()
 	}()
 	return tx.Commit(ctx)
@@ -117,7 +119,7 @@ func (s *Session) setTransaction(statement *plan.SetTransaction) error {
 		isolation = open.isolation
 	}
 	s.open = nil
-	err := s.Begin(isolation, statement.ReadOnly || open.CheckWritable() != nil)
+	err := s.Begin(isolation, statement.ReadOnly || open.In(mainCatalog).CheckWritable() != nil)
 	if err != nil {
 		s.open = open
 	}
@@ -129,7 +131,7 @@ func (s *Session) savepoint(statement *plan.Savepoint) error {
 		return noTransaction("SAVEPOINT")
 	}
 	if !statement.Release {
-		s.open.savepoints = append(s.open.savepoints, savepoint{statement.Name, s.open.Savepoint()})
+		s.open.savepoints = append(s.open.savepoints, savepoint{statement.Name, s.open.Mark()})
 		return nil
 	}
 	at, err := s.open.find(statement.Name)

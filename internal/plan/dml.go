@@ -17,6 +17,7 @@ type WritableCatalog interface {
 
 // WriteTarget is a table that a statement changes.
 type WriteTarget struct {
+	Catalog      string
 	Namespace    []string
 	Name, Branch string
 	// Table's fields begin with the columns. File, Pos and RowID are the places of those hidden fields.

@@ -5,6 +5,7 @@ package sqlerr
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Pos is a place in SQL text. Lines and columns count characters from 1; the zero Pos is unknown.
@@ -68,4 +69,20 @@ func Recover(err *error) {
 	if r := recover(); r != nil {
 		*err = FromPanic(r)
 	}
+}
+
+// Ignore returns nil for an error with one of the codes, and any other error as it is.
+func Ignore(err error, codes ...Code) error {
+	if slices.Contains(codes, CodeOf(err)) {
+		return nil
+	}
+	return err
+}
+
+// Unplaced takes the position from an error in a text that the user never saw.
+func Unplaced(err error) error {
+	if located, ok := errors.AsType[*Error](err); ok && located.Pos.Line != 0 {
+		return &Error{Code: located.Code, Message: located.Message, Cause: located.Cause}
+	}
+	return err
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/table"
@@ -14,8 +15,9 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-func alterTable(ctx context.Context, st *txn.Statement, s *plan.AlterTable) error {
-	found, err := st.Lookup(ctx, st.Ident(s.Name))
+func alterTable(ctx context.Context, st *statement.Context, s *plan.AlterTable) error {
+	st, id := st.Locate(s.Name)
+	found, err := st.Lookup(ctx, id)
 	if err != nil || len(s.Actions) == 0 {
 		return tolerate(s.IfExists, err, sqlerr.UndefinedTable)
 	}
@@ -23,14 +25,7 @@ func alterTable(ctx context.Context, st *txn.Statement, s *plan.AlterTable) erro
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is a table, not a view", found.Name)
 	}
 	if rename, ok := s.Actions[0].(*plan.RenameTable); ok {
-		to, err := newIdent(st, rename.To)
-		if err != nil {
-			return err
-		}
-		if to.Name == strings.Join(rename.To, ".") {
-			to.Namespace = found.Name.Namespace
-		}
-		return st.Rename(ctx, found.Name, to)
+		return renameRelation(ctx, st, found.Name, rename.To)
 	}
 	if found.View != nil {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "the properties of view %q can be set only by CREATE OR REPLACE VIEW", found.Name)
@@ -38,7 +33,24 @@ func alterTable(ctx context.Context, st *txn.Statement, s *plan.AlterTable) erro
 	return editTable(ctx, st, found.Name, s.Actions...)
 }
 
-func editTable(ctx context.Context, st *txn.Statement, id catalog.Ident, actions ...plan.AlterAction) error {
+func renameRelation(ctx context.Context, st *statement.Context, from catalog.Ident, name []string) error {
+	in, to := st.Locate(name)
+	if in != st {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "a rename cannot move %q to another catalog", from)
+	}
+	if err := checkNewName(to); err != nil {
+		return err
+	}
+	if to.Name == strings.Join(name, ".") {
+		to.Namespace = from.Namespace
+	}
+	if err := st.PrepareNamespace(ctx, to.Namespace); err != nil {
+		return err
+	}
+	return st.Rename(ctx, from, to)
+}
+
+func editTable(ctx context.Context, st *statement.Context, id catalog.Ident, actions ...plan.AlterAction) error {
 	written, err := st.Write(ctx, id)
 	if err != nil {
 		return err
@@ -74,7 +86,7 @@ func (e *editor) apply(action plan.AlterAction) {
 		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return alterPartitioning(md, a) })
 	case *plan.SetSortOrder:
 		e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
-			fields, err := sortFields(md.Schema(), a.Fields)
+			fields, err := definition.SortFields(md.Schema(), a.Fields)
 			if err != nil {
 				return nil, err
 			}
@@ -85,7 +97,7 @@ func (e *editor) apply(action plan.AlterAction) {
 	case *plan.SetRef:
 		e.setRef(a)
 	case *plan.DropRef:
-		e.keep(requireHistory(e.st, "dropping a table's branch or tag"))
+		e.keep(e.st.CheckHistory("dropping a table's branch or tag"))
 		e.alterRef(a.Name, func(md *iceberg.Metadata) (iceberg.Updates, error) {
 			updates, err := md.DropRef(a.Name, refType(a.Tag))
 			return updates, tolerate(a.IfExists, err, sqlerr.UndefinedObject)
@@ -101,8 +113,8 @@ func (e *editor) setProperties(a *plan.SetProperties) {
 		e.keep(checkPropertyKey(key))
 	}
 	set := maps.Clone(a.Set)
-	if location, ok := set[locationProperty]; ok {
-		delete(set, locationProperty)
+	if location, ok := set[definition.LocationProperty]; ok {
+		delete(set, definition.LocationProperty)
 		e.alter(func(*iceberg.Metadata) (iceberg.Updates, error) {
 			return iceberg.Updates{iceberg.SetLocation{Location: location}}, nil
 		})
@@ -118,7 +130,7 @@ func alterPartitioning(md *iceberg.Metadata, a *plan.AlterPartitioning) (iceberg
 	if a.Drop != nil {
 		name := strings.Join(a.Drop.Source, ".")
 		named := slices.IndexFunc(md.Spec().Fields, func(f iceberg.PartitionField) bool { return strings.EqualFold(f.Name, name) })
-		field, err := partitionField(md.Schema(), plan.PartitionField{Transform: *a.Drop})
+		field, err := definition.PartitionField(md.Schema(), plan.PartitionField{Transform: *a.Drop})
 		switch isName := iceberg.ParseTransform(a.Drop.Name).Kind == iceberg.Identity; {
 		case isName && named >= 0:
 			field = iceberg.PartitionField{Name: md.Spec().Fields[named].Name}
@@ -130,7 +142,7 @@ func alterPartitioning(md *iceberg.Metadata, a *plan.AlterPartitioning) (iceberg
 		drop = append(drop, field)
 	}
 	if a.Add != nil {
-		field, err := partitionField(md.Schema(), *a.Add)
+		field, err := definition.PartitionField(md.Schema(), *a.Add)
 		if err != nil {
 			return nil, err
 		}
@@ -161,27 +173,15 @@ func setIdentifierFields(md *iceberg.Metadata, a *plan.SetIdentifierFields) (ice
 	return md.SetIdentifierFields(ids...)
 }
 
-func requireHistory(st *txn.Statement, what string) error {
-	if st.Catalog().Capabilities().History {
-		return nil
+func refType(tag bool) iceberg.RefType {
+	if tag {
+		return iceberg.Tag
 	}
-	return sqlerr.New(sqlerr.FeatureNotSupported, "%s is not supported by this catalog, which keeps history in its own branches and tags", what)
-}
-
-func refType(tag bool) iceberg.RefType { return choose(tag, iceberg.Tag, iceberg.Branch) }
-
-// requireCommitted refuses to name the head of a branch whose rows the transaction has changed, since
-// those rows are in no snapshot yet.
-func (e *editor) requireCommitted(what string) {
-	for _, staged := range e.table.View().Staged {
-		if len(staged.Added)+len(staged.Removed) > 0 {
-			e.fail(sqlerr.ActiveTransaction, "%s cannot follow a change of the table's rows in the same transaction; commit first", what)
-		}
-	}
+	return iceberg.Branch
 }
 
 func (e *editor) setRef(a *plan.SetRef) {
-	e.keep(requireHistory(e.st, "a branch or tag of one table"))
+	e.keep(e.st.CheckHistory("a branch or tag of one table"))
 	ref := iceberg.Ref{
 		SnapshotID: iceberg.None, Type: refType(a.Tag), MinSnapshotsToKeep: a.MinSnapshots,
 		MaxSnapshotAgeMs: a.MaxSnapshotAge.Milliseconds(), MaxRefAgeMs: a.MaxRefAge.Milliseconds(),
@@ -196,10 +196,10 @@ func (e *editor) setRef(a *plan.SetRef) {
 	case a.SnapshotID != nil:
 		ref.SnapshotID = *a.SnapshotID
 	case md.CurrentSnapshot() != nil:
-		e.requireCommitted("a new branch or tag")
+		e.keep(e.table.CheckCommitted("a new branch or tag"))
 		ref.SnapshotID = md.CurrentSnapshot().ID
 	case a.Create && !exists && !a.Tag:
-		e.requireCommitted("a new branch")
+		e.keep(e.table.CheckCommitted("a new branch"))
 		e.createEmptyBranch(a.Name, ref)
 		return
 	}

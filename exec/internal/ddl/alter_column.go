@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/internal/constraint"
@@ -81,11 +82,11 @@ func (e *editor) addColumn(a *plan.AddColumn) {
 
 func (e *editor) dropColumn(a *plan.DropColumn) {
 	d := e.definition()
-	field, err := d.schema.Find(a.Path...)
+	field, err := d.Schema.Find(a.Path...)
 	if !e.keep(tolerate(a.IfExists, err, sqlerr.UndefinedColumn)) || field == nil {
 		return
 	}
-	if key := d.declared.PrimaryKey(); key != nil && key.Uses(field.ID) {
+	if key := d.Declared.PrimaryKey(); key != nil && key.Uses(field.ID) {
 		e.dropConstraint(key.Name, false)
 	}
 	e.declare(func(_ *iceberg.Metadata, declared *constraint.Set) error {
@@ -97,12 +98,12 @@ func (e *editor) dropColumn(a *plan.DropColumn) {
 
 func (e *editor) alterColumn(a *plan.AlterColumn) {
 	d := e.definition()
-	field, err := d.schema.Find(a.Path...)
+	field, err := d.Schema.Find(a.Path...)
 	if !e.keep(err) {
 		return
 	}
 	if a.Type != nil {
-		e.setType(a.Path, *a.Type, d.declared.Columns[field.ID])
+		e.setType(a.Path, *a.Type, d.Declared.Columns[field.ID])
 	}
 	if a.Default != nil || a.DropDefault {
 		e.setDefault(a.Path, a.Default)
@@ -115,11 +116,11 @@ func (e *editor) alterColumn(a *plan.AlterColumn) {
 		})
 	}
 	now := e.definition()
-	generated := now.declared.Columns[field.ID].Identity != nil
-	if generated && now.defaultSQL(*now.schema.Field(field.ID)) != "" {
+	generated := now.Declared.Columns[field.ID].Identity != nil
+	if generated && now.DefaultSQL(*now.Schema.Field(field.ID)) != "" {
 		e.fail(sqlerr.InvalidTableDefinition, "column %q cannot have both a default and an identity", field.Name)
 	}
-	key := d.declared.PrimaryKey()
+	key := d.Declared.PrimaryKey()
 	switch needed := generated || key != nil && key.Uses(field.ID); {
 	case a.Identity != nil || a.NotNull != nil && *a.NotNull:
 		e.setNotNull(a.Path)
@@ -144,7 +145,7 @@ func (e *editor) setType(path []string, to plan.ColumnType, before constraint.Co
 	}
 	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
 		// A nested type that is restated as it is has no ids to compare.
-		if field, err := md.Schema().Find(path...); err == nil && typeSQL(field.Type) == typeSQL(stored) {
+		if field, err := md.Schema().Find(path...); err == nil && definition.TypeSQL(field.Type) == definition.TypeSQL(stored) {
 			return nil, nil
 		}
 		return md.WidenColumn(path, stored)
@@ -176,19 +177,19 @@ func (e *editor) setDefault(path []string, value *plan.ColumnDefault) {
 
 func (e *editor) setNotNull(path []string) {
 	d := e.definition()
-	field, err := d.schema.Find(path...)
+	field, err := d.Schema.Find(path...)
 	if !e.keep(err) || field.Required {
 		return
 	}
-	name := d.pathSQL(field.ID)
-	if d.schema.InCollection(field.ID) {
+	name := d.PathSQL(field.ID)
+	if d.Schema.InCollection(field.ID) {
 		e.forbidRows("", sqlerr.FeatureNotSupported, "%s lies within a list or map, so it can become NOT NULL only while the table is empty", name)
 	} else {
 		condition := "WHERE " + name + " IS NULL"
-		if fields := d.schema.Path(field.ID); len(fields) > 1 {
-			condition += " AND " + d.pathSQL(fields[len(fields)-2].ID) + " IS NOT NULL"
+		if fields := d.Schema.Path(field.ID); len(fields) > 1 {
+			condition += " AND " + d.PathSQL(fields[len(fields)-2].ID) + " IS NOT NULL"
 		}
-		e.forbidRows(condition, sqlerr.NotNullViolation, "column %s of %q holds NULLs; update them first", name, d.name)
+		e.forbidRows(condition, sqlerr.NotNullViolation, "column %s of %q holds NULLs; update them first", name, d.Name)
 	}
 	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return md.SetColumnRequired(path, true) })
 }

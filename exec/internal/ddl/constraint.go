@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/rowset"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
+	"github.com/icebergsql/icebergsql/exec/internal/system"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/constraint"
@@ -28,7 +31,7 @@ func constraintName(table string, def plan.ConstraintDef, declared *constraint.S
 	case kind != constraint.PrimaryKey:
 		parts = append(parts, def.Columns...)
 	}
-	base := strings.Join(append(parts, choose(def.Constraint.AsIndex, "idx", nameSuffixes[def.Constraint.Kind])), "_")
+	base := strings.Join(append(parts, rowset.Choose(def.Constraint.AsIndex, "idx", nameSuffixes[def.Constraint.Kind])), "_")
 	name := base
 	for n := 1; declared.Find(name) != nil; n++ {
 		name = base + strconv.Itoa(n)
@@ -72,7 +75,7 @@ func resolveConstraint(schema *iceberg.Schema, def plan.ConstraintDef) (c constr
 
 func (e *editor) addConstraint(def plan.ConstraintDef, ifNotExists bool) {
 	c := def.Constraint
-	if ifNotExists && e.definition().declared.Find(c.Name) != nil {
+	if ifNotExists && e.definition().Declared.Find(c.Name) != nil {
 		return
 	}
 	e.recordConstraints(def)
@@ -106,7 +109,7 @@ func (e *editor) forbidDuplicates(def plan.ConstraintDef) {
 			conditions = append(conditions, sqltext.Name(column)+" IS NOT NULL")
 		}
 	}
-	key := nameList(def.Columns)
+	key := definition.NameList(def.Columns)
 	e.forbidRows("WHERE "+strings.Join(conditions, " AND ")+" GROUP BY "+key+" HAVING count(*) > 1",
 		sqlerr.UniqueViolation, "(%s) cannot be a key of %q: some rows have equal values", key, e.table.Name())
 }
@@ -129,7 +132,7 @@ func findConstraint(declared *constraint.Set, name string) (*constraint.Constrai
 }
 
 func (e *editor) dropConstraint(name string, ifExists bool) {
-	c, err := findConstraint(e.definition().declared, name)
+	c, err := findConstraint(e.definition().Declared, name)
 	if !e.keep(tolerate(ifExists, err, sqlerr.UndefinedObject)) || c == nil {
 		return
 	}
@@ -159,15 +162,16 @@ func (e *editor) renameConstraint(name, to string) {
 	})
 }
 
-func renameIndex(ctx context.Context, st *txn.Statement, s *plan.RenameIndex) error {
+func renameIndex(ctx context.Context, st *statement.Context, s *plan.RenameIndex) error {
 	err := alterIndex(ctx, st, s.Name, &plan.RenameConstraint{Name: s.Name[len(s.Name)-1], To: s.To})
 	return tolerate(s.IfExists, err, sqlerr.UndefinedObject, sqlerr.UndefinedNamespace)
 }
 
 // alterIndex applies an action to the one table of a namespace that has the named index.
-func alterIndex(ctx context.Context, st *txn.Statement, name []string, action plan.AlterAction) error {
+func alterIndex(ctx context.Context, st *statement.Context, name []string, action plan.AlterAction) error {
 	index := name[len(name)-1]
-	ns, err := st.ResolveNamespace(ctx, st.NamespaceOf(name[:len(name)-1]))
+	st, asked := st.LocateQualifier(name[:len(name)-1])
+	ns, err := st.ResolveNamespace(ctx, asked)
 	if err != nil {
 		return err
 	}
@@ -177,14 +181,14 @@ func alterIndex(ctx context.Context, st *txn.Statement, name []string, action pl
 	}
 	var owners []string
 	for _, table := range tables {
-		d, err := lookupDefinition(ctx, st, catalog.Ident{Namespace: ns, Name: table})
-		if tolerateHidden(err) != nil {
+		d, err := definition.Lookup(ctx, st.Transaction, catalog.Ident{Namespace: ns, Name: table})
+		if system.IgnoreHidden(err) != nil {
 			return err
 		}
 		if err != nil {
 			continue
 		}
-		if c := d.declared.Find(index); c != nil && (isIndex(*c) || c.IsKey()) {
+		if c := d.Declared.Find(index); c != nil && (definition.IsIndex(*c) || c.IsKey()) {
 			owners = append(owners, table)
 		}
 	}
@@ -194,5 +198,5 @@ func alterIndex(ctx context.Context, st *txn.Statement, name []string, action pl
 	case 1:
 		return editTable(ctx, st, catalog.Ident{Namespace: ns, Name: owners[0]}, action)
 	}
-	return sqlerr.New(sqlerr.AmbiguousTable, "tables %s each have an index %q; use ALTER TABLE to name one", nameList(owners), index)
+	return sqlerr.New(sqlerr.AmbiguousTable, "tables %s each have an index %q; use ALTER TABLE to name one", definition.NameList(owners), index)
 }

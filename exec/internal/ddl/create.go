@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
 	"github.com/icebergsql/icebergsql/exec/internal/dml"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
+	"github.com/icebergsql/icebergsql/exec/internal/system"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/constraint"
@@ -16,34 +18,35 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-// viewDialect names our SQL among a view's representations.
-const viewDialect = "icebergsql"
-
-func newIdent(st *txn.Statement, name []string) (catalog.Ident, error) {
-	id := st.Ident(name)
-	if len(id.Namespace) > 0 && isSystemNamespace(id.Namespace[0]) {
-		return id, sqlerr.New(sqlerr.InsufficientPrivilege, "nothing can be created in %s", id.Namespace[0])
+// checkNewName refuses a name among the system's own tables.
+func checkNewName(id catalog.Ident) error {
+	if len(id.Namespace) > 0 && system.IsNamespace(id.Namespace[0]) {
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "nothing can be created in %s", id.Namespace[0])
 	}
-	return id, nil
+	return nil
 }
 
-func createTable(ctx context.Context, st *txn.Statement, s *plan.CreateTable) (txn.Result, error) {
-	id, err := newIdent(st, s.Name)
-	if err != nil {
-		return txn.Result{}, err
+func createTable(ctx context.Context, st *statement.Context, s *plan.CreateTable) (statement.Result, error) {
+	st, id := st.Locate(s.Name)
+	if err := checkNewName(id); err != nil {
+		return statement.Result{}, err
 	}
 	def, model, err := tableDefinition(ctx, st, s)
 	if err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	if s.OrReplace {
-		if err := tolerate(true, st.DropTable(ctx, id, false), sqlerr.UndefinedTable); err != nil {
-			return txn.Result{}, err
+		if err := sqlerr.Ignore(st.DropTable(ctx, id, false), sqlerr.UndefinedTable); err != nil {
+			return statement.Result{}, err
 		}
 	}
+	if err := st.PrepareNamespace(ctx, id.Namespace); err != nil {
+		return statement.Result{}, err
+	}
+	def.FormatVersion = st.FormatVersion
 	table, err := st.CreateTable(ctx, id, def)
 	if err != nil {
-		return txn.Result{}, tolerate(s.IfNotExists, err, sqlerr.DuplicateTable)
+		return statement.Result{}, tolerate(s.IfNotExists, err, sqlerr.DuplicateTable)
 	}
 	// The catalog may have renumbered the fields, so what refers to them by id is added only now.
 	e := &editor{ctx: ctx, st: st, table: table}
@@ -58,29 +61,30 @@ func createTable(ctx context.Context, st *txn.Statement, s *plan.CreateTable) (t
 	})
 	e.recordConstraints(s.Constraints...)
 	if e.err != nil || s.Source == nil {
-		return txn.Result{}, e.err
+		return statement.Result{}, e.err
 	}
 	count, err := dml.Append(ctx, st, table, s.Source)
-	return txn.Result{RowsAffected: count}, err
+	return statement.Result{RowsAffected: count}, err
 }
 
 // tableDefinition also returns the table that LIKE names.
-func tableDefinition(ctx context.Context, st *txn.Statement, s *plan.CreateTable) (def iceberg.TableDefinition, model *definition, err error) {
+func tableDefinition(ctx context.Context, st *statement.Context, s *plan.CreateTable) (def iceberg.TableDefinition, model *definition.Definition, err error) {
 	if err := checkTableProperties(st, s.Properties); err != nil {
 		return def, nil, err
 	}
 	def.Properties = map[string]string{}
 	if s.Like != nil {
-		if model, err = lookupDefinition(ctx, st, st.Ident(s.Like)); err != nil {
+		in, id := st.Locate(s.Like)
+		if model, err = definition.Lookup(ctx, in.Transaction, id); err != nil {
 			return def, nil, err
 		}
-		def = model.twin()
+		def = model.Twin()
 	}
 	maps.Copy(def.Properties, s.Properties)
-	def.Location = def.Properties[locationProperty]
-	delete(def.Properties, locationProperty)
+	def.Location = def.Properties[definition.LocationProperty]
+	delete(def.Properties, definition.LocationProperty)
 	if model == nil {
-		asked, _ := strconv.Atoi(def.Properties[versionProperty])
+		asked, _ := strconv.Atoi(def.Properties[definition.VersionProperty])
 		if def.Schema, err = newSchema(s, cmp.Or(asked, st.FormatVersion, st.Catalog().Capabilities().MaxFormatVersion)); err != nil {
 			return def, nil, err
 		}
@@ -89,7 +93,7 @@ func tableDefinition(ctx context.Context, st *txn.Statement, s *plan.CreateTable
 		def.Spec = &iceberg.PartitionSpec{}
 	}
 	for _, field := range s.PartitionBy {
-		resolved, err := partitionField(def.Schema, field)
+		resolved, err := definition.PartitionField(def.Schema, field)
 		if err != nil {
 			return def, nil, err
 		}
@@ -97,7 +101,7 @@ func tableDefinition(ctx context.Context, st *txn.Statement, s *plan.CreateTable
 	}
 	if s.SortBy != nil {
 		def.Order = &iceberg.SortOrder{}
-		def.Order.Fields, err = sortFields(def.Schema, s.SortBy)
+		def.Order.Fields, err = definition.SortFields(def.Schema, s.SortBy)
 	}
 	return def, model, err
 }
@@ -121,24 +125,14 @@ func newSchema(s *plan.CreateTable, formatVersion int) (*iceberg.Schema, error) 
 	return &iceberg.Schema{Fields: numbered.Fields, IdentifierIDs: identifierIDs(numbered, ids, formatVersion)}, err
 }
 
-// twin defines an empty table like d, somewhere else.
-func (d *definition) twin() iceberg.TableDefinition {
-	def := iceberg.TableDefinition{Schema: d.schema, Properties: d.portableProperties()}
-	if d.table != nil {
-		fields := slices.DeleteFunc(slices.Clone(d.table.Spec().Fields), func(f iceberg.PartitionField) bool { return f.Transform.Kind == iceberg.Void })
-		def.Spec, def.Order = &iceberg.PartitionSpec{Fields: fields}, d.table.SortOrder()
-	}
-	return def
-}
-
 // copyDeclarations gives the twin of model, whose fields have other ids, the same declarations.
-func copyDeclarations(model *definition, schema *iceberg.Schema, declared *constraint.Set) error {
+func copyDeclarations(model *definition.Definition, schema *iceberg.Schema, declared *constraint.Set) error {
 	ids := map[int]int{}
-	for i, field := range model.schema.Fields {
+	for i, field := range model.Schema.Fields {
 		ids[field.ID] = schema.Fields[i].ID
-		declared.SetColumn(ids[field.ID], model.declared.Columns[field.ID])
+		declared.SetColumn(ids[field.ID], model.Declared.Columns[field.ID])
 	}
-	for _, c := range model.declared.Constraints {
+	for _, c := range model.Declared.Constraints {
 		c.Fields = slices.Clone(c.Fields)
 		for i, id := range c.Fields {
 			c.Fields[i] = ids[id]
@@ -156,9 +150,9 @@ func copyDeclarations(model *definition, schema *iceberg.Schema, declared *const
 	return nil
 }
 
-func createView(ctx context.Context, st *txn.Statement, s *plan.CreateView) error {
-	id, err := newIdent(st, s.Name)
-	if err != nil {
+func createView(ctx context.Context, st *statement.Context, s *plan.CreateView) error {
+	st, id := st.Locate(s.Name)
+	if err := checkNewName(id); err != nil {
 		return err
 	}
 	if err := checkLocations(st, s.Properties); err != nil {
@@ -169,9 +163,12 @@ func createView(ctx context.Context, st *txn.Statement, s *plan.CreateView) erro
 		return err
 	}
 	def := iceberg.ViewDefinition{
-		Location: s.Properties[locationProperty], Schema: iceberg.NewSchema(fields...), SQL: s.SQL, Dialect: viewDialect,
+		Location: s.Properties[definition.LocationProperty], Schema: iceberg.NewSchema(fields...), SQL: s.SQL, Dialect: definition.ViewDialect,
 		DefaultNamespace: st.Namespace, Properties: maps.Clone(s.Properties),
 	}
-	delete(def.Properties, locationProperty)
+	delete(def.Properties, definition.LocationProperty)
+	if err := st.PrepareNamespace(ctx, id.Namespace); err != nil {
+		return err
+	}
 	return tolerate(s.IfNotExists, st.CreateView(ctx, id, def, s.OrReplace), sqlerr.DuplicateTable)
 }

@@ -1,39 +1,29 @@
-// Package ddl runs the statements that define, describe and maintain what a catalog holds, and
-// serves information_schema and pg_catalog.
+// Package ddl runs the statements that define what a catalog holds.
 //
 // It stages its changes in the statement's transaction and never commits: the session does that, and
-// undoes a statement that fails. Only the references of a versioned catalog and the maintenance
-// procedures that delete files act at once, so they are refused inside BEGIN … COMMIT.
+// undoes a statement that fails. Only the references of a versioned catalog change at once, so those
+// statements are refused inside BEGIN … COMMIT.
 package ddl
 
 import (
 	"context"
-	"slices"
 
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/rowset"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-// Run runs a statement that is neither a query nor DML.
-func Run(ctx context.Context, st *txn.Statement, statement plan.Statement) (txn.Result, error) {
-	if command, ok := statement.(plan.Command); ok && command.Writes() {
-		if err := st.CheckWritable(); err != nil {
-			return txn.Result{}, err
-		}
-	}
+// Run runs a CREATE, ALTER, DROP or MERGE BRANCH.
+func Run(ctx context.Context, st *statement.Context, bound plan.Statement) (statement.Result, error) {
 	var err error
-	switch s := statement.(type) {
+	switch s := bound.(type) {
 	case *plan.CreateTable:
 		return createTable(ctx, st, s)
-	case *plan.Show:
-		return resultOf(show(ctx, st, s))
-	case *plan.CallProcedure:
-		return call(ctx, st, s)
 	case *plan.CreateReference:
-		return resultOf(createReference(ctx, st, s))
+		return rowset.Result(createReference(ctx, st, s))
 	case *plan.MergeReference:
-		return resultOf(mergeReference(ctx, st, s))
+		return rowset.Result(mergeReference(ctx, st, s))
 	case *plan.DropReference:
 		err = dropReference(ctx, st, s)
 	case *plan.CreateNamespace:
@@ -49,22 +39,15 @@ func Run(ctx context.Context, st *txn.Statement, statement plan.Statement) (txn.
 	case *plan.RenameIndex:
 		err = renameIndex(ctx, st, s)
 	default:
-		err = sqlerr.New(sqlerr.Internal, "cannot run a %T", statement)
+		err = sqlerr.New(sqlerr.Internal, "cannot run a %T", bound)
 	}
-	return txn.Result{}, err
+	return statement.Result{}, err
 }
 
 // tolerate drops an error with one of the codes, when IF EXISTS or IF NOT EXISTS was said.
 func tolerate(said bool, err error, codes ...sqlerr.Code) error {
-	if said && slices.Contains(codes, sqlerr.CodeOf(err)) {
-		return nil
+	if said {
+		return sqlerr.Ignore(err, codes...)
 	}
 	return err
-}
-
-func refuseInTransaction(st *txn.Statement, what string) error {
-	if st.Explicit {
-		return sqlerr.New(sqlerr.ActiveTransaction, "%s cannot be rolled back, so it cannot run inside a transaction", what)
-	}
-	return nil
 }

@@ -5,10 +5,15 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/operator"
+	"github.com/icebergsql/icebergsql/exec/internal/resolve"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/constraint"
+	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/sqltext"
 )
@@ -17,7 +22,7 @@ import (
 // its methods do nothing.
 type editor struct {
 	ctx   context.Context
-	st    *txn.Statement
+	st    *statement.Context
 	table *txn.Table
 	err   error
 }
@@ -34,52 +39,22 @@ func (e *editor) fail(code sqlerr.Code, format string, args ...any) {
 	e.keep(sqlerr.New(code, format, args...))
 }
 
-// alter stages a step. It runs again, on newer metadata, when another commit comes first. If
-// that commit changed the columns, or the step now fails, what the statement looked up and checked
-// beforehand no longer holds, so the whole statement conflicts.
 func (e *editor) alter(step table.Alteration) {
-	if e.err != nil {
-		return
+	if e.err == nil {
+		e.err = e.table.AlterChecked(step)
 	}
-	seen, staged := e.table.Metadata().Schema(), false
-	e.err = e.table.Alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
-		if !staged {
-			return step(md)
-		}
-		if now := md.Schema(); now != seen && !iceberg.StructOf(now.Fields...).Equal(iceberg.StructOf(seen.Fields...)) {
-			return nil, sqlerr.New(sqlerr.SerializationFailure, "another transaction has changed the columns of %q; try again", e.table.Name())
-		}
-		updates, err := step(md)
-		if err != nil {
-			err = sqlerr.New(sqlerr.SerializationFailure, "another transaction has changed %q: %w", e.table.Name(), err)
-		}
-		return updates, err
-	})
-	staged = true
 }
 
-// alterRef is alter for a step that sets or drops a branch or tag. The commit does exactly what the
-// statement did, and fails if others have changed the reference meanwhile, since it would undo their work.
 func (e *editor) alterRef(name string, step table.Alteration) {
-	seen := e.table.Metadata().Refs[name]
-	var updates iceberg.Updates
-	e.alter(func(md *iceberg.Metadata) (_ iceberg.Updates, err error) {
-		switch {
-		case updates == nil:
-			updates, err = step(md)
-		case md.Refs[name] != seen:
-			err = sqlerr.New(sqlerr.SerializationFailure, "the branch or tag %q is not as it was; try again", name)
-		default:
-			_, err = updates.Apply(md) // the snapshot may have expired
-		}
-		return updates, err
-	})
+	if e.err == nil {
+		e.err = e.table.AlterRef(name, step)
+	}
 }
 
 // declare is alter for the constraints and column declarations that are kept in properties.
 func (e *editor) declare(edit func(*iceberg.Metadata, *constraint.Set) error) {
 	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
-		declared, err := declarations(md)
+		declared, err := definition.Declarations(md)
 		if err != nil {
 			return nil, err
 		}
@@ -109,7 +84,7 @@ func indexedColumns(md *iceberg.Metadata, declared *constraint.Set) map[string]b
 	columns := map[string]bool{}
 	for _, c := range declared.Constraints {
 		for _, id := range c.Fields {
-			if field := md.Schema().Field(id); isIndex(c) && field.Type.Kind != iceberg.Boolean {
+			if field := md.Schema().Field(id); definition.IsIndex(c) && field.Type.Kind != iceberg.Boolean {
 				columns[field.Name] = true
 			}
 		}
@@ -117,10 +92,10 @@ func indexedColumns(md *iceberg.Metadata, declared *constraint.Set) map[string]b
 	return columns
 }
 
-func (e *editor) definition() *definition {
-	d, err := define(e.table.Name(), e.table.Metadata(), nil)
+func (e *editor) definition() *definition.Definition {
+	d, err := definition.Of(e.table.Name(), e.table.Metadata(), nil)
 	if !e.keep(err) {
-		d.declared = &constraint.Set{}
+		d.Declared = &constraint.Set{}
 	}
 	return d
 }
@@ -136,7 +111,7 @@ func (e *editor) findRow(rest string) string {
 		if e.err != nil {
 			break
 		}
-		from := identSQL(e.table.Name())
+		from := definition.IdentSQL(e.table.Name())
 		if branch != iceberg.MainBranch {
 			from += " FOR VERSION AS OF " + sqltext.String(branch)
 		}
@@ -158,4 +133,15 @@ func (e *editor) forbidRows(rest string, code sqlerr.Code, format string, args .
 	default:
 		e.fail(code, "on branch %q: "+format, append([]any{branch}, args...)...)
 	}
+}
+
+func hasRow(ctx context.Context, st *statement.Context, query string) (bool, error) {
+	planned, err := resolve.PlanText(ctx, st, query)
+	if err != nil {
+		return false, err
+	}
+	batches := operator.Open(ctx, planned.(*plan.Query).Root, st.Execution)
+	defer batches.Close()
+	batch, err := batches.Next(ctx)
+	return batch != nil, sqlerr.Unplaced(err)
 }

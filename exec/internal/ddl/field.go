@@ -114,22 +114,3 @@ func identifierIDs(schema *iceberg.Schema, key []int, formatVersion int) []int {
 	}
 	return key
 }
-
-func partitionField(schema *iceberg.Schema, field plan.PartitionField) (iceberg.PartitionField, error) {
-	source, err := schema.Find(field.Transform.Source...)
-	if err != nil {
-		return iceberg.PartitionField{}, err
-	}
-	return iceberg.PartitionField{Name: field.Name, Transform: iceberg.ParseTransform(field.Transform.Name), SourceID: source.ID}, nil
-}
-
-func sortFields(schema *iceberg.Schema, keys []plan.SortField) (fields []iceberg.SortField, err error) {
-	for _, key := range keys {
-		field, err := partitionField(schema, plan.PartitionField{Transform: key.Transform})
-		if err != nil {
-			return nil, err
-		}
-		fields = append(fields, iceberg.SortField{SourceID: field.SourceID, Transform: field.Transform, Descending: key.Descending, NullsFirst: key.NullsFirst})
-	}
-	return fields, nil
-}

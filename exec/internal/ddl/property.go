@@ -6,23 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-// Properties that stand for a part of the metadata itself.
-const (
-	locationProperty = "location"
-	versionProperty  = "format-version"
-)
-
 const bloomFilterPrefix = "write.parquet.bloom-filter-enabled.column."
-
-// locationProperties name paths. No other table may share them, or one could delete the other's files.
-var locationProperties = []string{
-	locationProperty, "write.data.path", "write.metadata.path", "write.folder-storage.path", "write.object-storage.path", "icebergsql.former-locations",
-}
 
 var (
 	booleans   = []string{"true", "false"}
@@ -32,7 +22,7 @@ var (
 
 // propertyChoices and positiveProperties catch a mistake when it is made, not at the next write.
 var propertyChoices = map[string][]string{
-	versionProperty:                   {"1", "2", "3"},
+	definition.VersionProperty:        {"1", "2", "3"},
 	"write.format.default":            {"parquet", "avro", "orc"},
 	"write.parquet.compression-codec": {"zstd", "snappy", "gzip", "brotli", "lz4", "lz4_raw", "uncompressed", "none"},
 	"write.avro.compression-codec":    {"zstd", "snappy", "gzip", "uncompressed"},
@@ -57,8 +47,8 @@ var derivedProperties = []string{
 	"current-schema", "default-partition-spec", "default-sort-order",
 }
 
-func checkLocations(st *txn.Statement, properties map[string]string) error {
-	for _, key := range locationProperties {
+func checkLocations(st *statement.Context, properties map[string]string) error {
+	for _, key := range definition.LocationProperties {
 		if _, set := properties[key]; set {
 			if _, err := st.ExternalStore("the property " + key); err != nil {
 				return err
@@ -75,12 +65,12 @@ func checkPropertyKey(key string) error {
 	case slices.Contains(derivedProperties, key):
 		return sqlerr.New(sqlerr.InvalidParameterValue, "property %q is reserved by Iceberg", key)
 	case key == "format_version":
-		return sqlerr.New(sqlerr.InvalidParameterValue, "the property is spelled %q", versionProperty)
+		return sqlerr.New(sqlerr.InvalidParameterValue, "the property is spelled %q", definition.VersionProperty)
 	}
 	return nil
 }
 
-func checkTableProperties(st *txn.Statement, properties map[string]string) error {
+func checkTableProperties(st *statement.Context, properties map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		if err := checkPropertyKey(key); err != nil {
 			return err

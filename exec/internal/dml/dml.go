@@ -1,4 +1,4 @@
-// Package dml runs INSERT, UPDATE, DELETE, MERGE, TRUNCATE and ANALYZE.
+// Package dml runs INSERT, UPDATE, DELETE, MERGE and TRUNCATE.
 //
 // Every statement is a stream of rows to insert, update or delete. They are checked as they pass, and
 // become one change that is staged in the transaction. The session undoes a statement that fails, and
@@ -12,75 +12,56 @@ package dml
 import (
 	"context"
 
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/plan"
 )
 
-// Handles reports whether a statement is one for Run.
-func Handles(s plan.Statement) bool {
-	switch s.(type) {
-	case *plan.Write, *plan.Truncate, *plan.Analyze:
-		return true
-	}
-	return false
-}
-
-// Run stages a statement's changes in its transaction.
-func Run(ctx context.Context, st *txn.Statement, s plan.Statement) (txn.Result, error) {
-	switch s := s.(type) {
-	case *plan.Truncate:
-		return truncate(ctx, st, s)
-	case *plan.Analyze:
-		return txn.Result{}, analyze(ctx, st, s)
-	default:
-		return write(ctx, st, s.(*plan.Write))
-	}
-}
-
 // Append inserts the rows of a plan whose columns are the table's, without regard to its constraints.
-func Append(ctx context.Context, st *txn.Statement, table *txn.Table, root plan.Node) (rows int64, err error) {
+func Append(ctx context.Context, st *statement.Context, table *txn.Table, root plan.Node) (rows int64, err error) {
 	t := newTarget(st, table, "", root.Columns())
 	result, err := execute(ctx, t, &plan.Write{Verb: plan.InsertVerb, Source: root, Row: t.row}, nil)
 	return result.RowsAffected, err
 }
 
-func write(ctx context.Context, st *txn.Statement, s *plan.Write) (txn.Result, error) {
+// Write stages an INSERT, UPDATE, DELETE or MERGE.
+func Write(ctx context.Context, st *statement.Context, s *plan.Write) (statement.Result, error) {
 	if s.Overwrite != nil {
-		if _, err := write(ctx, st, s.Overwrite); err != nil {
-			return txn.Result{}, err
+		if _, err := Write(ctx, st, s.Overwrite); err != nil {
+			return statement.Result{}, err
 		}
 	}
-	table, err := openTable(ctx, st, s.Target)
+	t, err := openTarget(ctx, st, s.Target, s.Row)
 	if err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
-	t := newTarget(st, table, s.Target.Branch, s.Row)
 	t.keys = s.Keys
 	return execute(ctx, t, s, identitiesOf(t, s.Target.Declared))
 }
 
-func truncate(ctx context.Context, st *txn.Statement, s *plan.Truncate) (total txn.Result, err error) {
+// Truncate stages a TRUNCATE.
+func Truncate(ctx context.Context, st *statement.Context, s *plan.Truncate) (total statement.Result, err error) {
 	for _, removal := range s.Deletes {
-		result, err := write(ctx, st, removal)
+		result, err := Write(ctx, st, removal)
 		if err == nil && s.RestartIdentity {
 			err = restartIdentities(ctx, st, removal.Target)
 		}
 		if err != nil {
-			return txn.Result{}, err
+			return statement.Result{}, err
 		}
 		total.RowsAffected += result.RowsAffected
 	}
 	return total, nil
 }
 
-func restartIdentities(ctx context.Context, st *txn.Statement, target *plan.WriteTarget) error {
-	table, err := openTable(ctx, st, target)
+func restartIdentities(ctx context.Context, st *statement.Context, target *plan.WriteTarget) error {
+	t, err := openTarget(ctx, st, target, nil)
 	if err != nil {
 		return err
 	}
-	return table.Alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+	return t.table.Alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
 		declared, err := constraint.Parse(md.Properties)
 		if err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
@@ -143,7 +144,7 @@ func (e *edit) stage(ctx context.Context) error {
 
 // isPlainInsert reports whether the statement would fail, and not do something else, if a key were taken.
 func (x *execution) isPlainInsert() bool {
-	return x.plan.Verb == plan.InsertVerb && x.plan.Upsert == nil && x.plan.Overwrite == nil && !x.plan.DynamicOverwrite && !upsertEnabled(x.table.Metadata())
+	return x.plan.Verb == plan.InsertVerb && x.plan.Upsert == nil && x.plan.Overwrite == nil && !x.plan.DynamicOverwrite && !definition.UpsertEnabled(x.table.Metadata())
 }
 
 func (e *edit) stageSmallInsert(ctx context.Context) error {

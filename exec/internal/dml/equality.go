@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/internal/expr"
@@ -13,10 +14,6 @@ import (
 
 // mostEqualityKeys stops a product of IN lists from growing without bound.
 const mostEqualityKeys = 1 << 20
-
-func upsertEnabled(md *iceberg.Metadata) bool {
-	return md.FormatVersion >= 2 && md.BoolProperty("write.upsert.enabled", false)
-}
 
 // identifierColumns returns the positions of the identifier fields, in order, or nil unless all are top-level.
 func (t *target) identifierColumns() (positions []int) {
@@ -33,7 +30,7 @@ func (t *target) identifierColumns() (positions []int) {
 
 // deletesByEquality reports whether rows that are named by these columns are to be deleted unseen.
 func (t *target) deletesByEquality(columns []int) bool {
-	return upsertEnabled(t.table.Metadata()) && len(columns) > 0 && slices.Equal(slices.Sorted(slices.Values(columns)), t.identifierColumns())
+	return definition.UpsertEnabled(t.table.Metadata()) && len(columns) > 0 && slices.Equal(slices.Sorted(slices.Values(columns)), t.identifierColumns())
 }
 
 // deleteByKey runs a DELETE that only names values of the identifier fields, if the table asks for that.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/expr"
@@ -26,7 +26,7 @@ type execution struct {
 	rules     []*expr.Evaluator
 	returning *expr.Projection
 	returned  memory.Reservation
-	result    txn.Result
+	result    statement.Result
 
 	kept, written vector.Batch
 	// generated tells that LastInsertID is a generated value, which explicit ones do not replace.
@@ -42,19 +42,19 @@ type changes struct {
 	file, pos, rowID, action *vector.Vector
 }
 
-func execute(ctx context.Context, t *target, s *plan.Write, identities []*identityColumn) (txn.Result, error) {
+func execute(ctx context.Context, t *target, s *plan.Write, identities []*identityColumn) (statement.Result, error) {
 	x := &execution{target: t, plan: s, identities: identities, account: t.st.Execution.Budget.NewAccount()}
 	defer x.account.Close()
 	x.returned = x.account.Reserve("RETURNING")
 	if err := x.compile(); err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	run := x.run
 	if x.handlesConflicts() {
 		run = x.upsert
 	}
 	if err := run(ctx); err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	return x.result, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/icebergsql/icebergsql/exec/internal/sequence"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/iceberg/table"
@@ -40,34 +41,14 @@ func identitiesOf(t *target, declared *constraint.Set) (columns []*identityColum
 	return columns
 }
 
-// sequence is the block of an identity's values that a database handle has reserved.
-type sequence struct {
-	turn chan struct{} // a lock whose wait can be cancelled
-	// used is the highest value that was handed out or inserted.
-	used  int64
-	claim *constraint.Claim
-	// staged is set when the claim is part of a transaction, and so may be undone.
-	staged    bool
-	blockSize int64
-	claimedAt time.Time
-}
-
-type sequenceKey struct {
-	uuid, location string
-	fieldID        int
-	identity       constraint.Identity
-}
-
-func (t *target) sequenceOf(column *identityColumn) *sequence {
-	fresh := &sequence{turn: make(chan struct{}, 1), used: math.MinInt64}
+func (t *target) sequenceOf(column *identityColumn) *sequence.Block {
 	md := t.table.Metadata()
 	// Where the catalog has the branches, each has claims of its own, and a block may be another's.
-	sequences := t.st.Shared
+	blocks := t.st.Identities
 	if !t.st.Catalog().Capabilities().History {
-		sequences = &pendingOf(t).sequences
+		blocks = &pendingOf(t).sequences
 	}
-	shared, _ := sequences.LoadOrStore(sequenceKey{md.UUID, md.Location, column.field.ID, column.Identity}, fresh)
-	return shared.(*sequence)
+	return blocks.Of(sequence.Key{TableUUID: md.UUID, Location: md.Location, FieldID: column.field.ID, Identity: column.Identity})
 }
 
 // fillIdentities returns the batch with values generated for those of the given rows that need them.
@@ -117,29 +98,28 @@ func (x *execution) noteInsertID(values *vector.Vector, rows, generated []int32)
 // generate fills some rows with values above explicit, the highest that the statement gave itself.
 func (t *target) generate(ctx context.Context, column *identityColumn, explicit int64, values *vector.Vector, rows []int32) error {
 	s := t.sequenceOf(column)
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.Lock(ctx); err != nil {
+		return err
 	}
-	if s.staged && !s.claim.Holds(t.table.Metadata().Properties) {
-		s.claim, s.staged, s.used = nil, false, math.MinInt64
+	defer s.Unlock()
+	if s.Staged && !s.Claim.Holds(t.table.Metadata().Properties) {
+		s.Claim, s.Staged, s.Used = nil, false, math.MinInt64
 	}
-	s.used = max(s.used, explicit)
+	s.Used = max(s.Used, explicit)
 	for i, row := range rows {
-		next, ok := column.After(s.used)
-		if !ok || s.claim == nil || next > s.claim.Last {
+		next, ok := column.After(s.Used)
+		if !ok || s.Claim == nil || next > s.Claim.Last {
 			if err := t.reserve(ctx, column, s, int64(len(rows)-i)); err != nil {
 				return err
 			}
-			next = s.claim.First
+			next = s.Claim.First
 		}
 		if column.field.Type.Kind == iceberg.Int && next > math.MaxInt32 {
 			return sqlerr.New(sqlerr.NumericOutOfRange,
 				"identity column %q has reached the highest INTEGER; widen it with ALTER TABLE … ALTER COLUMN … TYPE bigint", column.field.Name)
 		}
-		if values.Ints[row], s.used = next, next; values.HasNulls() {
+		values.Ints[row], s.Used = next, next
+		if values.HasNulls() {
 			values.Nulls[row] = false
 		}
 	}
@@ -147,17 +127,17 @@ func (t *target) generate(ctx context.Context, column *identityColumn, explicit 
 }
 
 // reserve gives a sequence a new block.
-func (t *target) reserve(ctx context.Context, column *identityColumn, s *sequence, needed int64) error {
-	if time.Since(s.claimedAt) < quicklyUsedUp {
-		s.blockSize = min(s.blockSize*blockGrowth, largestBlock)
+func (t *target) reserve(ctx context.Context, column *identityColumn, s *sequence.Block, needed int64) error {
+	if time.Since(s.ClaimedAt) < quicklyUsedUp {
+		s.Size = min(s.Size*blockGrowth, largestBlock)
 	}
-	s.blockSize = max(s.blockSize, 1)
+	s.Size = max(s.Size, 1)
 	used, err := t.highestStored(ctx, column)
 	if err != nil {
 		return err
 	}
 	propose := func(md *iceberg.Metadata) (constraint.Claim, error) {
-		return column.Claim(md.Properties, column.field.ID, max(used, s.used), max(s.blockSize, needed))
+		return column.Claim(md.Properties, column.field.ID, max(used, s.Used), max(s.Size, needed))
 	}
 	var claim constraint.Claim
 	staged := !t.isCommitted(column)
@@ -169,7 +149,7 @@ func (t *target) reserve(ctx context.Context, column *identityColumn, s *sequenc
 		claim, err = t.commitClaim(ctx, propose)
 	}
 	if err == nil {
-		s.claim, s.staged, s.claimedAt, s.blockSize = &claim, staged, time.Now(), max(s.blockSize, needed)
+		s.Claim, s.Staged, s.ClaimedAt, s.Size = &claim, staged, time.Now(), max(s.Size, needed)
 	}
 	return err
 }

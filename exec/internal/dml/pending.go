@@ -3,9 +3,9 @@ package dml
 import (
 	"context"
 	"maps"
-	"sync"
 
 	"github.com/icebergsql/icebergsql/exec/internal/ndv"
+	"github.com/icebergsql/icebergsql/exec/internal/sequence"
 	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -24,7 +24,7 @@ type pending struct {
 	reservation memory.Reservation
 	statistics  ndv.Tracker
 	// sequences are the blocks of identity values that only this transaction may use.
-	sequences sync.Map
+	sequences sequence.Blocks
 }
 
 // pendingRows are inserted rows that have passed every check. The table is flushed before it is altered,
@@ -82,7 +82,7 @@ func (p *pending) add(ctx context.Context, e *edit) error {
 		}
 	}
 	if rows == nil {
-		if e.st.Explicit { // a table that cannot be written should say so now, and not at commit
+		if e.st.Explicit() { // a table that cannot be written should say so now, and not at commit
 			writer, err := e.newWriter(ctx, nil, false)
 			if err != nil {
 				return err

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
-	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -42,7 +42,7 @@ const (
 
 // target is a branch of a table with the schema that it had when a statement began.
 type target struct {
-	st     *txn.Statement
+	st     *statement.Context
 	table  *txn.Table
 	branch string
 	schema *iceberg.Schema
@@ -51,46 +51,18 @@ type target struct {
 	keys []plan.UniqueKey
 }
 
-// Describe returns what the planner needs to know of a table to change. With reads it may be scanned.
-func Describe(ctx context.Context, table *txn.Table, branch string, reads bool) (*plan.WriteTarget, error) {
-	if reads {
-		if err := table.Flush(ctx); err != nil {
-			return nil, err
-		}
-	}
-	name, schema := table.Name(), table.Metadata().Schema()
-	declared, err := constraint.Parse(table.Metadata().Properties)
+// openTarget opens the table that the planner was told of.
+func openTarget(ctx context.Context, st *statement.Context, described *plan.WriteTarget, row []expr.Column) (*target, error) {
+	st = st.In(described.Catalog)
+	table, err := st.Write(ctx, catalog.Ident{Namespace: described.Namespace, Name: described.Name})
 	if err != nil {
 		return nil, err
 	}
-	if declared.PrimaryKey() == nil && len(schema.IdentifierIDs) > 0 && upsertEnabled(table.Metadata()) {
-		// Other engines declare the key of an upsert table by its identifier fields alone.
-		if err := declared.Add(constraint.Constraint{Name: "identifier fields", Kind: constraint.PrimaryKey, Fields: schema.IdentifierIDs}); err != nil {
-			return nil, err
-		}
-	}
-	declared.Retain(func(id int) bool { return len(schema.Path(id)) == 1 })
-	rows := tablescan.New(name.String(), table.View(), scan.Options{Branch: branch, Schema: schema})
-	described := &plan.WriteTarget{
-		Namespace: name.Namespace, Name: name.Name, Branch: branch, Table: rows, Declared: declared,
-		File: rows.Position(iceberg.FileFieldID), Pos: rows.Position(iceberg.PosFieldID), RowID: rows.Position(iceberg.RowIDFieldID),
-	}
-	for i := range schema.Fields {
-		value, err := datafile.WriteDefault(&schema.Fields[i])
-		if err != nil {
-			return nil, err
-		}
-		described.FieldIDs, described.Defaults = append(described.FieldIDs, schema.Fields[i].ID), append(described.Defaults, value)
-	}
-	return described, nil
-}
-
-func openTable(ctx context.Context, st *txn.Statement, t *plan.WriteTarget) (*txn.Table, error) {
-	return st.Write(ctx, catalog.Ident{Namespace: t.Namespace, Name: t.Name})
+	return newTarget(st, table, described.Branch, row), nil
 }
 
 // newTarget makes up the columns of row if it is nil.
-func newTarget(st *txn.Statement, table *txn.Table, branch string, row []expr.Column) *target {
+func newTarget(st *statement.Context, table *txn.Table, branch string, row []expr.Column) *target {
 	t := &target{st: st, table: table, branch: cmp.Or(branch, iceberg.MainBranch), schema: table.Metadata().Schema(), row: row}
 	if row == nil {
 		for i, field := range t.schema.Fields {

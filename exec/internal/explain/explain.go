@@ -9,7 +9,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -22,7 +22,7 @@ type Run struct {
 }
 
 // Plan returns a statement's plan, a line per row. Run is nil if it was not run.
-func Plan(statement plan.Statement, route offload.Route, run *Run) txn.Result {
+func Plan(bound plan.Statement, route offload.Route, run *Run) statement.Result {
 	w := writer{run: run, lines: vector.NewBatch([]*vector.Type{vector.StringType})}
 	if route.Reason != "" {
 		w.line(0, route.Reason)
@@ -31,17 +31,17 @@ func Plan(statement plan.Statement, route offload.Route, run *Run) txn.Result {
 		w.line(2, "sent as: "+route.SQL)
 	}
 	depth := 0
-	if _, isQuery := statement.(*plan.Query); !isQuery {
-		w.line(0, title(statement))
+	if _, isQuery := bound.(*plan.Query); !isQuery {
+		w.line(0, title(bound))
 		depth++
 	}
-	for _, root := range statement.Queries() {
+	for _, root := range bound.Queries() {
 		w.node(*root, depth)
 	}
 	if run != nil {
 		w.line(0, fmt.Sprintf("Time: %s, peak memory: %d bytes", run.Duration.Round(time.Microsecond), run.Profile.PeakMemory()))
 	}
-	return txn.Result{Columns: []expr.Column{{Name: "plan", Type: vector.StringType}}, Rows: []*vector.Batch{w.lines}}
+	return statement.Result{Columns: []expr.Column{{Name: "plan", Type: vector.StringType}}, Rows: []*vector.Batch{w.lines}}
 }
 
 func title(statement plan.Statement) string {

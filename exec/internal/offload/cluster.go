@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/remote"
 	"github.com/icebergsql/icebergsql/internal/secret"
@@ -75,19 +75,19 @@ type localOnly string
 func (reason localOnly) Error() string { return string(reason) }
 
 // Route decides where root runs.
-func (c *Cluster) Route(ctx context.Context, statement *txn.Statement, root plan.Node) (Route, error) {
-	route, err := c.route(ctx, statement, root)
+func (c *Cluster) Route(ctx context.Context, st *statement.Context, root plan.Node) (Route, error) {
+	route, err := c.route(ctx, st, root)
 	if reason, ok := errors.AsType[localOnly](err); ok {
 		return Route{Reason: "Runs locally: " + string(reason)}, nil
 	}
 	return route, err
 }
 
-func (c *Cluster) route(ctx context.Context, statement *txn.Statement, root plan.Node) (Route, error) {
-	if statement.Explicit {
+func (c *Cluster) route(ctx context.Context, st *statement.Context, root plan.Node) (Route, error) {
+	if st.Explicit() {
 		return Route{}, localOnly("it is part of a transaction")
 	}
-	t := &translator{statement: statement, ctes: map[*plan.CTE]string{}}
+	t := &translator{statement: st, ctes: map[*plan.CTE]string{}}
 	route := t.query(root)
 	if t.err != nil {
 		return Route{}, t.err

@@ -6,14 +6,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 )
 
 // translator writes one plan as SQL: a SELECT for each node, with columns named after their ids.
 type translator struct {
-	statement *txn.Statement
+	statement *statement.Context
 	err       error // the first thing without a translation; the text is then of no use
 	scans     []*plan.Scan
 	probes    []probe

@@ -10,21 +10,21 @@ import (
 
 // Lock notes a table that is read FOR UPDATE or FOR SHARE.
 func (c Catalog) Lock(_ context.Context, locked plan.Table) error {
-	if c.Explicit {
-		c.Locked = append(c.Locked, locked)
+	if c.Explicit() {
+		*c.locked = append(*c.locked, locked)
 	}
 	return nil
 }
 
-// GuardLocks locks the rows that the optimised statement may read from those tables.
-func (c Catalog) GuardLocks(statement plan.Statement) {
-	if len(c.Locked) == 0 {
+// guardLocks locks the rows that the optimised statement may read from those tables.
+func (c Catalog) guardLocks(bound plan.Statement) {
+	if len(*c.locked) == 0 {
 		return
 	}
 	var scans []*plan.Scan
-	for _, root := range statement.Queries() {
+	for _, root := range bound.Queries() {
 		plan.Walk(*root, func(node plan.Node) {
-			if scan, ok := node.(*plan.Scan); ok && slices.Contains(c.Locked, scan.Table) {
+			if scan, ok := node.(*plan.Scan); ok && slices.Contains(*c.locked, scan.Table) {
 				scans = append(scans, scan)
 			}
 		})

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/ddl"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
+	"github.com/icebergsql/icebergsql/exec/internal/system"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -17,7 +18,15 @@ import (
 
 // Catalog is the plan.Catalog of one statement.
 type Catalog struct {
-	*txn.Statement
+	*statement.Context
+	// locked are the tables that the statement reads FOR UPDATE.
+	locked *[]plan.Table
+}
+
+// of returns the catalog that a name begins with, or else the session's.
+func (c Catalog) of(name []string) Catalog {
+	c.Context, _ = c.Locate(name)
+	return c
 }
 
 // target is what a name leads to: a table or view, and perhaps one of the table's parts.
@@ -30,10 +39,10 @@ type target struct {
 
 // Relation implements plan.Catalog.
 func (c Catalog) Relation(ctx context.Context, name []string, at plan.AsOf) (plan.Relation, error) {
-	system, isSystem := ddl.SystemTable(c.Statement, name)
+	systemTable, isSystem := system.Table(c.Context, name)
 	isSystem = isSystem && at == plan.AsOf{}
 	if isSystem && len(name) > 1 {
-		return plan.Relation{Table: system}, nil
+		return plan.Relation{Table: systemTable}, nil
 	}
 	c, name, at, err := c.atRevision(ctx, name, at)
 	if err != nil {
@@ -42,7 +51,7 @@ func (c Catalog) Relation(ctx context.Context, name []string, at plan.AsOf) (pla
 	found, err := c.find(ctx, name)
 	switch {
 	case isSystem && isUndefined(err):
-		return plan.Relation{Table: system}, nil
+		return plan.Relation{Table: systemTable}, nil
 	case err != nil:
 		return plan.Relation{}, err
 	case found.View != nil:
@@ -63,13 +72,13 @@ func isUndefined(err error) bool { return sqlerr.CodeOf(err) == sqlerr.Undefined
 
 // find takes a name for a table's own first, and only then for a table and one of its parts.
 func (c Catalog) find(ctx context.Context, name []string) (target, error) {
-	id := c.Ident(name)
-	relation, err := c.Lookup(ctx, id)
+	in, id := c.Locate(name)
+	relation, err := in.Lookup(ctx, id)
 	if !isUndefined(err) {
 		return target{Relation: relation}, err
 	}
 	for _, reading := range c.otherReadings(name, id) {
-		relation, otherErr := c.Lookup(ctx, reading.Name)
+		relation, otherErr := in.Lookup(ctx, reading.Name)
 		if isUndefined(otherErr) {
 			continue
 		}
@@ -97,7 +106,7 @@ func (c Catalog) otherReadings(name []string, id catalog.Ident) []target {
 	if len(name) == 1 && name[0] == id.Name {
 		return readings
 	}
-	owner := c.Ident(slices.Clone(id.Namespace))
+	_, owner := c.Locate(slices.Clone(id.Namespace))
 	if isMetadataTable(id.Name) {
 		add(target{metadata: strings.ToLower(id.Name)}, owner)
 	}

@@ -56,6 +56,7 @@ func snapshotByID(metadata *iceberg.Metadata, id int64) (scan.Options, error) {
 // atRevision moves time travel from the table to the catalog, if the catalog keeps the history: the
 // version is then a reference, a hash or both, also when written as "table@reference#hash".
 func (c Catalog) atRevision(ctx context.Context, name []string, at plan.AsOf) (Catalog, []string, plan.AsOf, error) {
+	c = c.of(name)
 	versioned, ok := c.Catalog().(catalog.Versioned)
 	if !ok {
 		return c, name, at, nil
@@ -79,9 +80,10 @@ func (c Catalog) atRevision(ctx context.Context, name []string, at plan.AsOf) (C
 	if err != nil {
 		return c, name, at, err
 	}
-	statement := *c.Statement
-	statement.Transaction = txn.Begin(earlier, txn.Options{ReadOnly: "the table is named at a revision"})
-	return Catalog{&statement}, name, at, nil
+	moved := *c.Context
+	moved.Transaction = txn.Begin(earlier, txn.Options{ReadOnly: "the table is named at a revision"})
+	c.Context = &moved
+	return c, name, at, nil
 }
 
 func parseRevision(text string) catalog.Revision {

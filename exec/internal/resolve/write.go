@@ -3,24 +3,29 @@ package resolve
 import (
 	"context"
 
-	"github.com/icebergsql/icebergsql/exec/internal/dml"
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/datafile"
+	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
 // WriteTarget implements plan.WritableCatalog.
 func (c Catalog) WriteTarget(ctx context.Context, name []string, reads bool) (*plan.WriteTarget, error) {
-	table, branch, err := c.locate(ctx, name)
+	c = c.of(name)
+	table, branch, err := c.writable(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return dml.Describe(ctx, table, branch, reads)
+	return c.describeTarget(ctx, table, branch, reads)
 }
 
-// locate finds the table that a statement writes to, and the branch that its name selects, if any.
-func (c Catalog) locate(ctx context.Context, name []string) (*txn.Table, string, error) {
+// writable finds the table that a statement writes to, and the branch that its name selects, if any.
+func (c Catalog) writable(ctx context.Context, name []string) (*txn.Table, string, error) {
 	if err := c.CheckWritable(); err != nil {
 		return nil, "", err
 	}
@@ -39,4 +44,38 @@ func (c Catalog) locate(ctx context.Context, name []string) (*txn.Table, string,
 	}
 	table, err := c.Write(ctx, found.Name)
 	return table, found.ref, err
+}
+
+// describeTarget returns what the planner needs to know of a table to change. With reads it may be scanned.
+func (c Catalog) describeTarget(ctx context.Context, table *txn.Table, branch string, reads bool) (*plan.WriteTarget, error) {
+	if reads {
+		if err := table.Flush(ctx); err != nil {
+			return nil, err
+		}
+	}
+	name, schema := table.Name(), table.Metadata().Schema()
+	declared, err := constraint.Parse(table.Metadata().Properties)
+	if err != nil {
+		return nil, err
+	}
+	if declared.PrimaryKey() == nil && len(schema.IdentifierIDs) > 0 && definition.UpsertEnabled(table.Metadata()) {
+		// Other engines declare the key of an upsert table by its identifier fields alone.
+		if err := declared.Add(constraint.Constraint{Name: "identifier fields", Kind: constraint.PrimaryKey, Fields: schema.IdentifierIDs}); err != nil {
+			return nil, err
+		}
+	}
+	declared.Retain(func(id int) bool { return len(schema.Path(id)) == 1 })
+	rows := tablescan.New(name.String(), table.View(), scan.Options{Branch: branch, Schema: schema})
+	described := &plan.WriteTarget{
+		Catalog: c.CatalogName, Namespace: name.Namespace, Name: name.Name, Branch: branch, Table: rows, Declared: declared,
+		File: rows.Position(iceberg.FileFieldID), Pos: rows.Position(iceberg.PosFieldID), RowID: rows.Position(iceberg.RowIDFieldID),
+	}
+	for i := range schema.Fields {
+		value, err := datafile.WriteDefault(&schema.Fields[i])
+		if err != nil {
+			return nil, err
+		}
+		described.FieldIDs, described.Defaults = append(described.FieldIDs, schema.Fields[i].ID), append(described.Defaults, value)
+	}
+	return described, nil
 }

@@ -11,20 +11,17 @@ import (
 )
 
 // claim checks that a name is free, also of names that differ only in case, and returns it with its
-// namespace spelled as the catalog has it. The session's own namespace is created on first use.
-func (s *Statement) claim(ctx context.Context, id catalog.Ident) (catalog.Ident, error) {
-	if err := s.CheckWritable(); err != nil {
+// namespace spelled as the catalog has it.
+func (t *Transaction) claim(ctx context.Context, id catalog.Ident) (catalog.Ident, error) {
+	if err := t.CheckWritable(); err != nil {
 		return id, err
 	}
-	ns, err := s.ResolveNamespace(ctx, id.Namespace)
-	if sqlerr.CodeOf(err) == sqlerr.UndefinedNamespace && slices.Equal(id.Namespace, s.Namespace) {
-		ns, err = id.Namespace, s.ensureNamespace(ctx, id.Namespace)
-	}
+	ns, err := t.ResolveNamespace(ctx, id.Namespace)
 	if err != nil {
 		return id, err
 	}
 	id.Namespace = ns
-	found, err := s.Lookup(ctx, id)
+	found, err := t.Lookup(ctx, id)
 	switch {
 	case err == nil:
 		return id, sqlerr.New(sqlerr.DuplicateTable, "%q already exists", found.Name)
@@ -35,22 +32,19 @@ func (s *Statement) claim(ctx context.Context, id catalog.Ident) (catalog.Ident,
 }
 
 // CreateTable stages a new table, ready for writing. A taken name is sqlerr.DuplicateTable.
-func (s *Statement) CreateTable(ctx context.Context, id catalog.Ident, def iceberg.TableDefinition) (*Table, error) {
-	id, err := s.claim(ctx, id)
+func (t *Transaction) CreateTable(ctx context.Context, id catalog.Ident, def iceberg.TableDefinition) (*Table, error) {
+	id, err := t.claim(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if def.FormatVersion == 0 {
-		def.FormatVersion = s.FormatVersion
-	}
-	staged, err := table.Create(ctx, s.catalog, id, def)
+	staged, err := table.Create(ctx, t.catalog, id, def)
 	if err != nil {
 		return nil, err
 	}
 	created := &Table{Transaction: staged, tableState: tableState{name: id, written: true}}
-	s.tables = append(s.tables, created)
-	s.names[id.Key()] = entry{ident: id, table: created}
-	return created, s.record(step{change: catalog.Change{Ident: id}, table: created, creates: true})
+	t.tables = append(t.tables, created)
+	t.names[id.Key()] = entry{ident: id, table: created}
+	return created, t.record(step{change: catalog.Change{Ident: id}, table: created, creates: true})
 }
 
 // DropTable removes a table's name and, with purge, its files.
@@ -80,33 +74,33 @@ func (t *Table) identity() iceberg.Requirements {
 }
 
 // Rename gives a table or a view another name.
-func (s *Statement) Rename(ctx context.Context, id, to catalog.Ident) error {
-	found, err := s.Lookup(ctx, id)
+func (t *Transaction) Rename(ctx context.Context, id, to catalog.Ident) error {
+	found, err := t.Lookup(ctx, id)
 	if err != nil {
 		return err
 	}
-	s.names[found.Name.Key()] = entry{ident: found.Name}
-	if to, err = s.claim(ctx, to); err != nil {
+	t.names[found.Name.Key()] = entry{ident: found.Name}
+	if to, err = t.claim(ctx, to); err != nil {
 		return err
 	}
-	s.names[to.Key()] = entry{ident: to, table: found.Table, view: found.View}
+	t.names[to.Key()] = entry{ident: to, table: found.Table, view: found.View}
 	change := catalog.Change{Action: catalog.RenameView, Ident: found.Name, To: to}
 	if found.Table != nil {
 		found.Table.name, change.Action, change.Requirements = to, catalog.RenameTable, found.Table.identity()
 	}
-	return s.record(step{change: change, table: found.Table})
+	return t.record(step{change: change, table: found.Table})
 }
 
 // CreateView defines a view or, with replace, gives an existing one a new version.
-func (s *Statement) CreateView(ctx context.Context, id catalog.Ident, def iceberg.ViewDefinition, replace bool) error {
-	if !s.catalog.Capabilities().Views {
+func (t *Transaction) CreateView(ctx context.Context, id catalog.Ident, def iceberg.ViewDefinition, replace bool) error {
+	if !t.catalog.Capabilities().Views {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "CREATE VIEW is not supported by this catalog")
 	}
 	change := catalog.Change{Action: catalog.CreateView, View: def}
 	var err error
-	if change.Ident, err = s.claim(ctx, id); replace && sqlerr.CodeOf(err) == sqlerr.DuplicateTable {
+	if change.Ident, err = t.claim(ctx, id); replace && sqlerr.CodeOf(err) == sqlerr.DuplicateTable {
 		var found Relation
-		found, err = s.view(ctx, id)
+		found, err = t.view(ctx, id)
 		change.Action, change.Ident = catalog.ReplaceView, found.Name
 	}
 	if err != nil {
@@ -118,8 +112,8 @@ func (s *Statement) CreateView(ctx context.Context, id catalog.Ident, def iceber
 	if err != nil {
 		return err
 	}
-	s.names[change.Ident.Key()] = entry{ident: change.Ident, view: view}
-	return s.record(step{change: change})
+	t.names[change.Ident.Key()] = entry{ident: change.Ident, view: view}
+	return t.record(step{change: change})
 }
 
 // DropView removes a view.

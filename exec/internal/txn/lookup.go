@@ -18,6 +18,14 @@ type Relation struct {
 	View  *iceberg.ViewMetadata
 }
 
+// Metadata returns the table's metadata, or nil for a view.
+func (r Relation) Metadata() *iceberg.Metadata {
+	if r.Table == nil {
+		return nil
+	}
+	return r.Table.Metadata()
+}
+
 // Lookup finds a table or view. An exact match wins over one that differs in case. A missing one is
 // sqlerr.UndefinedTable, even if its namespace is missing too.
 func (t *Transaction) Lookup(ctx context.Context, id catalog.Ident) (Relation, error) {

@@ -85,8 +85,8 @@ func (t *Transaction) recreateNamespace(ctx context.Context, ns catalog.Namespac
 	return nil
 }
 
-// ensureNamespace creates a namespace and its parents for good, whoever else is doing the same.
-func (t *Transaction) ensureNamespace(ctx context.Context, ns catalog.Namespace) error {
+// EnsureNamespace creates a namespace and its parents for good, whoever else is doing the same.
+func (t *Transaction) EnsureNamespace(ctx context.Context, ns catalog.Namespace) error {
 	if t.namespaceIsDropped(ns) {
 		return t.recreateNamespace(ctx, ns, nil)
 	}

@@ -9,7 +9,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
@@ -25,13 +24,14 @@ type Options struct {
 	Sequential bool
 	// Serializable makes the commit fail if any table that was read has changed since.
 	Serializable bool
+	// Explicit is true for BEGIN … COMMIT, and false for a statement that commits by itself.
+	Explicit bool
 	// Reader, unless nil, loads tables in place of the catalog.
 	Reader catalog.Reader
 }
 
 // Transaction is uncommitted work on one catalog.
 type Transaction struct {
-	Began time.Time
 	// Retries counts the races that Commit lost.
 	Retries int
 
@@ -110,7 +110,7 @@ func Begin(cat catalog.Catalog, options Options) *Transaction {
 	if options.Reader == nil {
 		options.Reader = cat.NewReader()
 	}
-	return &Transaction{Began: time.Now(), catalog: cat, options: options, state: state{names: map[string]entry{}}}
+	return &Transaction{catalog: cat, options: options, state: state{names: map[string]entry{}}}
 }
 
 // Catalog returns the catalog itself, for what takes effect outside the transaction.
@@ -122,6 +122,35 @@ func (t *Transaction) CheckWritable() error {
 		return sqlerr.New(sqlerr.ReadOnly, "cannot write: %s", t.options.ReadOnly)
 	}
 	return nil
+}
+
+// Explicit reports whether the transaction is one between BEGIN and COMMIT.
+func (t *Transaction) Explicit() bool { return t.options.Explicit }
+
+// CheckAutocommit refuses, in an explicit transaction, something that takes effect at once.
+func (t *Transaction) CheckAutocommit(what string) error {
+	if t.options.Explicit {
+		return sqlerr.New(sqlerr.ActiveTransaction, "%s cannot be rolled back, so it cannot run inside a transaction", what)
+	}
+	return nil
+}
+
+// CheckHistory refuses something that needs a table's own history, if the catalog keeps none.
+func (t *Transaction) CheckHistory(what string) error {
+	if t.catalog.Capabilities().History {
+		return nil
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported, "%s is not supported by this catalog, which keeps history in its own branches and tags", what)
+}
+
+// Versioned returns the catalog if it has branches and tags of its own.
+func (t *Transaction) Versioned(what string) (catalog.Versioned, error) {
+	cat, ok := t.catalog.(catalog.Versioned)
+	if !ok {
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported,
+			"%s needs a Nessie catalog; the branches and tags of one table are made by ALTER TABLE … CREATE BRANCH and listed in \"t$refs\"", what)
+	}
+	return cat, nil
 }
 
 // Written returns the names under which the tables that were opened for writing were found.

@@ -46,7 +46,7 @@ func (b *binder) drop(s *syntax.Drop) plan.Statement {
 
 func (b *binder) callProcedure(s *syntax.CallProcedure) plan.Statement {
 	switch qualifier := strings.ToLower(s.Call.Qualifier.String()); qualifier {
-	case "", "system", "iceberg_catalog.system":
+	case "", "system", b.env.Catalog + ".system":
 	default:
 		fail(s.Call.Pos, sqlerr.UndefinedFunction, "procedure %s.%s does not exist; procedures are named alone or after \"system.\"", qualifier, s.Call.Name)
 	}

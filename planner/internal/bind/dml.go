@@ -84,7 +84,8 @@ func (w *writing) columns(names []syntax.Ident) []int {
 
 // scopeOver returns the scope in which the table's name and columns stand for the given ones.
 func (w *writing) scopeOver(columns []expr.Column) *scope {
-	return scopeOf(&rangeVar{columnList: listOf(columns), name: w.table.Name.String(), fullName: w.Target.Table.Name()}, w.table.Alias)
+	target := &rangeVar{columnList: listOf(columns), name: w.table.Name.String(), fullName: w.Target.Table.Name(), catalog: w.Target.Catalog}
+	return scopeOf(target, w.table.Alias)
 }
 
 // columnDefault is what a row gets when it has no value for a column. For an identity that is null.

@@ -66,7 +66,7 @@ func (b *binder) namedTable(t *syntax.Table) (plan.Node, *scope) {
 			fail(t.AsOf.Pos, sqlerr.WrongObjectType, "%q is a view, which has no versions; put the time travel in its query", t.Name.String())
 		}
 		node := b.view(relation.View, t.Pos)
-		table := &rangeVar{columnList: listOf(node.Columns()), name: t.Name.String(), fullName: relation.View.Name}
+		table := &rangeVar{columnList: listOf(node.Columns()), name: t.Name.String(), fullName: relation.View.Name, catalog: b.env.Catalog}
 		return node, scopeOf(table, t.Alias)
 	}
 	if catalog, ok := b.catalog.(locker); ok && b.locking {
@@ -124,7 +124,7 @@ func (b *binder) scan(t *syntax.Table, table plan.Table) (*plan.Scan, *scope) {
 		node.Reads[i] = plan.ScanColumn{Column: column, Path: []int{i}}
 		columns[i] = scopeColumn{name: field.Name, value: expr.Ref(column), hidden: field.Hidden}
 	}
-	item := &rangeVar{columnList: &columnList{columns: columns}, name: t.Name.String(), fullName: table.Name(), source: table}
+	item := &rangeVar{columnList: &columnList{columns: columns}, name: t.Name.String(), fullName: table.Name(), catalog: b.env.Catalog, source: table}
 	return node, scopeOf(item, t.Alias)
 }
 

@@ -10,9 +10,6 @@ import (
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
 )
 
-// catalogName may begin any qualified name, and means the connected catalog.
-const catalogName = "iceberg_catalog"
-
 // scopeColumn is a name that an expression may use.
 type scopeColumn struct {
 	name   string
@@ -127,6 +124,7 @@ type rangeVar struct {
 	*columnList
 	name     string     // the alias, or the dotted name as written
 	fullName string     // the catalog's name of a table without an alias
+	catalog  string     // the name of that catalog, which may begin a qualifier
 	source   plan.Table // nil unless the item is a scan
 
 	// place holds the input of the first join that the item takes part in, and present is a column
@@ -139,7 +137,7 @@ func (r *rangeVar) answersTo(qualifier string) bool {
 	if r.fullName == "" {
 		return strings.EqualFold(r.name, qualifier)
 	}
-	qualifier = strings.TrimPrefix(strings.ToLower(qualifier), catalogName+".")
+	qualifier = strings.TrimPrefix(strings.ToLower(qualifier), r.catalog+".")
 	return strings.HasSuffix("."+strings.ToLower(r.name), "."+qualifier) ||
 		strings.HasSuffix("."+strings.ToLower(r.fullName), "."+qualifier)
 }

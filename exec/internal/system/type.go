@@ -1,10 +1,12 @@
-package ddl
+package system
 
 import (
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/rowset"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/internal/pgtype"
 )
@@ -36,10 +38,10 @@ type systemColumn struct {
 	length, precision, radix, scale, datetimePrecision any
 }
 
-func (d *definition) systemColumn(field iceberg.Field, mysql bool) systemColumn {
-	declared := d.declared.Columns[field.ID]
+func describeColumn(d *definition.Definition, field iceberg.Field, mysql bool) systemColumn {
+	declared := d.Declared.Columns[field.ID]
 	base, argument, _ := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(declared.Type, " unsigned"), ")"), "(")
-	c := systemColumn{modifier: pgtype.NoModifier, length: orNull(declared.MaxLength)}
+	c := systemColumn{modifier: pgtype.NoModifier, length: rowset.OrNull(declared.MaxLength)}
 	var ok bool
 	if c.Type, ok = findSystemType(base); !ok || strings.HasSuffix(declared.Type, " unsigned") {
 		c.Type, _ = findSystemType(field.Type.Kind.String())
@@ -52,7 +54,7 @@ func (d *definition) systemColumn(field iceberg.Field, mysql bool) systemColumn 
 		c.precision, c.radix, c.scale, parameters = t.Precision, 10, t.Scale, fmt.Sprintf("(%d,%d)", t.Precision, t.Scale)
 		c.modifier = pgtype.DecimalModifier(t.Precision, t.Scale)
 	case c.BinaryDigits > 0:
-		c.precision, c.radix, c.scale = c.BinaryDigits, 2, when(!t.Kind.IsFloating(), 0)
+		c.precision, c.radix, c.scale = c.BinaryDigits, 2, rowset.When(!t.Kind.IsFloating(), 0)
 	case t.Kind == iceberg.TimestampNs || t.Kind == iceberg.TimestampTzNs:
 		c.datetimePrecision = 9
 	case t.Kind.IsTimestamp() || t.Kind == iceberg.Time:
@@ -63,7 +65,7 @@ func (d *definition) systemColumn(field iceberg.Field, mysql bool) systemColumn 
 	}
 	switch {
 	case field.Type.Kind.IsNested() || field.Type.Kind == iceberg.Fixed:
-		c.full = typeSQL(field.Type)
+		c.full = definition.TypeSQL(field.Type)
 	case mysql && declared.Type != "":
 		c.full, c.MySQL = declared.Type, base
 	case mysql:

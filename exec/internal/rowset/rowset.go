@@ -1,4 +1,5 @@
-package ddl
+// Package rowset builds the small results of SHOW, CALL and the system tables, a row at a time.
+package rowset
 
 import (
 	"fmt"
@@ -6,7 +7,7 @@ import (
 	"time"
 
 	"github.com/icebergsql/icebergsql/exec/internal/source"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -17,8 +18,8 @@ var headerTypes = map[string]*vector.Type{
 	"ints": vector.ListOf(vector.BigIntType), "map": vector.MapOf(vector.StringType, vector.StringType),
 }
 
-// parseHeader reads names separated by spaces. Each is a string's, unless a colon and a key of headerTypes follow.
-func parseHeader(header string) (fields []plan.TableField) {
+// ParseHeader reads names separated by spaces. Each is a string's, unless a colon and a key of headerTypes follow.
+func ParseHeader(header string) (fields []plan.TableField) {
 	for column := range strings.FieldsSeq(header) {
 		name, kind, _ := strings.Cut(column, ":")
 		fields = append(fields, plan.TableField{Name: name, Type: headerTypes[kind]})
@@ -26,25 +27,29 @@ func parseHeader(header string) (fields []plan.TableField) {
 	return fields
 }
 
-// rows is a small result that is built a row at a time.
-type rows struct {
+// Rows is a small result.
+type Rows struct {
 	fields []plan.TableField
 	batch  *vector.Batch
 }
 
-func newRows(header string) *rows {
-	fields := parseHeader(header)
-	return &rows{fields, source.EmptyBatch(fields)}
+// New returns no rows yet, under a header as ParseHeader reads it.
+func New(header string) *Rows {
+	fields := ParseHeader(header)
+	return &Rows{fields, source.EmptyBatch(fields)}
 }
 
-// add appends a row with one value for each column. Nil is NULL.
-func (r *rows) add(values ...any) *rows {
+// Add appends a row with one value for each column. Nil is NULL.
+func (r *Rows) Add(values ...any) *Rows {
 	for i, column := range r.batch.Columns {
 		column.AppendValue(valueOf(values[i], column.Type))
 	}
 	r.batch.Len++
 	return r
 }
+
+// Batch returns the rows that were added.
+func (r *Rows) Batch() *vector.Batch { return r.batch }
 
 func valueOf(value any, t *vector.Type) vector.Value {
 	switch v := value.(type) {
@@ -70,26 +75,27 @@ func valueOf(value any, t *vector.Type) vector.Value {
 	return vector.StringValue(fmt.Sprint(value))
 }
 
-// orNull turns a zero value into NULL.
-func orNull[T comparable](value T) any {
+// OrNull turns a zero value into NULL.
+func OrNull[T comparable](value T) any {
 	var zero T
-	return when(value != zero, value)
+	return When(value != zero, value)
 }
 
-// when returns value if the condition holds, and NULL if not.
-func when(condition bool, value any) any {
+// When returns value if the condition holds, and NULL if not.
+func When(condition bool, value any) any {
 	if condition {
 		return value
 	}
 	return nil
 }
 
-func resultOf(r *rows, err error) (txn.Result, error) {
+// Result returns the rows as the result of a statement, unless there is an error.
+func Result(r *Rows, err error) (statement.Result, error) {
 	if err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	var ids expr.IDs
-	var result txn.Result
+	var result statement.Result
 	for _, field := range r.fields {
 		result.Columns = append(result.Columns, ids.NewColumn(field.Name, field.Type))
 	}
@@ -97,4 +103,12 @@ func resultOf(r *rows, err error) (txn.Result, error) {
 		result.Rows = []*vector.Batch{r.batch}
 	}
 	return result, nil
+}
+
+// Choose returns yes if the condition holds, and no if not.
+func Choose[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
 }

@@ -1,4 +1,4 @@
-package compact
+package maintenance
 
 import (
 	"context"
@@ -24,8 +24,8 @@ import (
 
 const concurrentFooters = 16
 
-// AddOptions are the arguments of add_files.
-type AddOptions struct {
+// AddFiles stages existing Parquet files as they are. Their metrics come from their footers.
+type AddFiles struct {
 	// Source is a Parquet file, or a directory of them that may have Hive's name=value levels. Spark's
 	// form, `parquet`.`location`, is understood too.
 	Source string
@@ -39,11 +39,8 @@ type Added struct {
 	Files, Partitions int64
 }
 
-// AddFiles stages existing Parquet files as they are. Their metrics come from their footers.
-func AddFiles(ctx context.Context, st *txn.Statement, t *txn.Table, options AddOptions) (Added, error) {
-	if _, err := st.ExternalStore("add_files"); err != nil {
-		return Added{}, err
-	}
+func (options AddFiles) run(ctx context.Context, w *workplace) (Added, error) {
+	t := w.table
 	if err := refuseConstraints(t); err != nil {
 		return Added{}, err
 	}
@@ -54,7 +51,7 @@ func AddFiles(ctx context.Context, st *txn.Statement, t *txn.Table, options AddO
 	if err != nil {
 		return Added{}, err
 	}
-	files, err := describeAll(ctx, st, t, sources)
+	files, err := describeAll(ctx, w.execution.Env, t, sources)
 	if err != nil {
 		return Added{}, err
 	}
@@ -101,7 +98,7 @@ type sourceFile struct {
 	directories map[string]string
 }
 
-func listSources(ctx context.Context, store *blobio.Store, options AddOptions) (files []sourceFile, err error) {
+func listSources(ctx context.Context, store *blobio.Store, options AddFiles) (files []sourceFile, err error) {
 	root := options.Source
 	if format, location, ok := strings.Cut(root, ".`"); ok && strings.HasSuffix(location, "`") {
 		if format = strings.Trim(format, "`"); !strings.EqualFold(format, "parquet") {
@@ -163,7 +160,7 @@ func hiveDirectories(location string) map[string]string {
 	return values
 }
 
-func describeAll(ctx context.Context, st *txn.Statement, t *txn.Table, sources []sourceFile) ([]*datafile.ExistingFile, error) {
+func describeAll(ctx context.Context, env *function.Env, t *txn.Table, sources []sourceFile) ([]*datafile.ExistingFile, error) {
 	const lot = 256
 	md, files, report := t.Metadata(), make([]*datafile.ExistingFile, len(sources)), progress.From(ctx)
 	for first := 0; first < len(sources); first += lot {
@@ -174,7 +171,7 @@ func describeAll(ctx context.Context, st *txn.Statement, t *txn.Table, sources [
 			if files[first+i] = file; err != nil || file.RecordCount == 0 {
 				return err
 			}
-			if err := place(file, source.directories, md, st.Env); err != nil {
+			if err := place(file, source.directories, md, env); err != nil {
 				return sqlerr.New(sqlerr.CodeOf(err), "%s cannot be added: %w", blobio.Redact(file.Path), err)
 			}
 			return nil

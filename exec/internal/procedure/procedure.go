@@ -1,4 +1,6 @@
-package ddl
+// Package procedure runs CALL. A procedure is one entry in procedures: it turns its arguments into typed
+// options, and its outcome into rows. The work itself is done elsewhere, mostly in package maintenance.
+package procedure
 
 import (
 	"cmp"
@@ -8,7 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/maintenance"
+	"github.com/icebergsql/icebergsql/exec/internal/rowset"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -22,7 +26,19 @@ import (
 type procedure struct {
 	parameters string
 	required   int
-	run        func(ctx context.Context, st *txn.Statement, args arguments) (*rows, error)
+	run        func(ctx context.Context, c call) (*rowset.Rows, error)
+}
+
+// call is one CALL. Every procedure has the parameter table, whose parts may be in double quotes or backticks.
+type call struct {
+	*statement.Context
+	table catalog.Ident
+	args  arguments
+}
+
+// runJob does a job on the table of a call.
+func runJob[R any](ctx context.Context, c call, job maintenance.Job[R]) (R, error) {
+	return maintenance.Run(ctx, c.Transaction, c.table, c.Execution, job)
 }
 
 var procedures = map[string]procedure{
@@ -38,25 +54,27 @@ var procedures = map[string]procedure{
 	"rewrite_manifests":     {"table", 1, rewriteManifests},
 }
 
-func call(ctx context.Context, st *txn.Statement, s *plan.CallProcedure) (txn.Result, error) {
+// Run runs a CALL.
+func Run(ctx context.Context, st *statement.Context, s *plan.CallProcedure) (statement.Result, error) {
 	p, ok := procedures[s.Name]
 	if !ok {
 		names := slices.Sorted(maps.Keys(procedures))
-		return txn.Result{}, sqlerr.New(sqlerr.UndefinedFunction, "procedure %q does not exist%s", s.Name,
+		return statement.Result{}, sqlerr.New(sqlerr.UndefinedFunction, "procedure %q does not exist%s", s.Name,
 			cmp.Or(sqlerr.Suggest(s.Name, names), "; there are "+strings.Join(names, ", ")))
 	}
 	args, err := p.bind(s, st.Env)
 	if err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
-	return resultOf(p.run(ctx, st, args))
+	st, table := st.Locate(sqltext.SplitName(args["table"].Text))
+	return rowset.Result(p.run(ctx, call{st, table, args}))
 }
 
 // arguments holds the arguments that were given and are not NULL, in their parameters' types.
 type arguments map[string]vector.Value
 
 func (p procedure) bind(s *plan.CallProcedure, env *function.Env) (arguments, error) {
-	parameters := parseHeader(p.parameters)
+	parameters := rowset.ParseHeader(p.parameters)
 	names := make([]string, len(parameters))
 	for i, parameter := range parameters {
 		names[i] = parameter.Name
@@ -122,9 +140,4 @@ func (a arguments) texts(name string) map[string]string {
 		entries[pair[0].Text] = pair[1].Text
 	}
 	return entries
-}
-
-// table reads the name in an argument, whose parts may be in double quotes or backticks.
-func (a arguments) table(st *txn.Statement) catalog.Ident {
-	return st.Ident(sqltext.SplitName(a["table"].Text))
 }

@@ -1,5 +1,4 @@
-// Package compact holds the maintenance that works on data files: rewriting them, and adding existing ones.
-package compact
+package maintenance
 
 import (
 	"cmp"
@@ -9,7 +8,6 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/ndv"
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
@@ -25,8 +23,9 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// RewriteOptions are the arguments of rewrite_data_files. Each zero value is its default.
-type RewriteOptions struct {
+// Compact stages new files, of the current partition spec and without deleted rows, in place of old ones. Rows
+// keep their lineage. The commit fails if others delete from the old files meanwhile. Each zero value is its default.
+type Compact struct {
 	Branch string
 	// Filter chooses the files that may have a matching row. All their rows are kept.
 	Filter *predicate.Predicate
@@ -43,18 +42,17 @@ type RewriteOptions struct {
 	RewriteAll          bool
 }
 
-// Rewritten says what RewriteDataFiles did.
+// Rewritten says what Compact did.
 type Rewritten struct {
 	RewrittenFiles, AddedFiles, RewrittenBytes, RemovedDeleteFiles int64
 }
 
-// RewriteDataFiles stages new files, of the current partition spec and without deleted rows, in place of
-// old ones. Rows keep their lineage. The commit fails if others delete from the old files meanwhile.
-func RewriteDataFiles(ctx context.Context, st *txn.Statement, t *txn.Table, options RewriteOptions) (Rewritten, error) {
+func (c Compact) run(ctx context.Context, w *workplace) (Rewritten, error) {
+	t := w.table
 	if err := t.Flush(ctx); err != nil {
 		return Rewritten{}, err
 	}
-	r := &rewrite{RewriteOptions: options, st: st, table: t, md: t.Metadata()}
+	r := &rewrite{Compact: c, workplace: w, md: t.Metadata()}
 	if err := r.applyDefaults(); err != nil {
 		return Rewritten{}, err
 	}
@@ -82,9 +80,8 @@ func RewriteDataFiles(ctx context.Context, st *txn.Statement, t *txn.Table, opti
 }
 
 type rewrite struct {
-	RewriteOptions
-	st         *txn.Statement
-	table      *txn.Table
+	Compact
+	*workplace
 	md         *iceberg.Metadata
 	statistics ndv.Tracker
 }
@@ -167,7 +164,7 @@ func (r *rewrite) writeOptions() (datafile.WriteOptions, error) {
 	schema := r.md.Schema()
 	options := datafile.WriteOptions{
 		Fields: schema.Fields, TargetSize: r.TargetSize, Presorted: r.Sort,
-		Threads: r.st.Execution.Threads, Sketches: r.statistics.Sketches(schema, r.st.Execution),
+		Threads: r.execution.Threads, Sketches: r.statistics.Sketches(schema, r.execution),
 	}
 	if r.md.FormatVersion >= 3 {
 		options.Fields = datafile.WithLineage(options.Fields)
@@ -196,14 +193,14 @@ func (r *rewrite) copyRows(ctx context.Context, tasks []scan.Task) ([]manifest.D
 	if err != nil {
 		return nil, err
 	}
-	options.Memory = r.st.Execution.Budget.NewAccount()
+	options.Memory = r.execution.Budget.NewAccount()
 	defer options.Memory.Close()
 	writer, err := datafile.NewWriter(ctx, r.md, r.table.Base().Store, options)
 	if err != nil {
 		return nil, err
 	}
 	defer writer.Abort()
-	cursor := operator.Open(ctx, root, r.st.Execution)
+	cursor := operator.Open(ctx, root, r.execution)
 	defer cursor.Close()
 	var done, total int64
 	exact := true

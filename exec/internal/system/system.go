@@ -1,4 +1,5 @@
-package ddl
+// Package system serves the tables of information_schema and pg_catalog. Each is one entry in its schema's map.
+package system
 
 import (
 	"context"
@@ -7,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/rowset"
 	"github.com/icebergsql/icebergsql/exec/internal/source"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/expr"
@@ -21,10 +24,17 @@ import (
 // from the cheapest to serve to the dearest.
 type systemView struct {
 	header     string
-	fixed      func(out *rows)
-	namespace  func(out *rows, ns string)
-	name       func(out *rows, id catalog.Ident, isView bool)
-	definition func(out *rows, d *definition, mysql bool)
+	fixed      func(out *output)
+	namespace  func(out *output, ns string)
+	name       func(out *output, id catalog.Ident, isView bool)
+	definition func(out *output, d *definition.Definition)
+}
+
+// output is the rows of a system table, with what they say of the session.
+type output struct {
+	*rowset.Rows
+	catalog string
+	mysql   bool
 }
 
 var systemViews = map[string]map[string]systemView{"information_schema": informationSchema, "pg_catalog": pgCatalog}
@@ -37,11 +47,15 @@ var (
 	tableOIDColumns  = []string{"attrelid", "objoid", "conrelid", "indrelid"}
 )
 
-func isSystemNamespace(name string) bool { return systemViews[strings.ToLower(name)] != nil }
+// IsNamespace reports whether a name is that of a schema of system tables.
+func IsNamespace(name string) bool { return systemViews[strings.ToLower(name)] != nil }
 
-// SystemTable returns a table of information_schema or pg_catalog. A bare name is looked up in the latter.
-func SystemTable(st *txn.Statement, name []string) (source.Table, bool) {
-	path := strings.TrimPrefix(strings.ToLower(strings.Join(name, ".")), txn.CatalogName+".")
+// Table returns a table of information_schema or pg_catalog. A bare name is looked up in the latter.
+func Table(st *statement.Context, name []string) (source.Table, bool) {
+	path := strings.ToLower(strings.Join(name, "."))
+	if first, rest, qualified := strings.Cut(path, "."); qualified && st.In(first) != nil {
+		st, path = st.In(first), rest
+	}
 	if !strings.Contains(path, ".") {
 		path = "pg_catalog." + path
 	}
@@ -50,8 +64,11 @@ func SystemTable(st *txn.Statement, name []string) (source.Table, bool) {
 	if !ok {
 		return nil, false
 	}
-	t := &systemTable{view: view, catalog: st.Catalog(), session: st.Namespace, mysql: st.Env.MySQL, known: map[string]knownRelation{}}
-	fields := parseHeader(view.header)
+	t := &systemTable{
+		view: view, catalog: st.Catalog(), catalogName: st.CatalogName, session: st.Namespace, mysql: st.Env.MySQL,
+		known: map[string]knownRelation{},
+	}
+	fields := rowset.ParseHeader(view.header)
 	if t.mysql {
 		// MySQL's clients look for these names in upper case.
 		for i := range fields {
@@ -60,7 +77,7 @@ func SystemTable(st *txn.Statement, name []string) (source.Table, bool) {
 	}
 	t.Table = source.InMemory(path, fields, nil)
 	for _, relation := range st.Known() {
-		t.known[relation.Name.Key()] = knownRelation{relation.Name, metadataOf(relation), relation.View}
+		t.known[relation.Name.Key()] = knownRelation{relation.Name, relation.Metadata(), relation.View}
 	}
 	return t, true
 }
@@ -69,11 +86,12 @@ func SystemTable(st *txn.Statement, name []string) (source.Table, bool) {
 // the transaction, so it has its own copy of what the transaction knows.
 type systemTable struct {
 	plan.Table
-	view    systemView
-	catalog catalog.Catalog
-	session catalog.Namespace
-	mysql   bool
-	known   map[string]knownRelation
+	view        systemView
+	catalog     catalog.Catalog
+	catalogName string
+	session     catalog.Namespace
+	mysql       bool
+	known       map[string]knownRelation
 }
 
 // knownRelation has neither table nor view when the transaction has dropped the name.
@@ -85,16 +103,16 @@ type knownRelation struct {
 
 func (t *systemTable) Open(ctx context.Context, request source.Request) (source.Source, error) {
 	return source.InMemory(t.Name(), t.Fields(), func(ctx context.Context) (*vector.Batch, error) {
-		scan := systemScan{systemTable: t, request: request, out: newRows(t.view.header)}
+		scan := systemScan{systemTable: t, request: request, out: &output{rowset.New(t.view.header), t.catalogName, t.mysql}}
 		err := scan.run(ctx)
-		return scan.out.batch, err
+		return scan.out.Batch(), err
 	}).Open(ctx, request)
 }
 
 type systemScan struct {
 	*systemTable
 	request source.Request
-	out     *rows
+	out     *output
 }
 
 func (s *systemScan) run(ctx context.Context) error {
@@ -113,7 +131,7 @@ func (s *systemScan) run(ctx context.Context) error {
 			continue
 		}
 		listed, err := s.list(ctx, ns)
-		if tolerateHidden(err) != nil {
+		if IgnoreHidden(err) != nil {
 			return err
 		}
 		relations = append(relations, listed...)
@@ -126,9 +144,9 @@ type listedRelation struct {
 	isView bool
 }
 
-// tolerateHidden leaves out what has just been dropped, and what the user may not see.
-func tolerateHidden(err error) error {
-	return tolerate(true, err, sqlerr.UndefinedNamespace, sqlerr.UndefinedTable, sqlerr.InsufficientPrivilege)
+// IgnoreHidden leaves out what has just been dropped, and what the user may not see.
+func IgnoreHidden(err error) error {
+	return sqlerr.Ignore(err, sqlerr.UndefinedNamespace, sqlerr.UndefinedTable, sqlerr.InsufficientPrivilege)
 }
 
 // namespaces lists every namespace that the scan may want. The session's own always exists.
@@ -139,7 +157,7 @@ func (s *systemScan) namespaces(ctx context.Context) ([]catalog.Namespace, error
 	}
 	for pending := []catalog.Namespace{nil}; len(pending) > 0; pending = pending[1:] {
 		children, err := s.catalog.ListNamespaces(ctx, pending[0])
-		if err := tolerateHidden(err); err != nil {
+		if err := IgnoreHidden(err); err != nil {
 			return nil, err
 		}
 		for _, child := range children {
@@ -174,8 +192,8 @@ func (s *systemScan) addRelations(ctx context.Context, relations []listedRelatio
 		}
 		d, err := s.load(ctx, r.Ident, r.isView)
 		if err == nil {
-			s.view.definition(s.out, d, s.mysql)
-		} else if tolerateHidden(err) != nil {
+			s.view.definition(s.out, d)
+		} else if IgnoreHidden(err) != nil {
 			return err
 		}
 	}
@@ -196,7 +214,8 @@ func (s *systemScan) list(ctx context.Context, ns catalog.Namespace) ([]listedRe
 		if !slices.Equal(known.name.Namespace, ns) {
 			continue
 		}
-		if isView[known.name.Name] = known.view != nil; known.view == nil && known.table == nil {
+		isView[known.name.Name] = known.view != nil
+		if known.view == nil && known.table == nil {
 			delete(isView, known.name.Name)
 		}
 	}
@@ -207,22 +226,22 @@ func (s *systemScan) list(ctx context.Context, ns catalog.Namespace) ([]listedRe
 	return listed, err
 }
 
-func (s *systemScan) load(ctx context.Context, id catalog.Ident, isView bool) (*definition, error) {
+func (s *systemScan) load(ctx context.Context, id catalog.Ident, isView bool) (*definition.Definition, error) {
 	if known, ok := s.known[id.Key()]; ok {
-		return define(id, known.table, known.view)
+		return definition.Of(id, known.table, known.view)
 	}
 	if isView {
 		view, err := s.catalog.LoadView(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		return define(id, nil, view)
+		return definition.Of(id, nil, view)
 	}
 	table, err := s.catalog.LoadTable(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return define(id, table.Metadata, nil)
+	return definition.Of(id, table.Metadata, nil)
 }
 
 func (s *systemScan) isOneOf(id expr.ColumnID, names []string) bool {

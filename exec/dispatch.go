@@ -1,0 +1,74 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/icebergsql/icebergsql/exec/internal/ddl"
+	"github.com/icebergsql/icebergsql/exec/internal/dml"
+	"github.com/icebergsql/icebergsql/exec/internal/files"
+	"github.com/icebergsql/icebergsql/exec/internal/maintenance"
+	"github.com/icebergsql/icebergsql/exec/internal/procedure"
+	"github.com/icebergsql/icebergsql/exec/internal/show"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/plan"
+)
+
+func (x *execution) execute(ctx context.Context, bound plan.Statement) (statement.Result, error) {
+	var none statement.Result
+	switch s := bound.(type) {
+	case *plan.Explain:
+		return x.explain(ctx, s)
+	case *plan.Begin:
+		return none, x.Begin(s.Isolation, s.ReadOnly)
+	case *plan.SetTransaction:
+		return none, x.setTransaction(s)
+	case *plan.Commit:
+		return none, x.commitOpen(ctx, x.meter)
+	case *plan.Rollback:
+		if s.Savepoint != "" {
+			return none, x.rollbackTo(ctx, s.Savepoint)
+		}
+		return none, x.Rollback(ctx)
+	case *plan.Savepoint:
+		return none, x.savepoint(s)
+	case *plan.Set:
+		return none, x.set(s)
+	case *plan.ShowSetting:
+		return x.show(s.Name)
+	case *plan.Use:
+		return none, x.use(ctx, x.statement, s.Namespace)
+	case *plan.CopyTo:
+		exported, err := files.Export(ctx, x.statement.ForFiles(), s)
+		return statement.Result{RowsAffected: exported.RowsAffected}, err
+	case *plan.UseReference:
+		return none, x.useReference(ctx, s.Revision)
+	}
+	x.changes = true
+	return runInTransaction(ctx, x.statement, bound)
+}
+
+// runInTransaction hands a statement that works on the transaction to the package for its kind.
+func runInTransaction(ctx context.Context, st *statement.Context, bound plan.Statement) (statement.Result, error) {
+	if command, ok := bound.(plan.Command); ok && command.Writes() {
+		if err := st.CheckWritable(); err != nil {
+			return statement.Result{}, err
+		}
+	}
+	switch s := bound.(type) {
+	case *plan.Write:
+		return dml.Write(ctx, st, s)
+	case *plan.Truncate:
+		return dml.Truncate(ctx, st, s)
+	case *plan.Analyze:
+		id := catalog.Ident{Namespace: s.Target.Namespace, Name: s.Target.Name}
+		job := maintenance.Analyze{Branch: s.Target.Branch, Columns: s.Columns}
+		_, err := maintenance.Run(ctx, st.In(s.Target.Catalog).Transaction, id, st.Execution, job)
+		return statement.Result{}, err
+	case *plan.Show:
+		return show.Run(ctx, st, s)
+	case *plan.CallProcedure:
+		return procedure.Run(ctx, st, s)
+	}
+	return ddl.Run(ctx, st, bound)
+}

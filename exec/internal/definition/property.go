@@ -1,0 +1,22 @@
+package definition
+
+import "github.com/icebergsql/icebergsql/iceberg"
+
+// Properties that stand for a part of the metadata itself.
+const (
+	LocationProperty = "location"
+	VersionProperty  = "format-version"
+)
+
+// LocationProperties name paths. No other table may share them, or one could delete the other's files.
+var LocationProperties = []string{
+	LocationProperty, "write.data.path", "write.metadata.path", "write.folder-storage.path", "write.object-storage.path", "icebergsql.former-locations",
+}
+
+// ViewDialect names our SQL among a view's representations.
+const ViewDialect = "icebergsql"
+
+// UpsertEnabled reports whether the table asks that a row replace the one with the same identifier fields.
+func UpsertEnabled(md *iceberg.Metadata) bool {
+	return md.FormatVersion >= 2 && md.BoolProperty("write.upsert.enabled", false)
+}

@@ -1,0 +1,71 @@
+package statement
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// In returns the statement as it works on another catalog, or nil if there is none of that name.
+func (c *Context) In(catalogName string) *Context {
+	if strings.EqualFold(catalogName, c.CatalogName) {
+		return c
+	}
+	tx := c.Transactions.In(catalogName)
+	if tx == nil {
+		return nil
+	}
+	moved := *c
+	moved.Transaction, moved.CatalogName = tx, strings.ToLower(catalogName)
+	return &moved
+}
+
+// Locate returns the table that a name means as written (t, ns.t, "ns.t" or catalog.ns.t), and the
+// statement as it works on that table's catalog.
+func (c *Context) Locate(name []string) (*Context, catalog.Ident) {
+	name = splitWhole(name)
+	last := len(name) - 1
+	in, namespace := c.LocateQualifier(name[:last])
+	return in, catalog.Ident{Namespace: namespace, Name: name[last]}
+}
+
+// LocateNamespace is Locate for the name of a namespace.
+func (c *Context) LocateNamespace(name []string) (*Context, catalog.Namespace) {
+	return c.LocateQualifier(splitWhole(name))
+}
+
+// LocateQualifier is Locate for the parts before an object's own name. No namespace means the session's.
+func (c *Context) LocateQualifier(parts []string) (*Context, catalog.Namespace) {
+	if len(parts) > 0 {
+		if in := c.In(parts[0]); in != nil {
+			c, parts = in, parts[1:]
+		}
+	}
+	if len(parts) == 0 {
+		return c, c.Namespace
+	}
+	return c, slices.Clip(parts)
+}
+
+// splitWhole reads a name that may be quoted whole, as "a.b", which is how listings show it.
+func splitWhole(name []string) []string {
+	if len(name) == 1 && !strings.Contains("."+name[0]+".", "..") {
+		return strings.Split(name[0], ".")
+	}
+	return name
+}
+
+// PrepareNamespace creates the session's own namespace when it is first given a table or view.
+func (c *Context) PrepareNamespace(ctx context.Context, namespace catalog.Namespace) error {
+	if !slices.Equal(namespace, c.Namespace) {
+		return nil
+	}
+	_, err := c.ResolveNamespace(ctx, namespace)
+	if sqlerr.CodeOf(err) == sqlerr.UndefinedNamespace {
+		return c.EnsureNamespace(ctx, namespace)
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+// Package statement holds what one statement knows of its session, and what it gives back. Every kind of
+// statement is run by a function that takes a Context and returns a Result.
+package statement
+
+import (
+	"log/slog"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/exec/internal/operator"
+	"github.com/icebergsql/icebergsql/exec/internal/sequence"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// Context is one statement's view of its session. If the statement fails, the session rolls its
+// transactions back to where the statement began.
+type Context struct {
+	// Transaction is the one on the catalog called CatalogName. Locate leads to the others.
+	*txn.Transaction
+	CatalogName  string
+	Transactions *txn.Set
+
+	Env       *function.Env
+	Namespace catalog.Namespace // where unqualified names are
+	// FormatVersion is for new tables. Zero leaves it to the catalog.
+	FormatVersion int
+	// Execution says how to run a plan.
+	Execution operator.Options
+	Logger    *slog.Logger
+	// Files reaches the paths and URLs that SQL names. Use ExternalStore.
+	Files *blobio.Store
+	// Identities are the blocks that the sessions of the database handle share.
+	Identities *sequence.Blocks
+	// Input, unless nil, is rows that the program supplies.
+	Input plan.Table
+}
+
+// Result is what a statement other than a query returns.
+type Result struct {
+	RowsAffected    int64
+	LastInsertID    int64
+	HasLastInsertID bool
+	// Columns, unless empty, describe Rows.
+	Columns []expr.Column
+	Rows    []*vector.Batch
+}
+
+// ExternalStore returns the store for a path or URL that SQL names, unless that is forbidden.
+func (c *Context) ExternalStore(what string) (*blobio.Store, error) {
+	if c.Files == nil {
+		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "%s names a path or URL, which external_access=false forbids", what)
+	}
+	return c.Files, nil
+}
+
+// ForFiles returns the part of the statement that package files uses.
+func (c *Context) ForFiles() *txn.Statement {
+	return &txn.Statement{Transaction: c.Transaction, Env: c.Env, Execution: c.Execution, ExternalStore: c.ExternalStore}
+}

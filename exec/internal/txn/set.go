@@ -1,0 +1,119 @@
+package txn
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// Catalogs are those that a session can name, by their names in lower case.
+type Catalogs map[string]catalog.Catalog
+
+// Set is a session's uncommitted work: one Transaction for each of its catalogs. Catalogs cannot commit
+// together, so a Set may read them all but change only one.
+type Set struct {
+	Began time.Time
+
+	members map[string]*Transaction
+}
+
+// BeginSet starts a transaction on each catalog, which loads its tables through what reader gives for it.
+func BeginSet(catalogs Catalogs, options Options, reader func(catalog.Catalog) catalog.Reader) *Set {
+	set := &Set{Began: time.Now(), members: make(map[string]*Transaction, len(catalogs))}
+	for name, cat := range catalogs {
+		options.Reader = reader(cat)
+		set.members[name] = Begin(cat, options)
+	}
+	return set
+}
+
+// In returns the transaction on a catalog, or nil if there is no catalog of that name.
+func (s *Set) In(name string) *Transaction { return s.members[strings.ToLower(name)] }
+
+// Used reports whether anything has been read or changed.
+func (s *Set) Used() bool {
+	for _, member := range s.members {
+		if member.Used() {
+			return true
+		}
+	}
+	return false
+}
+
+// Written returns the names under which the tables that were opened for writing were found.
+func (s *Set) Written() []catalog.Ident {
+	var names []catalog.Ident
+	for _, member := range s.members {
+		names = append(names, member.Written()...)
+	}
+	return names
+}
+
+// Retries counts the races that Commit lost.
+func (s *Set) Retries() int {
+	total := 0
+	for _, member := range s.members {
+		total += member.Retries
+	}
+	return total
+}
+
+// Mark is a moment to which a Set can return.
+type Mark map[*Transaction]*Savepoint
+
+// Mark marks the present moment.
+func (s *Set) Mark() Mark {
+	mark := make(Mark, len(s.members))
+	for _, member := range s.members {
+		mark[member] = member.Savepoint()
+	}
+	return mark
+}
+
+// RollbackTo undoes what was done since a mark.
+func (s *Set) RollbackTo(ctx context.Context, mark Mark) {
+	for member, point := range mark {
+		member.RollbackTo(ctx, point)
+	}
+}
+
+// Abort drops all the work.
+func (s *Set) Abort(ctx context.Context) {
+	for _, member := range s.members {
+		member.Abort(ctx)
+	}
+}
+
+// Commit commits the one catalog that was changed, if any, and ends the Set whatever the outcome.
+func (s *Set) Commit(ctx context.Context) error {
+	var read, changed []string
+	for name, member := range s.members {
+		if member.changes() {
+			changed = append(changed, name)
+		} else {
+			read = append(read, name)
+		}
+	}
+	if len(changed) > 1 {
+		s.Abort(ctx)
+		slices.Sort(changed)
+		return sqlerr.New(sqlerr.FeatureNotSupported,
+			"a transaction can change only one catalog, and this one changed %s; use one for each", strings.Join(changed, " and "))
+	}
+	// A catalog that was only read comes first, since its commit may find that the reads no longer hold.
+	for _, name := range append(read, changed...) {
+		if err := s.members[name].Commit(ctx); err != nil {
+			s.Abort(ctx)
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Transaction) changes() bool {
+	return len(t.steps)+len(t.namespaces) > 0 || slices.ContainsFunc(t.tables, func(table *Table) bool { return table.written })
+}

@@ -1,0 +1,46 @@
+package planner
+
+import (
+	"context"
+
+	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/planner/internal/bind"
+	"github.com/icebergsql/icebergsql/planner/internal/syntax"
+)
+
+// ParseSortOrder returns the keys that text lists, as it would after WRITE ORDERED BY.
+func ParseSortOrder(text string) ([]plan.SortField, error) {
+	order, err := syntax.ParseSortOrder(text)
+	if err != nil {
+		return nil, err
+	}
+	return bind.SortOrder(order)
+}
+
+// FilteredScan returns the scan of a table's rows that may satisfy a condition, or nil if none can.
+func FilteredScan(ctx context.Context, table []string, condition string, catalog plan.Catalog, env *function.Env) (*plan.Scan, error) {
+	where, err := syntax.ParseExpr(condition, syntax.Options{})
+	if err != nil {
+		return nil, err
+	}
+	from := new(syntax.Table)
+	for _, part := range table {
+		from.Name = append(from.Name, syntax.Ident{Name: part, Quoted: true})
+	}
+	all := &syntax.Select{Items: []syntax.SelectItem{{Expr: new(syntax.Star)}}, From: []syntax.TableRef{from}, Where: where}
+	planned, err := Plan(ctx, &Statement{tree: &syntax.Query{Body: all}}, Params{}, catalog, env, Options{})
+	if err != nil {
+		return nil, err
+	}
+	node := planned.(*plan.Query).Root
+	for len(node.Inputs()) == 1 {
+		node = *node.Inputs()[0]
+	}
+	if len(node.Inputs()) > 1 {
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "the condition cannot hold a subquery")
+	}
+	scan, _ := node.(*plan.Scan)
+	return scan, nil
+}

@@ -14,10 +14,10 @@ func dateFormatFunctions() []scalarEntry {
 	return []scalarEntry{
 		define("to_char", "Formats with a PostgreSQL template, such as `YYYY-MM-DD HH24:MI:SS` or `FM9,990.00`.",
 			form{"datetime, text -> text", fallible, perRow(formatMoment(0, 1, calendar.PostgresStyle))},
-			form{"time, text -> text", fallible, perRow(formatMoment(0, 1, calendar.PostgresStyle))},
+			form{"time, text -> text", fallible, perRow(formatInterval)},
 			form{"interval, text -> text", fallible, perRow(formatInterval)},
 			form{"decimal, text -> text", fallible, perRow(numberToChar)},
-			form{"double, text -> text", fallible, perRow(numberToChar)}),
+			form{"double, text -> text", fallible, adjusted(keepFloat, perRow(numberToChar))}),
 		define("to_date", "Reads a date with a PostgreSQL template.",
 			form{"text, text -> date", fallible, perRow(readMoment(calendar.PostgresStyle))},
 			form{"text -> date", fallible, perRow(castFromText)}),
@@ -51,12 +51,17 @@ func dateFormatFunctions() []scalarEntry {
 	}
 }
 
+// styleOf reads a template without MySQL's percent signs as Spark's date_format does.
+func styleOf(template string, style calendar.Style) calendar.Style {
+	if style == calendar.MySQLStyle && !strings.Contains(template, "%") {
+		return calendar.JavaStyle
+	}
+	return style
+}
+
 func (r *row) template(k int, style calendar.Style) (calendar.Template, error) {
 	return state[compiled[calendar.Template]](r).get(r.text(k), func(text string) (calendar.Template, error) {
-		if style == calendar.MySQLStyle && !strings.Contains(text, "%") {
-			return calendar.Compile(text, calendar.JavaStyle) // Spark's date_format
-		}
-		return calendar.Compile(text, style)
+		return calendar.Compile(text, styleOf(text, style))
 	})
 }
 
@@ -67,34 +72,55 @@ func formatMoment(moment, template int, style calendar.Style) rowFunc {
 			return err
 		}
 		offset, zone := int64(0), ""
-		if isZoned(r.kind(moment)) {
+		if isZoned(r.kind(moment)) || r.kind(moment) == vector.Date && style == calendar.PostgresStyle {
 			offset, zone = r.zone.Offset(r.instant(moment)), r.zone.Abbreviation(r.instant(moment))
 		}
 		return r.setData(t.Append(r.out.Data, r.wall(moment), offset, zone))
 	}
 }
 
+// formatInterval also writes a time, which has no date either.
 func formatInterval(r *row) error {
 	t, err := r.template(1, calendar.PostgresStyle)
-	if err == nil {
-		r.out.Data, err = t.AppendInterval(r.out.Data, r.period(0))
+	if err != nil {
+		return err
 	}
+	var p vector.Period
+	if r.kind(0) == vector.Time {
+		p.Micros = r.int(0)
+	} else {
+		p = r.period(0)
+	}
+	r.out.Data, err = t.AppendInterval(r.out.Data, p)
 	return err
 }
 
 func readMoment(style calendar.Style) rowFunc {
+	compile := func(text string) (calendar.Reader, error) {
+		t, err := calendar.Compile(text, styleOf(text, style))
+		if err != nil {
+			return calendar.Reader{}, err
+		}
+		return calendar.NewReader(t, styleOf(text, style))
+	}
 	return func(r *row) error {
-		t, err := r.template(1, style)
+		reader, err := state[compiled[calendar.Reader]](r).get(r.text(1), compile)
 		if err != nil {
 			return err
 		}
-		reading, err := t.Parse(r.text(0), style == calendar.PostgresStyle)
+		reading, step, err := reader.Read(r.text(0))
 		switch {
 		case errors.Is(err, calendar.ErrRange):
 			return unreadable(r.text(0), r.f.Result, err)
-		case err != nil:
+		case errors.Is(err, calendar.ErrSyntax):
 			return sqlerr.New(sqlerr.InvalidDatetimeFormat, "%s does not have the format %s", excerpt(r.text(0)), excerpt(r.text(1)))
-		case reading.HasOffset && r.f.Result.Kind != vector.Date:
+		case err != nil:
+			return sqlerr.New(sqlerr.InvalidDatetimeFormat, "in %s, read as %s, %w", excerpt(r.text(0)), excerpt(r.text(1)), err)
+		case r.f.Result.Kind == vector.Date:
+			return r.setWall(reading.Wall)
+		}
+		reading.Wall = reading.Wall.AddNanos(step/2 - (reading.Wall.Nanos+step/2)%step)
+		if reading.HasOffset {
 			return r.setInstant(reading.Instant(&r.zone))
 		}
 		return r.setWall(reading.Wall)

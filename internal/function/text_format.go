@@ -1,17 +1,13 @@
 package function
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
-	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -108,160 +104,4 @@ func (r *row) addFormatted(k int, flags, verb string) error {
 	}
 	r.out.Data = fmt.Appendf(r.out.Data, "%"+flags+verb, operand)
 	return err
-}
-
-// numberTemplate is a template of to_char for numbers, such as FM9,990.00.
-type numberTemplate struct {
-	symbols         []string
-	whole, fraction int // digit places
-	compact         bool
-	explicitSign    bool
-}
-
-func compileNumberTemplate(text string) (*numberTemplate, error) {
-	t, afterPoint := new(numberTemplate), false
-	for text != "" {
-		size := offsetOf(text, 1)
-		symbol := text[:size]
-		for _, word := range []string{"FM", "MI", "PR", "SG", "PL", "EEEE", "RN", "TH", "S", "D", "G", "L", "V"} {
-			if len(text) >= len(word) && strings.EqualFold(text[:len(word)], word) {
-				symbol, size = word, len(word)
-				break
-			}
-		}
-		switch text = text[size:]; symbol {
-		case "EEEE", "RN", "TH", "V", "PL", `"`:
-			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "%s is not supported in a template for numbers", symbol)
-		case "FM":
-			t.compact = true
-			continue
-		case "9", "0":
-			t.whole += int(oneIf(!afterPoint))
-			t.fraction += int(oneIf(afterPoint))
-		case "D", ".":
-			symbol, afterPoint = ".", true
-		case "G":
-			symbol = ","
-		case "L":
-			symbol = "$"
-		case "S", "MI", "PR", "SG":
-			t.explicitSign = true
-		}
-		t.symbols = append(t.symbols, symbol)
-	}
-	return t, nil
-}
-
-func isDigitPlace(symbol string) bool { return symbol == "9" || symbol == "0" }
-
-// digits returns a character for each digit place: a digit, a space for one that is left out, or #
-// throughout if the number is too large.
-func (t *numberTemplate) digits(numeral string) []byte {
-	whole, fraction, _ := strings.Cut(numeral, ".")
-	if whole == "0" && (t.fraction > 0 || t.whole == 0) {
-		whole = ""
-	}
-	if len(whole) > t.whole {
-		return bytes.Repeat([]byte("#"), t.whole+t.fraction)
-	}
-	digits := []byte(strings.Repeat(" ", t.whole-len(whole)) + whole + fraction + strings.Repeat("0", t.fraction-len(fraction)))
-	places := slices.DeleteFunc(slices.Clone(t.symbols), func(symbol string) bool { return !isDigitPlace(symbol) })
-	if first := slices.Index(places, "0"); first >= 0 {
-		for i := first; i < t.whole-len(whole); i++ {
-			digits[i] = '0'
-		}
-	}
-	for i := len(digits) - 1; t.compact && i >= t.whole && digits[i] == '0' && places[i] == "9"; i-- {
-		digits[i] = ' '
-	}
-	if t.whole > 0 && len(bytes.TrimSpace(digits)) == 0 {
-		digits[t.whole-1] = '0'
-	}
-	return digits
-}
-
-// append writes a numeral that has at most the template's fraction digits.
-func (t *numberTemplate) append(dst []byte, numeral string) []byte {
-	numeral, negative := strings.CutPrefix(numeral, "-")
-	negative = negative && strings.Trim(numeral, "0.") != ""
-	blank := " "
-	if t.compact {
-		blank = ""
-	}
-	signed := func(ifNegative, otherwise string) string {
-		if negative {
-			return ifNegative
-		}
-		return otherwise
-	}
-	pendingSign := "" // goes just before the first digit
-	if !t.explicitSign {
-		pendingSign = signed("-", blank)
-	} else if slices.Contains(t.symbols, "PR") {
-		pendingSign = signed("<", blank)
-	}
-	digits, started := t.digits(numeral), false
-	for _, symbol := range t.symbols {
-		switch {
-		case isDigitPlace(symbol) && digits[0] == ' ':
-			symbol, digits = blank, digits[1:]
-		case isDigitPlace(symbol):
-			symbol, digits, pendingSign, started = pendingSign+string(digits[:1]), digits[1:], "", true
-		case symbol == ".":
-			symbol, pendingSign, started = pendingSign+symbol, "", true
-		case symbol == "," && !started:
-			symbol = blank
-		case symbol == "S" && !started:
-			symbol, pendingSign = "", signed("-", "+")
-		case symbol == "S", symbol == "SG":
-			symbol = signed("-", "+")
-		case symbol == "MI":
-			symbol = signed("-", blank)
-		case symbol == "PR":
-			symbol = signed(">", blank)
-		}
-		dst = append(dst, symbol...)
-	}
-	return dst
-}
-
-func numberToChar(r *row) error {
-	t, err := state[compiled[*numberTemplate]](r).get(r.text(1), compileNumberTemplate)
-	if err != nil {
-		return err
-	}
-	if !r.kind(0).IsFloat() {
-		scale := min(r.f.Args[0].Scale, t.fraction)
-		r.buffer = decimal.Append(r.buffer[:0], decimal.Drop(r.exact(0), r.f.Args[0].Scale-scale, decimal.HalfUp), scale)
-	} else if isFinite(r.float(0)) {
-		r.buffer = strconv.AppendFloat(r.buffer[:0], r.float(0), 'f', t.fraction, 64)
-	} else {
-		return r.setData(appendFloat(r.out.Data, r.float(0), 64))
-	}
-	return r.setData(t.append(r.out.Data, borrowText(r.buffer)))
-}
-
-// toNumber reads digits, a point and a sign, and skips group separators and currency symbols.
-func toNumber(f *Scalar, args []Arg) error {
-	template, ok := args[1].constant()
-	if !ok {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "the template of to_number must be a constant")
-	}
-	t, err := compileNumberTemplate(template.Text)
-	if err != nil {
-		return err
-	}
-	f.Result = decimalOf(t.whole, min(t.fraction, vector.MaxPrecision))
-	return perRow(func(r *row) error {
-		numeral := strings.Map(func(c rune) rune {
-			if strings.ContainsRune(" ,+-<>%", c) || unicode.Is(unicode.Sc, c) {
-				return -1
-			}
-			return c
-		}, r.text(0))
-		if strings.ContainsAny(r.text(0), "-<") {
-			numeral = "-" + numeral
-		}
-		return r.setParsed(numeral)
-	})(f, args)
 }

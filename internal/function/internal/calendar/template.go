@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -12,11 +11,16 @@ type part uint8
 
 const (
 	partLiteral part = iota
+	partQuoted       // a character of text in PostgreSQL's quotes
+	partFixed        // PostgreSQL's FX, which shows nothing
+
+	// Numbers.
 	partYear
 	partISOYear
 	partMonth
 	partDay
 	partYearDay
+	partISOYearDay
 	partHour
 	partHour12
 	partMinute
@@ -28,8 +32,6 @@ const (
 	partJulianDay
 	partEpoch
 	partZoneMinute
-
-	// Numbers that reading skips.
 	partQuarter
 	partCentury
 	partWeekOfYear
@@ -53,9 +55,13 @@ const (
 // field is an element of a template.
 type field struct {
 	part     part
-	width    int  // digits; for a name, 3 abbreviates it; for an offset, the characters at least
-	pad      byte // fills a number or a name to its width, unless it is zero
-	ordinal  bool
+	width    int    // digits; for a name, 3 abbreviates it; for an offset, the characters at least
+	pad      byte   // fills a number or a name to its width, unless it is zero
+	suffix   string // th or TH after a number makes it an ordinal
+	compact  bool   // PostgreSQL's FM
+	grouped  bool   // a year with a comma after its thousands
+	rounds   bool   // reading rounds a fraction to its width
+	zulu     bool   // an offset of zero is Z
 	spelling string // a literal's text; for a word, how it was written, which gives its case
 }
 
@@ -76,24 +82,7 @@ const (
 func zeroed(p part, width int) field { return field{part: p, width: width, pad: '0'} }
 func bare(p part, width int) field   { return field{part: p, width: width} }
 
-const longestName = len("September")
-
-var postgresFields = map[string]field{
-	"YYYY": zeroed(partYear, 4), "YYY": zeroed(partYear, 3), "YY": zeroed(partYear, 2), "Y": zeroed(partYear, 1),
-	"IYYY": zeroed(partISOYear, 4), "IYY": zeroed(partISOYear, 3), "IY": zeroed(partISOYear, 2), "I": zeroed(partISOYear, 1),
-	"MM": zeroed(partMonth, 2), "DD": zeroed(partDay, 2), "DDD": zeroed(partYearDay, 3),
-	"HH24": zeroed(partHour, 2), "HH12": zeroed(partHour12, 2), "HH": zeroed(partHour12, 2),
-	"MI": zeroed(partMinute, 2), "SS": zeroed(partSecond, 2), "SSSS": bare(partSecondOfDay, 5), "SSSSS": bare(partSecondOfDay, 5),
-	"MS": zeroed(partFraction, 3), "US": zeroed(partFraction, 6), "FF1": zeroed(partFraction, 1), "FF2": zeroed(partFraction, 2),
-	"FF3": zeroed(partFraction, 3), "FF4": zeroed(partFraction, 4), "FF5": zeroed(partFraction, 5), "FF6": zeroed(partFraction, 6),
-	"FF9": zeroed(partFraction, 9), "IW": zeroed(partISOWeek, 2), "ID": bare(partISOWeekday, 1), "J": bare(partJulianDay, 7),
-	"Q": bare(partQuarter, 1), "CC": zeroed(partCentury, 2), "WW": zeroed(partWeekOfYear, 2), "W": bare(partWeekOfMonth, 1),
-	"D": bare(partWeekdayFrom1, 1), "MONTH": {part: partMonthName, width: longestName, pad: ' '}, "MON": bare(partMonthName, 3),
-	"DAY": {part: partDayName, width: longestName, pad: ' '}, "DY": bare(partDayName, 3), "RM": {part: partRomanMonth, width: 4, pad: ' '},
-	"AM": bare(partMeridiem, 2), "PM": bare(partMeridiem, 2), "A.M.": bare(partMeridiem, 4), "P.M.": bare(partMeridiem, 4),
-	"AD": bare(partEra, 2), "BC": bare(partEra, 2), "A.D.": bare(partEra, 4), "B.C.": bare(partEra, 4),
-	"TZ": bare(partZoneName, 0), "TZH": bare(partZoneHour, 3), "TZM": zeroed(partZoneMinute, 2), "OF": bare(partOffset, 3),
-}
+func (f field) isNumber() bool { return f.part >= partYear && f.part < partMonthName }
 
 var cFields = map[byte]field{
 	'Y': zeroed(partYear, 4), 'y': zeroed(partYear, 2), 'G': zeroed(partISOYear, 4), 'm': zeroed(partMonth, 2), 'd': zeroed(partDay, 2),
@@ -107,7 +96,7 @@ var cFields = map[byte]field{
 
 var mysqlFields = map[byte]field{
 	'Y': zeroed(partYear, 4), 'y': zeroed(partYear, 2), 'x': zeroed(partISOYear, 4), 'm': zeroed(partMonth, 2), 'c': bare(partMonth, 2),
-	'd': zeroed(partDay, 2), 'e': bare(partDay, 2), 'D': {part: partDay, width: 2, ordinal: true, spelling: "th"}, 'j': zeroed(partYearDay, 3),
+	'd': zeroed(partDay, 2), 'e': bare(partDay, 2), 'D': {part: partDay, width: 2, suffix: "th"}, 'j': zeroed(partYearDay, 3),
 	'H': zeroed(partHour, 2), 'k': bare(partHour, 2), 'h': zeroed(partHour12, 2), 'I': zeroed(partHour12, 2), 'l': bare(partHour12, 2),
 	'i': zeroed(partMinute, 2), 'S': zeroed(partSecond, 2), 's': zeroed(partSecond, 2), 'f': zeroed(partFraction, 6),
 	'v': zeroed(partISOWeek, 2), 'U': zeroed(partSundayWeek, 2), 'w': bare(partWeekdayFrom0, 1), 'M': bare(partMonthName, 0),
@@ -129,7 +118,8 @@ var javaFields = map[string]field{
 	"HH": zeroed(partHour, 2), "H": bare(partHour, 2), "hh": zeroed(partHour12, 2), "h": bare(partHour12, 2),
 	"mm": zeroed(partMinute, 2), "m": bare(partMinute, 2), "ss": zeroed(partSecond, 2), "s": bare(partSecond, 2),
 	"S": zeroed(partFraction, 1), "SS": zeroed(partFraction, 2), "SSS": zeroed(partFraction, 3), "SSSSSS": zeroed(partFraction, 6),
-	"a": bare(partMeridiem, 2), "z": bare(partZoneName, 0), "Z": bare(partOffset, 5), "ZZ": bare(partOffset, 6), "XXX": bare(partOffset, 6),
+	"a": bare(partMeridiem, 2), "z": bare(partZoneName, 0), "Z": bare(partOffset, 5), "ZZ": bare(partOffset, 6),
+	"XXX": {part: partOffset, width: 6, zulu: true},
 }
 
 // Compile reads a template. The result borrows text.
@@ -147,40 +137,6 @@ func Compile(text string, style Style) (Template, error) {
 
 func unknownField(spelling string) error {
 	return sqlerr.New(sqlerr.InvalidDatetimeFormat, "%q is not a supported field of this date format", spelling)
-}
-
-func compilePostgres(text string) (t Template) {
-	for s := (scanner{text}); s.rest != ""; {
-		if s.accept(`"`) {
-			var quoted string
-			quoted, s.rest, _ = strings.Cut(s.rest, `"`)
-			t = append(t, field{spelling: quoted})
-			continue
-		}
-		s.accept("FX")
-		compact := s.accept("FM") || s.accept("TM")
-		f := s.postgresField()
-		if compact && f.part != partFraction {
-			f.pad = 0
-		}
-		if suffix := s.rest; f.part != partLiteral && f.part < partMonthName && s.accept("TH") {
-			f.ordinal, f.spelling = true, suffix[:2]
-		}
-		t = append(t, f)
-	}
-	return t
-}
-
-// postgresField consumes the longest name of a field, or else one byte of literal text.
-func (s *scanner) postgresField() (f field) {
-	size := min(len("SSSSS"), len(s.rest))
-	for ok := false; size > 0; size-- {
-		if f, ok = postgresFields[strings.ToUpper(s.rest[:size])]; ok || size == 1 {
-			break
-		}
-	}
-	f.spelling, s.rest = s.rest[:size], s.rest[size:]
-	return f
 }
 
 func compilePercents(text string, fields map[byte]field) (t Template, err error) {
@@ -213,8 +169,7 @@ func compileJava(text string) (t Template, err error) {
 		f, ok := javaFields[run]
 		switch {
 		case text[0] == '\'':
-			f.spelling, rest, _ = strings.Cut(text[1:], "'")
-			f.spelling = cmp.Or(f.spelling, "'")
+			f.spelling, rest = cutJavaQuote(text[1:])
 		case !isLetter(text[0]):
 			f.spelling, rest = text[:1], text[1:]
 		case !ok:
@@ -223,4 +178,18 @@ func compileJava(text string) (t Template, err error) {
 		t, text = append(t, f), rest
 	}
 	return t, nil
+}
+
+// cutJavaQuote splits what follows a quote at the one that closes it. Two quotes stand for one.
+func cutJavaQuote(text string) (quoted, rest string) {
+	quoted, rest, _ = strings.Cut(text, "'")
+	if quoted == "" {
+		return "'", rest
+	}
+	for strings.HasPrefix(rest, "'") {
+		var more string
+		more, rest, _ = strings.Cut(rest[1:], "'")
+		quoted += "'" + more
+	}
+	return quoted, rest
 }

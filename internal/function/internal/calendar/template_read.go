@@ -3,68 +3,73 @@ package calendar
 import (
 	"slices"
 	"strings"
-	"time"
 )
 
-// fieldValues are the parts that a text gave.
-type fieldValues struct {
-	values   [partOffset + 1]int64
-	given    [partOffset + 1]bool
-	location *time.Location
+// Reader reads dates and times with a template.
+type Reader struct {
+	template Template
+	style    Style
 }
 
-func (v *fieldValues) set(p part, n int64) { v.values[p], v.given[p] = n, true }
-
-func (v *fieldValues) or(p part, absent int64) int64 {
-	if v.given[p] {
-		return v.values[p]
+// NewReader refuses a template that can be written but not read.
+func NewReader(t Template, style Style) (Reader, error) {
+	if style == PostgresStyle {
+		return Reader{t, style}, checkPostgresReading(t)
 	}
-	return absent
+	// An empty literal would hide that two numbers touch.
+	return Reader{slices.DeleteFunc(slices.Clone(t), func(f field) bool { return f == field{} }), style}, nil
 }
 
-// Parse reads text. As in PostgreSQL, any separator stands for any other, and fields after the end
-// of the text are absent. Text after the last field is an error unless lenient.
-func (t Template) Parse(text string, lenient bool) (Reading, error) {
-	var v fieldValues
+// Read fails with ErrSyntax, ErrRange or a Conflict. It also returns the nanoseconds to which the
+// template asks that a timestamp be rounded.
+func (r Reader) Read(text string) (reading Reading, step int64, err error) {
+	v := fieldValues{style: r.style, step: 1}
+	read := r.readAll
+	if r.style == PostgresStyle {
+		read = r.readPostgres
+	}
+	if !read(text, &v) {
+		return Reading{}, 0, ErrSyntax
+	}
+	reading, err = v.reading()
+	return reading, v.step, err
+}
+
+// readAll wants every field, and nothing after the last. Any separator stands for any other.
+func (r Reader) readAll(text string, v *fieldValues) bool {
 	s := scanner{strings.TrimSpace(text)}
-	for i, f := range t {
-		if s.rest == "" && lenient && i > 0 {
-			break
-		}
-		beforeNumber := i+1 < len(t) && t[i+1].startsWithDigit() || i+2 < len(t) && t[i+1] == field{} && t[i+2].startsWithDigit()
-		if !s.readField(f, beforeNumber, &v) {
-			return Reading{}, ErrSyntax
+	for i, f := range r.template {
+		if !s.readField(f, r.template.digitFollows(i), v) {
+			return false
 		}
 	}
-	if s.rest != "" && (!lenient || isDigit(s.peek())) {
-		return Reading{}, ErrSyntax
-	}
-	return v.reading()
+	return s.rest == ""
 }
 
-func (f field) startsWithDigit() bool { return f.part != partLiteral && f.part < partMonthName }
+// digitFollows reports whether nothing but its width ends field i.
+func (t Template) digitFollows(i int) bool {
+	if i+1 == len(t) || t[i].suffix != "" {
+		return false
+	}
+	next := t[i+1]
+	return next.isNumber() || next.part <= partQuoted && isDigit(next.spelling[0])
+}
 
-func (s *scanner) readField(f field, beforeNumber bool, v *fieldValues) bool {
+func (s *scanner) readField(f field, digitFollows bool, v *fieldValues) bool {
 	if f.part == partLiteral {
 		return s.readLiteral(f.spelling)
 	}
 	s.skipSpace()
-	if !f.startsWithDigit() {
+	if !f.isNumber() {
 		return s.readWord(f, v)
 	}
 	limit := f.width
-	if !beforeNumber && (f.part == partYear || f.part == partISOYear || f.part == partFraction) {
+	if !digitFollows && (f.part == partYear || f.part == partISOYear || f.part == partFraction) {
 		limit = 9
 	}
 	n, count := s.digits(limit)
-	switch {
-	case f.part == partFraction:
-		n *= pow10(9 - count)
-	case (f.part == partYear || f.part == partISOYear) && f.width < 4 && count < 4:
-		span := pow10(max(f.width, count)) // the year nearest to 2020 that ends in these digits
-		n += FloorDiv(2020+span/2-1-n, span) * span
-	}
-	if v.set(f.part, n); f.ordinal {
+	v.setNumber(f, n, count)
+	if f.suffix != "" {
 		s.word()
 	}
 	return count > 0
@@ -86,7 +91,7 @@ func (s *scanner) readLiteral(literal string) bool {
 	return true
 }
 
-func (s *scanner) readWord(f field, v *fieldValues) (ok bool) {
+func (s *scanner) readWord(f field, v *fieldValues) bool {
 	either := func(first, second string) bool {
 		for n, word := range [...]string{first, second} {
 			if s.accept(word) || s.accept(word[:1]+"."+word[1:]+".") {
@@ -98,69 +103,46 @@ func (s *scanner) readWord(f field, v *fieldValues) (ok bool) {
 	}
 	switch f.part {
 	case partMonthName:
-		v.set(partMonth, s.monthName())
-		return v.values[partMonth] != 0
+		month := s.monthName()
+		v.set(partMonth, month)
+		return month != 0
 	case partRomanMonth:
-		v.set(partMonth, int64(slices.Index(romanMonths[:], strings.ToUpper(s.word())))+1)
-		return v.values[partMonth] != 0
+		for month := len(romanMonths); month > 0; month-- { // XII before XI, and IX before I
+			if s.accept(romanMonths[month-1]) {
+				v.set(partMonth, int64(month))
+				return true
+			}
+		}
+		return false
 	case partDayName:
-		_, ok = s.weekdayName()
+		day, ok := s.weekdayName()
+		v.setNumber(field{part: partWeekdayFrom0}, day, 1)
 		return ok
 	case partMeridiem:
 		return either("AM", "PM")
 	case partEra:
 		return either("AD", "BC")
-	case partZoneHour:
-		sign := s.sign()
-		hours, count := s.digits(2)
-		v.set(partZoneHour, sign)
-		v.set(partOffset, sign*hours*3600)
-		return count > 0
 	}
 	if isLetter(s.peek()) {
-		name, _, _ := strings.Cut(s.rest, " ")
-		s.rest = s.rest[len(name):]
-		v.location, ok = LoadLocation(name)
-		return ok
+		return s.readZoneName(v)
 	}
 	offset, ok := s.offset()
 	v.set(partOffset, offset)
 	return ok
 }
 
-func (v *fieldValues) days() (int64, bool) {
-	year := v.or(partYear, v.or(partISOYear, 1))
-	if v.values[partEra] == 1 {
-		year = 1 - year
+// readZoneName consumes a name up to a space, or else an abbreviation up to its last letter.
+func (s *scanner) readZoneName(v *fieldValues) bool {
+	name, _, _ := strings.Cut(s.rest, " ")
+	location, ok := LoadLocation(name)
+	if ok {
+		s.rest = s.rest[len(name):]
+	} else {
+		location, ok = LoadLocation(s.word())
 	}
-	first, ok := ValidDays(year, 1, 1)
-	switch week, weekday := v.or(partISOWeek, 1), v.or(partISOWeekday, 1); {
-	case v.given[partJulianDay]:
-		return v.values[partJulianDay] - JulianEpoch, true
-	case v.given[partISOWeek]:
-		return isoYearStart(year) + 7*(week-1) + weekday - 1, ok && week >= 1 && week <= 53 && weekday >= 1 && weekday <= 7
-	case v.given[partYearDay] && !v.given[partMonth]:
-		days := first + v.values[partYearDay] - 1
-		return days, ok && days >= first && days < Days(year+1, 1, 1)
+	if v.location != nil && ok && v.location.String() != location.String() {
+		v.conflict = Conflict(partNames[partOffset])
 	}
-	return ValidDays(year, v.or(partMonth, 1), v.or(partDay, 1))
-}
-
-func (v *fieldValues) reading() (Reading, error) {
-	if v.given[partEpoch] {
-		return Reading{Wall: FromMicros(v.values[partEpoch] * MicrosPerSec), HasOffset: true}, nil
-	}
-	days, ok := v.days()
-	hour := v.or(partHour, v.values[partHour12]%12+12*v.values[partMeridiem])
-	seconds := v.or(partSecondOfDay, hour*3600+v.values[partMinute]*60+v.values[partSecond])
-	if !ok || v.values[partHour12] > 12 || v.values[partMinute] > 59 || v.values[partSecond] > 59 || seconds >= secondsPerDay {
-		return Reading{}, ErrRange
-	}
-	r := Reading{Wall: Moment{days, seconds*NanosPerSec + v.values[partFraction]}, HasOffset: v.given[partOffset] || v.location != nil}
-	r.Offset = v.values[partOffset] + v.values[partZoneHour]*v.values[partZoneMinute]*60
-	if v.location != nil {
-		zone := NewZone(v.location)
-		r.Offset = r.Wall.Seconds() - zone.Instant(r.Wall).Seconds()
-	}
-	return r, nil
+	v.location = location
+	return ok
 }

@@ -1,8 +1,10 @@
 package calendar
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -15,9 +17,9 @@ var romanMonths = [...]string{"I", "II", "III", "IV", "V", "VI", "VII", "VIII", 
 func (t Template) Append(dst []byte, wall Moment, offset int64, zone string) []byte {
 	for _, f := range t {
 		switch {
-		case f.part == partLiteral:
+		case f.part < partYear:
 			dst = append(dst, f.spelling...)
-		case f.part < partMonthName:
+		case f.isNumber():
 			dst = f.appendNumber(dst, f.number(wall, offset))
 		case f.part >= partZoneHour:
 			dst = f.appendOffset(dst, offset)
@@ -31,27 +33,43 @@ func (t Template) Append(dst []byte, wall Moment, offset int64, zone string) []b
 // AppendInterval writes the years, months, days and clock of an interval.
 func (t Template) AppendInterval(dst []byte, p vector.Period) ([]byte, error) {
 	for _, f := range t {
-		var n int64
-		switch f.part {
-		case partLiteral:
+		switch n, ok := f.intervalNumber(p); {
+		case f.part < partYear:
 			dst = append(dst, f.spelling...)
-			continue
-		case partYear:
-			n = int64(p.Months / 12)
-		case partMonth:
-			n = int64(p.Months % 12)
-		case partDay:
-			n = int64(p.Days)
-		case partHour:
-			n = p.Micros / MicrosPerHour
-		case partHour12, partMinute, partSecond, partFraction:
-			n = f.number(Moment{Nanos: p.Micros % MicrosPerDay * NanosPerMicro}, 0)
+		case f.part == partMeridiem:
+			dst = f.appendWord(dst, f.word(Moment{Nanos: p.Micros % MicrosPerDay * NanosPerMicro}, ""))
+		case !ok:
+			return dst, sqlerr.New(sqlerr.InvalidDatetimeFormat, "the field %q cannot be written for an interval", f.spelling)
 		default:
-			return dst, unknownField(f.spelling)
+			if n < 0 && (f.part == partDay || f.part == partYearDay || f.part == partFraction) {
+				f.width-- // in PostgreSQL the sign of these takes the place of a digit
+			}
+			dst = f.appendNumber(dst, n)
 		}
-		dst = f.appendNumber(dst, n)
 	}
 	return dst, nil
+}
+
+func (f field) intervalNumber(p vector.Period) (int64, bool) {
+	switch f.part {
+	case partYear:
+		return f.lastDigits(int64(p.Months / 12)), !f.grouped || p.Months >= 0
+	case partMonth:
+		return int64(p.Months % 12), true
+	case partDay:
+		return int64(p.Days), true
+	case partYearDay:
+		return int64(p.Months)*DaysPerMonth + int64(p.Days), true
+	case partHour:
+		return p.Micros / MicrosPerHour, true
+	case partHour12:
+		return cmp.Or(p.Micros/MicrosPerHour%12, 12), true
+	case partSecondOfDay:
+		return p.Micros / MicrosPerSec, true
+	case partMinute, partSecond, partFraction:
+		return f.number(Moment{Nanos: p.Micros % MicrosPerDay * NanosPerMicro}, 0), true
+	}
+	return 0, false
 }
 
 func (f field) number(wall Moment, offset int64) int64 {
@@ -67,6 +85,8 @@ func (f field) number(wall Moment, offset int64) int64 {
 		return DatePart(Day, days)
 	case partYearDay:
 		return yearDay(days)
+	case partISOYearDay:
+		return 7*(DatePart(Week, days)-1) + isoWeekday(days)
 	case partHour:
 		return hour
 	case partHour12:
@@ -107,40 +127,61 @@ func (f field) number(wall Moment, offset int64) int64 {
 	return Weekday(wall.Days) + 1
 }
 
-func (f field) shortened(year int64) int64 {
-	if year = max(year, -year); f.width < 4 {
+func (f field) shortened(year int64) int64 { return f.lastDigits(max(year, -year)) }
+
+func (f field) lastDigits(year int64) int64 {
+	if f.width < 4 {
 		return year % pow10(f.width)
 	}
 	return year
 }
 
 func (f field) appendNumber(dst []byte, n int64) []byte {
-	width := 0
-	if f.pad == '0' {
-		width = f.width
-	} else if f.pad == ' ' && n < 10 {
-		dst = append(dst, ' ')
+	switch {
+	case f.grouped:
+		dst = AppendPadded(append(AppendPadded(dst, n/1000, 1), ','), n%1000, 3)
+	case f.pad == '0':
+		dst = AppendPadded(dst, n, f.width)
+	case f.pad == ' ' && n < 10:
+		dst = AppendPadded(append(dst, ' '), n, 0)
+	default:
+		dst = AppendPadded(dst, n, 0)
 	}
-	if dst = AppendPadded(dst, n, width); !f.ordinal {
+	if f.suffix == "" {
 		return dst
 	}
-	suffix := "TH"
+	return field{spelling: f.suffix}.appendWord(dst, OrdinalSuffix(max(n, -n)))
+}
+
+// OrdinalSuffix returns ST, ND, RD or TH.
+func OrdinalSuffix(n int64) string {
 	if last := n % 10; last >= 1 && last <= 3 && n%100/10 != 1 {
-		suffix = [...]string{"ST", "ND", "RD"}[last-1]
+		return [...]string{"ST", "ND", "RD"}[last-1]
 	}
-	return field{spelling: f.spelling}.appendWord(dst, suffix)
+	return "TH"
 }
 
 func (f field) appendOffset(dst []byte, offset int64) []byte {
-	start := len(dst)
-	dst = AppendOffset(dst, offset, f.width > 3)
-	switch {
-	case f.part == partZoneHour:
-		return dst[:start+3]
-	case f.width == len("+0000"):
-		return append(dst[:start+3], dst[start+4:start+6]...)
+	if f.zulu && offset == 0 {
+		return append(dst, 'Z')
 	}
-	return dst
+	sign := byte('+')
+	if offset < 0 {
+		sign, offset = '-', -offset
+	}
+	hours, minutes := offset/3600, offset/60%60
+	if f.compact && f.part == partOffset {
+		dst = AppendPadded(append(dst, sign), hours, 1)
+	} else {
+		dst = appendPair(dst, sign, hours)
+	}
+	switch {
+	case f.part == partZoneHour, f.width == len("+00") && minutes == 0:
+		return dst
+	case f.width == len("+0000"):
+		return AppendPadded(dst, minutes, 2)
+	}
+	return appendPair(dst, ':', minutes)
 }
 
 func (f field) word(wall Moment, zone string) string {

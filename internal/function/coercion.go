@@ -196,7 +196,7 @@ func withRoomFor(literal Arg, t *vector.Type) *vector.Type {
 	case vector.Null, vector.Variant:
 		return vector.StringType
 	case vector.Fixed:
-		if value, ok := literal.constant(); ok && len(parseBinary(value.Text)) != t.Length {
+		if value, ok := literal.constant(); ok && binaryLength(value.Text) != t.Length {
 			return vector.BinaryType
 		}
 	case vector.Integer:

@@ -53,10 +53,12 @@ func dateFunctions() []scalarEntry {
 			form{"bigint, bigint, bigint, bigint, bigint, double, text? -> timestamptz", fallible, perRow(makeMoment)}),
 		define("make_interval", "The interval of some years, months, weeks, days, hours, minutes and seconds.",
 			form{"bigint?, bigint?, bigint?, bigint?, bigint?, bigint?, double? -> interval", fallible, perRow(makeInterval)}),
-		define("to_interval", "An amount of a unit; written `INTERVAL n unit`.",
+		define("to_interval", "An amount of a unit; written `INTERVAL n unit`. "+
+			"Text or an interval is cut to a unit from `year` to `minute`, or rounded to some digits of a second.",
 			form{"bigint, text -> interval", fallible, perRow(toInterval)},
 			form{"double, text -> interval", fallible, perRow(toInterval)},
-			form{"text, text -> interval", fallible, perRow(textToInterval)}),
+			form{"text, text, bigint? -> interval", fallible, perRow(toQualifiedInterval)},
+			form{"interval, text, bigint? -> interval", fallible, perRow(toQualifiedInterval)}),
 		define("date_add dateadd timestampadd adddate", "A moment moved by an interval, by days, or by an amount of a unit.",
 			form{"datetime, interval -> datetime", fallible, shiftBy(0, 1, 1)},
 			form{"date, bigint -> date", fallible, perRow(checked(calendar.Add))},
@@ -96,8 +98,12 @@ func (r *row) now() calendar.Moment {
 	return m
 }
 
-func otherClock(f *Scalar, _ []Arg) {
-	switch f.Result.Kind {
+// otherClock takes a date, or a string without a type, as an instant on the session's clocks.
+func otherClock(f *Scalar, args []Arg) {
+	if args[1].Untyped || f.Args[1].Kind == vector.Date {
+		f.Args[1] = vector.TimestampTZType
+	}
+	switch f.Args[1].Kind {
 	case vector.TimestampTZ:
 		f.Result = vector.TimestampType
 	case vector.TimestampNS:
@@ -210,25 +216,35 @@ func toInterval(r *row) error {
 	return r.setPeriod(sum.Period())
 }
 
-// textToInterval takes a unit such as "day", "day to second" or MySQL's "day_second".
-func textToInterval(r *row) error {
-	text, words := r.text(0), strings.Fields(strings.ReplaceAll(strings.ToLower(r.text(1)), "_", " "))
-	if len(words) == 0 {
-		words = []string{""}
+// qualifier reads argument k: a unit such as "day", "day to second" or MySQL's "day_second".
+func (r *row) qualifier(k int) (q calendar.Qualifier, err error) {
+	first, last, ranged := strings.Cut(strings.ReplaceAll(strings.ToLower(r.text(k)), " to ", "_"), "_")
+	q.First, err = parseLength(strings.TrimSpace(first))
+	if err != nil || !ranged {
+		return calendar.Qualifier{First: q.First, Last: q.First}, err
 	}
-	unit, err := parseLength(words[len(words)-1])
+	q.Last, err = parseLength(strings.TrimSpace(last))
+	return q, err
+}
+
+// toQualifiedInterval takes text or an interval, and rounds it to the digits of a second in argument 2.
+func toQualifiedInterval(r *row) error {
+	q, err := r.qualifier(1)
 	if err != nil {
 		return err
 	}
-	if words[0] == "minute" && strings.Count(text, ":") == 1 {
-		digits := strings.TrimLeft(text, "+- ")
-		text = text[:len(text)-len(digits)] + "0:" + digits
-	}
-	p, err := calendar.ParseInterval(text, unit)
-	if err != nil {
+	var p vector.Period
+	if r.kind(0) == vector.Interval {
+		p = r.period(0)
+	} else if p, err = calendar.ParseInterval(r.text(0), q); err != nil {
 		return unreadable(r.text(0), vector.IntervalType, err)
 	}
-	return r.setPeriod(p, true)
+	p = q.Cut(p)
+	step := decimal.NarrowPow10(6 - int(min(max(r.intOr(2, 6), 0), 6)))
+	rest := p.Micros % step
+	micros, ok := calendar.Add(p.Micros-rest, 2*rest/step*step)
+	p.Micros = micros
+	return r.setPeriod(p, ok)
 }
 
 // addedType keeps a date a date when whole days are added to it.

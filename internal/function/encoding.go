@@ -12,6 +12,7 @@ import (
 	"hash/crc32"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -40,10 +41,12 @@ func encodingFunctions() []scalarEntry {
 		})}),
 		define("unhex from_hex", "The bytes that hexadecimal text stands for.",
 			form{"text -> binary", fallible, perRow(func(r *row) error { return decodeAs(r, "hex") })}),
-		define("to_base64 base64", "In base64.", bytesForms("text", func(r *row) error { return encodeAs(r, "base64") })...),
+		define("to_base64 base64", "In base64.", bytesForms("text", func(r *row) error {
+			return r.setData(base64.StdEncoding.AppendEncode(r.out.Data, r.bytes(0)))
+		})...),
 		define("from_base64 unbase64", "The bytes that base64 text stands for.",
 			form{"text -> binary", fallible, perRow(func(r *row) error { return decodeAs(r, "base64") })}),
-		define("encode", "Bytes as text in the format `hex`, `base64` or `escape`; without a format, the bytes of text.",
+		define("encode", "Bytes as text in the format `hex`, `base64` (in lines of 76 characters) or `escape`; without a format, the bytes of text.",
 			form{"binary, text -> text", fallible, perRow(func(r *row) error { return encodeAs(r, r.text(1)) })},
 			form{"text -> binary", total, perRow(firstArgument)}),
 		define("decode", "Undoes `encode`.",
@@ -152,7 +155,14 @@ func encodeAs(r *row, format string) error {
 	case "hex":
 		return r.setData(hex.AppendEncode(r.out.Data, r.bytes(0)))
 	case "base64":
-		return r.setData(base64.StdEncoding.AppendEncode(r.out.Data, r.bytes(0)))
+		const bytesPerLine = 57
+		for line := range slices.Chunk(r.bytes(0), bytesPerLine) {
+			r.out.Data = base64.StdEncoding.AppendEncode(r.out.Data, line)
+			if len(line) == bytesPerLine {
+				r.out.Data = append(r.out.Data, '\n')
+			}
+		}
+		return nil
 	case "escape":
 		for _, c := range r.bytes(0) {
 			switch {
@@ -172,7 +182,7 @@ func encodeAs(r *row, format string) error {
 func decodeAs(r *row, format string) (err error) {
 	switch strings.ToLower(format) {
 	case "hex":
-		r.out.Data, err = hex.AppendDecode(r.out.Data, r.bytes(0))
+		r.out.Data, err = appendFromHex(r.out.Data, r.text(0))
 	case "base64":
 		r.out.Data, err = base64.StdEncoding.AppendDecode(r.out.Data, r.bytes(0))
 	case "escape":
@@ -184,6 +194,17 @@ func decodeAs(r *row, format string) (err error) {
 		return r.invalid("%s is not valid %s", excerpt(r.text(0)), format)
 	}
 	return nil
+}
+
+// appendFromHex allows white space between pairs of digits.
+func appendFromHex(dst []byte, text string) (_ []byte, err error) {
+	for pairs := range strings.FieldsSeq(text) {
+		dst, err = hex.AppendDecode(dst, []byte(pairs))
+		if err != nil {
+			break
+		}
+	}
+	return dst, err
 }
 
 func appendUnescaped(dst []byte, s string) ([]byte, error) {

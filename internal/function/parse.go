@@ -1,7 +1,6 @@
 package function
 
 import (
-	"encoding/hex"
 	"errors"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
 	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
+	"github.com/icebergsql/icebergsql/internal/function/internal/wkb"
 	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -53,14 +53,13 @@ func parse(text string, t *vector.Type, zone *calendar.Zone) (vector.Value, erro
 	case kind.IsNumeric():
 		x, err = parseNumber(strings.TrimSpace(text), t)
 	case kind == vector.Interval:
-		x.Period, err = calendar.ParseInterval(text, calendar.Second)
+		x.Period, err = calendar.ParseInterval(text, calendar.Qualifier{First: calendar.Second, Last: calendar.Second})
 	case t.Layout() == vector.IntLayout:
 		x, err = parseMoment(text, t, zone)
 	case kind == vector.UUID:
 		x.Text, err = parseUUID(strings.TrimSpace(text))
 	case isBytes(kind):
-		x.Text = parseBinary(text)
-		return x, checkLength(x.Text, t)
+		return parseBinary(text, t)
 	case kind == vector.Variant:
 		return parseVariant(text)
 	case kind.IsNested():
@@ -120,7 +119,7 @@ func parseMoment(text string, t *vector.Type, zone *calendar.Zone) (vector.Value
 	const halfMicro = calendar.NanosPerMicro / 2
 	if t.Kind == vector.Time {
 		nanos, err := calendar.ParseTime(text)
-		return vector.IntValue(t, min(nanos+halfMicro, max(nanos, calendar.NanosPerDay-1))/calendar.NanosPerMicro), err
+		return vector.IntValue(t, (nanos+halfMicro)/calendar.NanosPerMicro), err
 	}
 	reading, err := calendar.ParseTimestamp(text)
 	m := reading.Wall
@@ -145,17 +144,29 @@ func parseUUID(text string) (string, error) {
 	return string(id[:]), err
 }
 
-// parseBinary reads \x00ff and \x00\xff as hexadecimal, and any other text as its own bytes.
-func parseBinary(text string) string {
+// parseBinary reads \x00ff, \x00 ff and \x00\xff as hexadecimal, and text without that prefix as its own bytes.
+func parseBinary(text string, t *vector.Type) (vector.Value, error) {
 	if strings.HasPrefix(text, `\x`) {
-		if decoded, err := hex.DecodeString(strings.ReplaceAll(text, `\x`, "")); err == nil {
-			return string(decoded)
+		data, err := appendFromHex(nil, strings.ReplaceAll(text, `\x`, " "))
+		if err != nil {
+			return vector.Value{}, sqlerr.New(sqlerr.InvalidParameterValue,
+				"%s starts with \\x but is not pairs of hexadecimal digits; convert_to gives the bytes of text", excerpt(text))
 		}
+		text = borrowText(data)
+	} else if isSpatial(t.Kind) && !wkb.Valid(text) {
+		return vector.Value{}, sqlerr.New(sqlerr.FeatureNotSupported,
+			"reading %s from text such as WKT is not supported; give its WKB as bytes or as \\x and hexadecimal digits", t)
 	}
-	return text
+	return vector.Value{Type: t, Text: text}, checkLength(text, t)
 }
 
+func isSpatial(k vector.Kind) bool { return k == vector.Geometry || k == vector.Geography }
+
+// checkLength fails unless data is a value of a type of bytes.
 func checkLength(data string, t *vector.Type) error {
+	if isSpatial(t.Kind) && !wkb.Valid(data) {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "the bytes %s are not the ISO WKB that type %s holds", excerpt(data), t)
+	}
 	want := t.Length
 	if t.Kind == vector.UUID {
 		want = len(uuid.UUID{})
@@ -231,4 +242,10 @@ func parseArrayElement(text string, t *vector.Type, zone *calendar.Zone) (x vect
 		unquoted = append(unquoted, text[i])
 	}
 	return x, "", errMalformed
+}
+
+// binaryLength returns how many bytes text stands for, or 0 if it is malformed.
+func binaryLength(text string) int {
+	x, _ := parseBinary(text, vector.BinaryType)
+	return len(x.Text)
 }

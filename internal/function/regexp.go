@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -28,34 +29,41 @@ func regexpFunctions() []scalarEntry {
 		define("regexp_like regexp_matches rlike", "`~` with flags: `i` ignores case, `n` or `m` makes lines matter, `q` takes the pattern literally.",
 			form{"text, text, text? -> boolean", fallible, withRegexp(2, "", matches)}),
 		define("regexp_full_match", "Whether a regular expression matches the whole text.",
-			form{"text, text, text? -> boolean", fallible, withRegexp(2, string(anchoredFlag), matches)}),
+			form{"text, text, text? -> boolean", fallible, withRegexp(2, anchoredFlag, matches)}),
 		define("regexp_replace", "Replaces the first match, or with the flag `g` every match. `\\1` stands for a group and `\\&` for the match.",
-			form{"text, text, text?, text? -> text", fallible, withRegexp(3, "", regexpReplace)}),
+			form{"text, text, text?, text? -> text", fallible, withRegexp(3, longestFlag, regexpReplace)}),
 		define("regexp_extract", "The first match, or a numbered group of it; empty text if there is none.",
 			form{"text, text, bigint?, text? -> text", fallible, withRegexp(3, "", regexpExtract)}),
 		define("regexp_extract_all", "Every match, or a numbered group of each.",
 			form{"text, text, bigint?, text? -> list<text>", fallible, withRegexp(3, "", regexpExtractAll)}),
 		define("regexp_match", "The groups of the first match, or the match if it has none; null if nothing matches.",
-			form{"text, text, text? -> list<text>", fallible, withRegexp(2, "", regexpMatch)}),
+			form{"text, text, text? -> list<text>", fallible, withRegexp(2, longestFlag, regexpMatch)}),
 		define("regexp_substr", "From a position on, the nth match, with flags, or a numbered group of it; null if there is none.",
-			form{"text, text, bigint?, bigint?, text?, bigint? -> text", fallible, withRegexp(4, "", regexpSubstring)}),
+			form{"text, text, bigint?, bigint?, text?, bigint? -> text", fallible, withRegexp(4, longestFlag, regexpSubstring)}),
 		define("regexp_instr", "From a position on, where the nth match starts; 0 if there is none.",
-			form{"text, text, bigint?, bigint? -> integer", fallible, withRegexp(-1, "", regexpPosition)}),
+			form{"text, text, bigint?, bigint? -> integer", fallible, withRegexp(-1, longestFlag, regexpPosition)}),
 		define("regexp_count", "From a position on, the number of matches.",
-			form{"text, text, bigint?, text? -> integer", fallible, withRegexp(3, "", regexpCount)}),
-		define("regexp_split_to_array regexp_split string_split_regex", "The fields between matches.",
+			form{"text, text, bigint?, text? -> integer", fallible, withRegexp(3, longestFlag, regexpCount)}),
+		define("regexp_split_to_array", "The fields between matches.",
+			form{"text, text, text? -> list<text>", fallible, withRegexp(2, longestFlag, regexpSplit)}),
+		define("regexp_split string_split_regex", "The same, but of several branches that match, the first is taken and not the longest.",
 			form{"text, text, text? -> list<text>", fallible, withRegexp(2, "", regexpSplit)}),
 	}
 }
 
-// anchoredFlag is a flag that users cannot give.
-const anchoredFlag = '\xff'
+// Flags that users cannot give, since they are not UTF-8.
+const (
+	anchoredFlag = "\xff"
+	longestFlag  = "\xfe"
+)
 
 // wordBoundaries respells PostgreSQL's escapes, leaving escaped backslashes alone.
 var wordBoundaries = strings.NewReplacer(`\\`, `\\`, `\y`, `\b`, `\Y`, `\B`, `\m`, `\b`, `\M`, `\b`, `\Z`, `\z`)
 
 func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
-	caseless, lines, source, anchored := "", "s", wordBoundaries.Replace(pattern), false
+	caseless, lines, source := "", "s", wordBoundaries.Replace(pattern)
+	flags, anchored := strings.CutPrefix(flags, anchoredFlag)
+	flags, longest := strings.CutPrefix(flags, longestFlag)
 	for _, flag := range flags {
 		switch flag {
 		case 'i':
@@ -68,8 +76,6 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 			lines = "s"
 		case 'q', 'l':
 			source = regexp.QuoteMeta(pattern)
-		case anchoredFlag:
-			anchored = true
 		case 'g':
 		default:
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid flag %q for a regular expression", flag)
@@ -79,10 +85,29 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 	if err == nil && anchored {
 		re, err = regexp.Compile(`\A(?:` + re.String() + `)\z`)
 	}
+	if err == nil && longest {
+		preferLongest(re)
+	}
 	if problem, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, sqlerr.New(sqlerr.InvalidRegexp, "invalid regular expression %s: %s", excerpt(pattern), problem.Code)
 	}
 	return re, err
+}
+
+// isGreedy reports whether no quantifier of an expression asks for the shortest match.
+func isGreedy(re *syntax.Regexp) bool {
+	repeats := re.Op == syntax.OpStar || re.Op == syntax.OpPlus || re.Op == syntax.OpQuest || re.Op == syntax.OpRepeat
+	if repeats && re.Flags&syntax.NonGreedy != 0 {
+		return false
+	}
+	return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !isGreedy(sub) })
+}
+
+// preferLongest makes re take the longest of the matches that start first, as PostgreSQL does.
+func preferLongest(re *regexp.Regexp) {
+	if tree, err := syntax.Parse(re.String(), syntax.Perl); err == nil && isGreedy(tree) {
+		re.Longest()
+	}
 }
 
 func totalIfValidRegexp(f *Scalar, args []Arg) {
@@ -131,7 +156,7 @@ func (r *row) setTextOrNull(s string, ok bool) error {
 }
 
 func substringMatching(r *row) error {
-	re, err := r.regexpOf("", "", r.text(1))
+	re, err := r.regexpOf(longestFlag, "", r.text(1))
 	if err != nil {
 		return err
 	}
@@ -234,7 +259,7 @@ func similarTo(r *row) error {
 	}
 	r.buffer = append(binary.AppendVarint(r.buffer[:0], int64(escape)), r.text(1)...)
 	re, err := state[compiled[*regexp.Regexp]](r).get(borrowText(r.buffer), func(string) (*regexp.Regexp, error) {
-		return compileRegexp(similarToRegexp(r.text(1), escape), string(anchoredFlag))
+		return compileRegexp(similarToRegexp(r.text(1), escape), anchoredFlag)
 	})
 	if err != nil {
 		return err

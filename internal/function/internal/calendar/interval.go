@@ -68,9 +68,29 @@ func (iv *Interval) Period() (vector.Period, bool) {
 	return p, !iv.overflowed && int64(p.Months) == iv.months && int64(p.Days) == iv.days
 }
 
+// Qualifier names the fields of an interval, as in DAY TO SECOND. They may be one and the same.
+type Qualifier struct {
+	First, Last Unit
+}
+
+// Cut drops what is smaller than the qualifier's last field, if that is one of the standard's.
+func (q Qualifier) Cut(p vector.Period) vector.Period {
+	switch q.Last {
+	case Year:
+		return vector.Period{Months: p.Months - p.Months%12}
+	case Month:
+		return vector.Period{Months: p.Months}
+	case Day:
+		p.Micros = 0
+	case Hour, Minute:
+		p.Micros -= p.Micros % (q.Last.Nanos() / NanosPerMicro)
+	}
+	return p
+}
+
 // ParseInterval reads PostgreSQL's forms ("1 year 2 mons -3 days 04:05:06 ago"), the standard's
-// ("1-2", "3 04:05:06") and ISO 8601's ("P1Y2M3DT4H"). A last number without a unit counts bare.
-func ParseInterval(text string, bare Unit) (vector.Period, error) {
+// ("1-2", "3 04:05:06") and ISO 8601's ("P1Y2M3DT4H"). A last number without a unit counts the last field of q.
+func ParseInterval(text string, q Qualifier) (vector.Period, error) {
 	s := scanner{strings.TrimSpace(text)}
 	var iv Interval
 	var ok bool
@@ -78,7 +98,7 @@ func ParseInterval(text string, bare Unit) (vector.Period, error) {
 		ok = s.isoInterval(&iv)
 	} else {
 		s.accept("@")
-		ok = s.wordyInterval(&iv, bare)
+		ok = s.wordyInterval(&iv, q)
 	}
 	if !ok {
 		return vector.Period{}, ErrSyntax
@@ -92,16 +112,19 @@ func ParseInterval(text string, bare Unit) (vector.Period, error) {
 
 // amount is a signed number with a fraction.
 type amount struct {
-	sign, whole, billionths int64
+	sign, whole int64
+	fraction    float64
 }
 
 func (s *scanner) amount() (a amount, ok bool) {
 	a.sign = s.sign()
 	s.skipSpace()
+	written := isDigit(s.peek())
 	a.whole, ok = s.count()
-	if s.accept(".") {
-		ok = ok || isDigit(s.peek())
-		a.billionths = s.fraction()
+	if start := s.rest; s.accept(".") {
+		ok = ok || !written && isDigit(s.peek())
+		s.skip("0123456789")
+		a.fraction, _ = strconv.ParseFloat(start[:len(start)-len(s.rest)], 64) // a bare point is zero
 	}
 	return a, ok
 }
@@ -113,7 +136,7 @@ func (s *scanner) count() (int64, bool) {
 
 func (iv *Interval) addAmount(a amount, u Unit) {
 	iv.Add(a.sign*a.whole, u)
-	iv.AddFloat(float64(a.sign*a.billionths)/1e9, u)
+	iv.AddFloat(float64(a.sign)*a.fraction, u)
 }
 
 func (s *scanner) isoInterval(iv *Interval) bool {
@@ -134,15 +157,16 @@ func (s *scanner) isoInterval(iv *Interval) bool {
 	}
 }
 
-func (s *scanner) wordyInterval(iv *Interval, bare Unit) bool {
+func (s *scanner) wordyInterval(iv *Interval, q Qualifier) bool {
 	for {
 		s.skip(" ,")
 		a, ok := s.amount()
-		if !ok || !s.intervalPart(iv, a, bare) {
+		if !ok || !s.intervalPart(iv, a, q) {
 			return false
 		}
 		s.skipSpace()
 		if s.accept("ago") {
+			iv.overflowed = iv.overflowed || iv.micros == math.MinInt64
 			iv.months, iv.days, iv.micros = -iv.months, -iv.days, -iv.micros
 			return s.rest == ""
 		}
@@ -153,18 +177,10 @@ func (s *scanner) wordyInterval(iv *Interval, bare Unit) bool {
 }
 
 // intervalPart consumes what follows the amount a.
-func (s *scanner) intervalPart(iv *Interval, a amount, bare Unit) bool {
+func (s *scanner) intervalPart(iv *Interval, a amount, q Qualifier) bool {
 	switch {
 	case s.accept(":"):
-		iv.addAmount(a, Hour)
-		minutes, ok := s.count()
-		iv.Add(a.sign*minutes, Minute)
-		if !ok || minutes > 59 || !s.accept(":") {
-			return ok && minutes <= 59
-		}
-		seconds, ok := s.amount()
-		iv.addAmount(amount{a.sign, seconds.whole, seconds.billionths}, Second)
-		return ok && seconds.sign > 0 && seconds.whole <= 60
+		return s.intervalClock(iv, a, q)
 	case s.accept("-"):
 		months, ok := s.count()
 		iv.addAmount(a, Year)
@@ -172,16 +188,44 @@ func (s *scanner) intervalPart(iv *Interval, a amount, bare Unit) bool {
 		return ok && months < 12 && (s.rest == "" || s.peek() == ' ') // 2024-01-01 is a date
 	}
 	s.skipSpace()
-	unit, ok := bare, s.rest == ""
+	unit, ok := q.Last, s.rest == ""
 	if word := s.word(); word != "" {
 		unit, ok = ParseUnit(word)
 	} else if !ok {
-		unit, ok = Day, strings.Contains(s.rest, ":") || bare == Hour
+		unit, ok = Day, strings.Contains(s.rest, ":") || q.Last == Hour
 	}
 	if ok = ok && unit <= Millennium; ok {
 		iv.addAmount(a, unit)
 	}
 	return ok
+}
+
+// intervalClock consumes what follows the first colon of a clock. Two numbers are hours and minutes,
+// unless the second has a fraction or the qualifier is MINUTE TO SECOND.
+func (s *scanner) intervalClock(iv *Interval, first amount, q Qualifier) bool {
+	parts := []amount{first}
+	hasPoint := false
+	for more := true; more; more = len(parts) < 3 && !hasPoint && s.accept(":") {
+		start := s.rest
+		part, ok := s.amount()
+		if !ok || !isDigit(start[0]) {
+			return false
+		}
+		part.sign, hasPoint = first.sign, strings.Contains(start[:len(start)-len(s.rest)], ".")
+		parts = append(parts, part)
+	}
+	unit := Hour
+	if len(parts) == 2 && (hasPoint || q == Qualifier{Minute, Second}) {
+		unit = Minute
+	}
+	for i, part := range parts {
+		if i > 0 && (part.whole > 60 || part.whole == 60 && unit == Minute) {
+			return false
+		}
+		iv.addAmount(part, unit)
+		unit--
+	}
+	return true
 }
 
 // AppendInterval writes p as PostgreSQL does.

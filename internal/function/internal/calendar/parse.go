@@ -105,7 +105,8 @@ func (s *scanner) offset() (int64, bool) {
 		return 0, false
 	}
 	sign := s.sign()
-	hours, count := s.digits(2)
+	written := len(s.rest) - len(strings.TrimLeft(s.rest, "0123456789"))
+	hours, count := s.digits(2 - written%2) // +530 is +05:30
 	s.accept(":")
 	minutes, _ := s.digits(2)
 	s.accept(":")
@@ -212,8 +213,8 @@ func (s *scanner) zone(r *Reading) bool {
 		offset, ok := s.offset()
 		r.Offset = offset
 		s.skipSpace()
-		s.word() // Go writes an abbreviation after the offset
-		return ok
+		name := strings.ToUpper(s.word()) // Go writes an abbreviation after the offset
+		return ok && name != "AM" && name != "PM" && name != "BC"
 	}
 	var name string
 	name, s.rest, _ = strings.Cut(s.rest, " ")
@@ -231,7 +232,10 @@ func ParseTimestamp(text string) (Reading, error) {
 	if strings.EqualFold(text, "epoch") {
 		return Reading{HasOffset: true}, nil
 	}
-	text, beforeChrist := strings.CutSuffix(text, " BC")
+	beforeChrist := strings.EqualFold(text[max(0, len(text)-len(" BC")):], " BC")
+	if beforeChrist {
+		text = text[:len(text)-len(" BC")]
+	}
 	s := scanner{strings.TrimSuffix(text, " AD")}
 	year, month, day, ok := s.date()
 	if !ok {

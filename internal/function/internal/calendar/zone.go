@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"encoding/binary"
 	"math"
 	"strings"
 	"sync"
@@ -89,12 +90,43 @@ func (z *Zone) Instant(wall Moment) Moment {
 	return wall.AddNanos(-offset * NanosPerSec)
 }
 
-// abbreviations are hours east of UTC.
+// abbreviations are minutes east of UTC. Those with several meanings in wide use, such as IST, are left out.
 var abbreviations = map[string]int{
-	"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10,
-	"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
-	"AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+	"EST": -300, "EDT": -240, "CST": -360, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420, "HST": -600,
+	"AKST": -540, "AKDT": -480, "UT": 0, "WET": 0, "WEST": 60, "BST": 60, "CET": 60, "CEST": 120, "MET": 60, "MEST": 120,
+	"EET": 120, "EEST": 180, "MSD": 240, "WAT": 60, "SAST": 120, "EAT": 180, "HKT": 480, "JST": 540, "KST": 540,
+	"AWST": 480, "ACST": 570, "ACDT": 630, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780,
 }
+
+// moscowStandardTime is MSK, the one abbreviation here whose offset has changed. Unlike Europe/Moscow
+// it has no summer time. Package time makes such a location only from a file in the format of RFC 8536.
+var moscowStandardTime = sync.OnceValues(func() (*time.Location, error) {
+	const name = "MSK\x00"
+	type offset struct {
+		Seconds        int32
+		Summer, NameAt uint8
+	}
+	file := struct {
+		Header                      [32]byte // after the magic word: version 1, and nothing that is optional
+		Changes, Offsets, NameBytes uint32
+		ChangeAt                    [2]int32
+		ChangeTo                    [2]uint8
+		Offset                      [2]offset
+	}{
+		Header: [32]byte{'T', 'Z', 'i', 'f'}, Changes: 2, Offsets: 2, NameBytes: uint32(len(name)),
+		ChangeAt: [2]int32{
+			int32(time.Date(2011, time.March, 26, 23, 0, 0, 0, time.UTC).Unix()),
+			int32(time.Date(2014, time.October, 25, 22, 0, 0, 0, time.UTC).Unix()),
+		},
+		ChangeTo: [2]uint8{1, 0},
+		Offset:   [2]offset{{Seconds: 3 * 3600}, {Seconds: 4 * 3600}},
+	}
+	data, err := binary.Append(nil, binary.BigEndian, file)
+	if err != nil {
+		return nil, err
+	}
+	return time.LoadLocationFromTZData("MSK", append(data, name...))
+})
 
 var loadedLocations sync.Map // by lower-case name, so it is bounded by the zone database
 
@@ -109,8 +141,12 @@ func LoadLocation(name string) (*time.Location, bool) {
 	if seconds, ok := s.offset(); ok && s.rest == "" {
 		return time.FixedZone(string(AppendOffset(nil, seconds, true)), int(seconds)), true
 	}
-	if hours, ok := abbreviations[upper]; ok {
-		return time.FixedZone(strings.Clone(upper), hours*3600), true
+	if minutes, ok := abbreviations[upper]; ok {
+		return time.FixedZone(strings.Clone(upper), minutes*60), true
+	}
+	if upper == "MSK" {
+		location, err := moscowStandardTime()
+		return location, err == nil
 	}
 	if name == "" || upper == "LOCAL" || strings.Contains(name, ".") || strings.Contains(name, "//") {
 		return nil, false

@@ -39,8 +39,7 @@ func (x *execution) execute(ctx context.Context, bound plan.Statement) (statemen
 	case *plan.Use:
 		return none, x.use(ctx, x.statement, s.Namespace)
 	case *plan.CopyTo:
-		exported, err := files.Export(ctx, x.statement.ForFiles(), s)
-		return statement.Result{RowsAffected: exported.RowsAffected}, err
+		return files.Export(ctx, x.statement, s)
 	case *plan.UseReference:
 		return none, x.useReference(ctx, s.Revision)
 	}

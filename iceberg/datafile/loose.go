@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -88,7 +90,11 @@ func LooseTable(store *blobio.Store, columns []vector.Field, files []LooseFile) 
 			SourceID: field.ID, ID: firstPartitionID + i, Name: field.Name, Transform: iceberg.Transform{Kind: iceberg.Identity},
 		})
 	}
-	mapping, err := json.Marshal(iceberg.NameMapping(nil).With(schema.Fields))
+	names := iceberg.NameMapping(nil).With(schema.Fields)
+	for _, file := range files {
+		addSpellings(names, file.Columns)
+	}
+	mapping, err := json.Marshal(names)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -107,6 +113,22 @@ func LooseTable(store *blobio.Store, columns []vector.Field, files []LooseFile) 
 		}
 	}
 	return &scan.Table{Metadata: metadata, Store: store}, tasks, err
+}
+
+// addSpellings makes a mapping also take the names of a file's fields that differ from its own only in case.
+func addSpellings(mapping iceberg.NameMapping, fields []vector.Field) {
+	for _, field := range fields {
+		mapped := mapping.Find(field.Name)
+		if mapped == nil {
+			i := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool { return strings.EqualFold(m.Names[0], field.Name) })
+			if i < 0 {
+				continue
+			}
+			mapped = &mapping[i]
+			mapped.Names = append(mapped.Names, field.Name)
+		}
+		addSpellings(mapped.Fields, field.Type.Fields)
+	}
 }
 
 // LooseWriter writes one Parquet file that belongs to no table.

@@ -7,6 +7,12 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
+const (
+	commonDelimiters = "\t;,|"
+	mostCells        = 100_000 // in a record
+	endOfFileMark    = "\x1a"  // of DOS
+)
+
 // dialect is the punctuation of a CSV file. A zero quote or comment means that there is none.
 type dialect struct {
 	delimiter, quote, escape, comment byte
@@ -20,14 +26,15 @@ type cell struct {
 
 // split is a splitter. It never changes the data, which it may be shown again.
 func (d dialect) split(c *chunk, atEnd bool) (used int, err error) {
-	for used < len(c.data) {
+	for used < len(c.data) && !c.isFull(used) {
 		first := len(c.cells)
 		end, err := d.cutRecord(c, used, atEnd)
 		if end < 0 || err != nil {
 			c.cells = c.cells[:first]
 			return used, err
 		}
-		if used = end; len(c.cells) > first {
+		used = end
+		if len(c.cells) > first {
 			c.records = append(c.records, record{uint32(first), uint32(len(c.cells))})
 		}
 	}
@@ -37,7 +44,7 @@ func (d dialect) split(c *chunk, atEnd bool) (used int, err error) {
 // cutRecord adds the cells of the record at offset at, and returns where the next one begins, or -1
 // if more data is needed to tell.
 func (d dialect) cutRecord(c *chunk, at int, atEnd bool) (_ int, err error) {
-	data := c.data
+	data, most := c.data, len(c.cells)+mostCells
 	isComment := d.comment != 0 && data[at] == d.comment
 	for {
 		start := at
@@ -65,6 +72,8 @@ func (d dialect) cutRecord(c *chunk, at int, atEnd bool) (_ int, err error) {
 			return at + 2, nil
 		case data[at] != d.delimiter:
 			return at + 1, nil
+		case len(c.cells) >= most:
+			return -1, c.errorAt(at, sqlerr.LimitExceeded, "a record has more than %d values; are the line breaks missing?", mostCells)
 		}
 		at++
 	}
@@ -116,56 +125,10 @@ func (d dialect) text(c *chunk, of cell) string {
 
 // isBlank reports whether cells are a line of nothing but white space.
 func (d dialect) isBlank(c *chunk, cells []cell) bool {
-	return len(cells) == 1 && !cells[0].quoted && strings.Trim(d.text(c, cells[0]), " \t\x1a") == ""
+	return len(cells) == 1 && !cells[0].quoted && strings.Trim(d.text(c, cells[0]), " \t"+endOfFileMark) == ""
 }
 
 // isEmpty reports whether cells are blank, or the bare delimiters that a spreadsheet writes for an empty row.
 func (d dialect) isEmpty(c *chunk, cells []cell) bool {
 	return !slices.ContainsFunc(cells, func(of cell) bool { return of.quoted || of.to > of.from }) || d.isBlank(c, cells)
-}
-
-// preview returns the first records of some text, as far as they can be read, and where each ends.
-func (d dialect) preview(data []byte, atEnd bool) (rows [][]string, ends []int, err error) {
-	const most = 200
-	c := &chunk{data: data}
-	for at := 0; at < len(data) && len(rows) < most; {
-		c.cells = c.cells[:0]
-		if at, err = d.cutRecord(c, at, atEnd); at < 0 {
-			break
-		}
-		if len(c.cells) > 0 && !d.isBlank(c, c.cells) {
-			row := make([]string, len(c.cells))
-			for i, of := range c.cells {
-				row[i] = strings.TrimSpace(strings.Clone(d.text(c, of)))
-			}
-			rows, ends = append(rows, row), append(ends, at)
-		}
-	}
-	return rows, ends, err
-}
-
-// usualWidth returns the commonest number of cells, and how many rows have it. Of equally common ones it takes the first above one.
-func usualWidth(rows [][]string) (width, count int) {
-	counts := map[int]int{}
-	for _, row := range rows {
-		counts[len(row)]++
-	}
-	for _, row := range rows {
-		if n := counts[len(row)]; n > count || n == count && width == 1 {
-			width, count = len(row), n
-		}
-	}
-	return width, count
-}
-
-// sniffDelimiter returns the delimiter under which the most rows have the same several cells.
-func (d dialect) sniffDelimiter(data []byte, atEnd bool) byte {
-	best, bestCount, bestWidth := byte(','), 0, 1
-	for _, d.delimiter = range []byte("\t;,|") {
-		rows, _, _ := d.preview(data, atEnd)
-		if width, count := usualWidth(rows); width > 1 && (count > bestCount || count == bestCount && width > bestWidth) {
-			best, bestCount, bestWidth = d.delimiter, count, width
-		}
-	}
-	return best
 }

@@ -1,44 +1,60 @@
 package files
 
 import (
+	"cmp"
 	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/ianaindex"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-var encodings = map[string]encoding.Encoding{
-	"auto": nil, "utf8": encoding.Nop, "utf16": utf.UTF16(utf.LittleEndian, utf.UseBOM), "utf16le": utf.UTF16(utf.LittleEndian, utf.UseBOM),
-	"utf16be": utf.UTF16(utf.BigEndian, utf.UseBOM), "latin1": charmap.ISO8859_1, "iso88591": charmap.ISO8859_1,
-	"windows1252": charmap.Windows1252, "cp1252": charmap.Windows1252, "win1252": charmap.Windows1252,
-	"windows1250": charmap.Windows1250, "windows1251": charmap.Windows1251, "macroman": charmap.Macintosh,
+// registeredNames are IANA's names for the spellings that it does not list, here without - and _.
+var registeredNames = map[string]string{
+	"utf8": "UTF-8", "utf16": "UTF-16LE", "utf16le": "UTF-16LE", "utf16be": "UTF-16BE", "latin1": "ISO-8859-1", "iso88591": "ISO-8859-1",
+	"windows1250": "windows-1250", "windows1251": "windows-1251", "windows1252": "windows-1252",
+	"cp1252": "windows-1252", "win1252": "windows-1252", "macroman": "macintosh",
 }
 
 // encoding returns nil if each file's own bytes are to tell.
 func (o *options) encoding() encoding.Encoding {
 	name := o.text("auto", "encoding")
-	found, ok := encodings[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]
-	if !ok {
-		o.refuse("encoding", "must be utf-8, utf-16, utf-16be, latin-1, windows-1250, windows-1251, windows-1252 or mac-roman, not %q", name)
+	bare := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))
+	if bare == "auto" {
+		return nil
+	}
+	found, err := ianaindex.IANA.Encoding(cmp.Or(registeredNames[bare], name))
+	if found == nil || err != nil {
+		o.refuse("encoding", "must name a known encoding, such as utf-8, utf-16, latin-1, windows-1250 or shift_jis, not %q", name)
+	}
+	if found == utf.UTF8 {
+		return encoding.Nop // its decoder would replace the bad bytes that the reader refuses by line
 	}
 	return found
 }
 
-// decoderFor returns what makes UTF-8 of a text that begins with start. A byte order mark overrules charset.
-func decoderFor(start string, charset encoding.Encoding) transform.Transformer {
+// lacksReplacementCharacter reports whether U+FFFD can only stand for bytes that a charset does not have.
+func lacksReplacementCharacter(charset encoding.Encoding) bool {
+	if charset == nil {
+		return false
+	}
+	_, err := charset.NewEncoder().String(string(utf8.RuneError))
+	return err != nil
+}
+
+// unmarkedDecoder returns what makes UTF-8 of a text that begins with start, if that is no byte order mark.
+func unmarkedDecoder(start []byte, charset encoding.Encoding) transform.Transformer {
 	switch {
-	case strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff"):
-		return encodings["utf16"].NewDecoder()
 	case charset != nil:
 		return charset.NewDecoder()
 	case len(start) >= 4 && start[0] != 0 && start[1] == 0 && start[2] != 0 && start[3] == 0:
-		return encodings["utf16le"].NewDecoder()
+		return utf.UTF16(utf.LittleEndian, utf.IgnoreBOM).NewDecoder()
 	case len(start) >= 4 && start[0] == 0 && start[1] != 0 && start[2] == 0 && start[3] != 0:
-		return encodings["utf16be"].NewDecoder()
+		return utf.UTF16(utf.BigEndian, utf.IgnoreBOM).NewDecoder()
 	}
 	return new(westernFallback)
 }

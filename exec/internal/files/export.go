@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -25,10 +24,10 @@ type encoder interface {
 }
 
 // Export runs COPY TO. The file appears, or replaces an earlier one, only once it is whole.
-func Export(ctx context.Context, st *txn.Statement, s *plan.CopyTo) (txn.Result, error) {
+func Export(ctx context.Context, st *statement.Context, s *plan.CopyTo) (statement.Result, error) {
 	store, err := st.ExternalStore("COPY TO")
 	if err = cmp.Or(err, st.CheckWritable()); err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	o := newOptions("COPY TO", s.Options)
 	var columns []vector.Field
@@ -37,22 +36,22 @@ func Export(ctx context.Context, st *txn.Statement, s *plan.CopyTo) (txn.Result,
 	}
 	start := chooseEncoder(o, s.Path, columns, st.Env)
 	if err := o.done(); err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	file, err := store.Create(ctx, s.Path)
 	if err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	defer file.Abort()
 	out, err := start(file)
 	if err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
 	rows, err := drain(ctx, operator.Open(ctx, s.Source, st.Execution), out)
 	if err = cmp.Or(err, out.Close()); err != nil {
-		return txn.Result{}, err
+		return statement.Result{}, err
 	}
-	return txn.Result{RowsAffected: rows}, file.Commit()
+	return statement.Result{RowsAffected: rows}, file.Commit()
 }
 
 func drain(ctx context.Context, cursor *operator.Cursor, out encoder) (rows int64, err error) {
@@ -114,11 +113,19 @@ type textEncoder struct {
 }
 
 func (e *textEncoder) Write(batch *vector.Batch) (err error) {
-	if e.buffer, err = e.appendRows(e.buffer, batch); err == nil && len(e.buffer) >= blockSize {
-		_, err = e.out.Write(e.buffer)
-		e.buffer = e.buffer[:0]
+	if e.buffer, err = e.appendRows(e.buffer, batch); err == nil {
+		e.buffer, err = e.flushBlock(e.buffer)
 	}
 	return err
+}
+
+// flushBlock writes a buffer once it holds a block, and returns what is left of it.
+func (e *textEncoder) flushBlock(buffer []byte) ([]byte, error) {
+	if len(buffer) < blockSize {
+		return buffer, nil
+	}
+	_, err := e.out.Write(buffer)
+	return buffer[:0], err
 }
 
 func (e *textEncoder) Close() error {
@@ -127,65 +134,6 @@ func (e *textEncoder) Close() error {
 		err = cmp.Or(err, e.compressor.Close())
 	}
 	return err
-}
-
-// csvWriter writes cells.
-type csvWriter struct {
-	dialect
-	null         string
-	special      string // characters that call for quotes
-	guardsSheets bool
-}
-
-func newCSVEncoder(o *options, columns []vector.Field, env *function.Env, tabs bool) *textEncoder {
-	w := csvWriter{null: o.text("", "nullstr", "null"), guardsSheets: o.flag(false, "escape_formulas")}
-	w.delimiter, w.quote = o.character(map[bool]byte{false: ',', true: '\t'}[tabs], "delim", "delimiter", "sep"), o.character('"', "quote")
-	if w.escape = o.character(w.quote, "escape"); w.delimiter == 0 || w.quote == 0 || w.escape == 0 || w.delimiter == w.quote {
-		o.refuse("delim", "must not be empty, nor must quote and escape, and it must differ from the quote")
-	}
-	w.special = string([]byte{w.delimiter, w.quote, '\r', '\n'})
-	e := new(textEncoder)
-	if o.flag(true, "header") {
-		for _, column := range columns {
-			e.buffer = append(w.appendCell(e.buffer, column.Name, true), w.delimiter)
-		}
-		e.buffer[len(e.buffer)-1] = '\n'
-	}
-	var scratch []byte
-	e.appendRows = func(dst []byte, batch *vector.Batch) ([]byte, error) {
-		for i := range batch.Len {
-			for _, v := range batch.Columns {
-				if v.IsNull(i) {
-					dst = append(dst, w.null...)
-				} else {
-					scratch = function.AppendText(scratch[:0], v, i, env)
-					dst = w.appendCell(dst, borrow(scratch), v.Type.Kind == vector.String)
-				}
-				dst = append(dst, w.delimiter)
-			}
-			dst[len(dst)-1] = '\n'
-		}
-		return dst, nil
-	}
-	return e
-}
-
-func (w csvWriter) appendCell(dst []byte, text string, isText bool) []byte {
-	if w.guardsSheets && isText && text != "" && strings.IndexByte("=+-@\t\r", text[0]) >= 0 {
-		text = "'" + text
-	}
-	// Semicolons and the like are quoted too, so that a reader cannot take them for the delimiter.
-	if text != w.null && text != "" && text[0] != ' ' && !strings.ContainsAny(text, w.special) && (!isText || !strings.ContainsAny(text, ",;|\t")) {
-		return append(dst, text...)
-	}
-	dst = append(dst, w.quote)
-	for i := range len(text) {
-		if text[i] == w.quote || text[i] == w.escape {
-			dst = append(dst, w.escape)
-		}
-		dst = append(dst, text[i])
-	}
-	return append(dst, w.quote)
 }
 
 // newJSONEncoder writes each row as to_json writes a struct.

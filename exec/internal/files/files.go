@@ -8,6 +8,7 @@ package files
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"path"
 	"slices"
 	"strings"
@@ -15,11 +16,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
-	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -55,6 +57,8 @@ func extensionsOf(location string) (format, compression string) {
 type request struct {
 	store   *blobio.Store
 	env     *function.Env
+	budget  *memory.Budget
+	logger  *slog.Logger
 	name    string // for people
 	format  Format
 	options *options
@@ -66,7 +70,7 @@ type request struct {
 }
 
 // Read returns the table of read_csv, read_json or read_parquet.
-func Read(ctx context.Context, st *txn.Statement, caller string, format Format, args plan.Arguments) (plan.Table, error) {
+func Read(ctx context.Context, st *statement.Context, caller string, format Format, args plan.Arguments) (plan.Table, error) {
 	var patterns []string
 	if len(args.Positional) == 1 {
 		patterns = textsOf(args.Positional[0])
@@ -79,7 +83,7 @@ func Read(ctx context.Context, st *txn.Statement, caller string, format Format, 
 }
 
 // Import implements plan.Importer.
-func Import(ctx context.Context, st *txn.Statement, location string, given map[string]vector.Value, columns []vector.Field) (plan.Table, []int, error) {
+func Import(ctx context.Context, st *statement.Context, location string, given map[string]vector.Value, columns []vector.Field) (plan.Table, []int, error) {
 	r := &request{env: st.Env, options: newOptions("COPY FROM", given), target: columns}
 	r.format = r.options.format(location)
 	table, err := r.open(ctx, st, []string{location})
@@ -96,14 +100,16 @@ func Import(ctx context.Context, st *txn.Statement, location string, given map[s
 	return table, fills, err
 }
 
-func (r *request) open(ctx context.Context, st *txn.Statement, patterns []string) (_ plan.Table, err error) {
+func (r *request) open(ctx context.Context, st *statement.Context, patterns []string) (_ plan.Table, err error) {
 	if r.store, err = st.ExternalStore(r.options.caller); err != nil {
 		return nil, err
 	}
 	if r.options.err != nil {
 		return nil, r.options.err
 	}
-	if r.name = blobio.Redact(patterns[0]); len(patterns) > 1 {
+	r.budget, r.logger = st.Execution.Budget, st.Logger
+	r.name = blobio.Redact(patterns[0])
+	if len(patterns) > 1 {
 		r.name += ", …"
 	}
 	for _, pattern := range patterns {
@@ -178,7 +184,10 @@ func (r *request) parquetTable(ctx context.Context) (plan.Table, error) {
 		return nil, err
 	}
 	columns := described[0].Columns
-	for i, file := range described {
+	// A later file may tell apart two names that earlier ones seemed to share, so a second round settles the types.
+	for step := range 2 * len(described) {
+		i := step % len(described)
+		file := described[i]
 		merged, err := mergeFields(columns, file.Columns)
 		if err != nil {
 			return nil, sqlerr.New(sqlerr.TypeMismatch, "%s does not go with the files before it: %w", r.inputs[i], err)
@@ -202,12 +211,20 @@ func (r *request) parquetTable(ctx context.Context) (plan.Table, error) {
 }
 
 // mergeFields returns the fields of both by name, each with a type that holds the values of both.
+// Names that differ only in case are one field, unless b has both.
 func mergeFields(a, b []vector.Field) ([]vector.Field, error) {
 	merged := slices.Clone(a)
+	taken := make([]bool, len(a))
 	for position, field := range b {
 		i := position
 		if i >= len(a) || a[i].Name != field.Name {
-			i = slices.IndexFunc(a, func(f vector.Field) bool { return f.Name == field.Name })
+			i = indexOf(a, field.Name)
+		}
+		if i >= 0 && a[i].Name != field.Name && (taken[i] || b[indexOf(b, a[i].Name)].Name == a[i].Name) {
+			i = -1
+		}
+		if i >= 0 {
+			taken[i] = true
 		}
 		var err error
 		switch {

@@ -139,7 +139,7 @@ func (r *request) findPartitions(stored []vector.Field) {
 			}
 		}
 		if ok {
-			r.addPartition(key, texts, (guess.fitting() & standardNotations).first())
+			r.addPartition(key, texts, guess.lossless((guess.fitting() & standardNotations).first()))
 		}
 	}
 }

@@ -27,6 +27,7 @@ type jsonFormat struct {
 	notations []*notation // per field; unless nil, its strings must fit it
 	inferred  []bool      // per field
 	wrapped   bool        // each record is the value of the only field
+	checks    bool        // there are records beyond the sample
 	open      bool        // keys that are no field are ignored
 }
 
@@ -48,17 +49,26 @@ func (r *request) jsonTable(ctx context.Context) (plan.Table, error) {
 		limit = 1
 	}
 	var records shape
-	err := t.sample(ctx, limit, everyFile, func(*stream) (splitter, error) { return f.newSplitter(), nil }, func(c *chunk) error {
-		for _, r := range c.records {
-			document, err := documentOf(c, r)
-			if err != nil {
-				return err
+	observeAll := func(seen *observer) error {
+		records = shape{}
+		return t.sample(ctx, limit, everyFile, func(*stream) (splitter, error) { return f.newSplitter(), nil }, func(c *chunk) error {
+			for _, r := range c.records {
+				document, err := documentOf(c, r)
+				if err != nil {
+					return err
+				}
+				seen.observe(&records, document, 0)
 			}
-			records.observe(document, 0)
-		}
-		return nil
-	})
+			return nil
+		})
+	}
+	var seen observer
+	err := observeAll(&seen)
+	if err == nil && seen.clash && declared == nil {
+		err = observeAll(&observer{mindsCase: true})
+	}
 	if err == nil {
+		f.checks = !t.sampledAll
 		err = f.settle(r, &records, declared, types)
 	}
 	t.setColumns(f.fields, hive)
@@ -120,7 +130,7 @@ func documentOf(c *chunk, r record) (jsontext.Value, error) {
 func (f *jsonFormat) start(*stream) (splitter, decoder, error) { return f.newSplitter(), f.decode, nil }
 
 func (f *jsonFormat) decode(c *chunk, records []record, out []*vector.Vector) (int, error) {
-	members := make([]jsontext.Value, len(f.fields))
+	members := make([]jsonMember, len(f.fields))
 	for _, r := range records {
 		if err := f.takeApart(c, r, members); err != nil {
 			return 0, err
@@ -129,7 +139,7 @@ func (f *jsonFormat) decode(c *chunk, records []record, out []*vector.Vector) (i
 			if v == nil {
 				continue
 			}
-			value, err := f.valueOf(i, cmp.Or(members[i], "null"))
+			value, err := f.valueOf(i, cmp.Or(members[i].value, "null"))
 			if err != nil {
 				return 0, c.columnError(r.from, f.fields[i].Name, err)
 			}
@@ -139,28 +149,40 @@ func (f *jsonFormat) decode(c *chunk, records []record, out []*vector.Vector) (i
 	return len(records), nil
 }
 
+type jsonMember struct {
+	key   string
+	value jsontext.Value
+}
+
 // takeApart finds each field's member of a record, leaving it empty if there is none.
-func (f *jsonFormat) takeApart(c *chunk, r record, members []jsontext.Value) error {
+func (f *jsonFormat) takeApart(c *chunk, r record, members []jsonMember) error {
 	document, err := documentOf(c, r)
 	clear(members)
 	switch {
 	case err != nil:
 		return err
 	case f.wrapped:
-		members[0] = document
+		members[0].value = document
 		return nil
 	case document.Kind() != jsontext.Object && document.Kind() != jsontext.Null:
 		return c.errorAt(int(r.from), sqlerr.BadFileFormat, "a record is a JSON %s, where the others are objects", document.Kind())
 	}
 	for key, member := range document.Members() {
 		i, ok := f.positions[key]
-		if !ok && f.open {
+		if !ok {
 			i = indexOf(f.fields, key)
-		} else if !ok {
-			return c.errorAt(int(r.from), sqlerr.BadFileFormat, "the key %.80q is not in the first rows; say sample_size => -1, or choose keys with the option columns", key)
 		}
-		if i >= 0 {
-			members[i] = member
+		switch {
+		case i < 0 && f.open:
+		case i < 0:
+			return c.errorAt(int(r.from), sqlerr.BadFileFormat,
+				"the key %.80q is not in the first rows; say sample_size => -1, or choose keys with the option columns", key)
+		case members[i].value == "" || members[i].key == key || f.open && ok:
+			members[i] = jsonMember{key, member}
+		case !f.open || members[i].key != f.fields[i].Name:
+			return c.errorAt(int(r.from), sqlerr.BadFileFormat,
+				"the keys %.80q and %.80q differ only in case; say sample_size => -1, or spell one exactly in the option columns",
+				members[i].key, key)
 		}
 	}
 	return nil
@@ -172,7 +194,7 @@ func (f *jsonFormat) valueOf(field int, member jsontext.Value) (vector.Value, er
 		return vector.Value{}, misfitError(member.Text(), t)
 	}
 	value, err := function.FromJSON(member, t, f.env)
-	if err != nil && f.inferred[field] {
+	if f.inferred[field] && (err != nil || f.checks && !losesNothing(value, member)) {
 		err = misfitError(string(member), t)
 	}
 	return value, err
@@ -194,7 +216,7 @@ const (
 func (f *jsonFormat) newSplitter() splitter {
 	state := atStart
 	return func(c *chunk, atEnd bool) (used int, err error) {
-		for ; used < len(c.data); used++ {
+		for ; used < len(c.data) && !c.isFull(used); used++ {
 			switch next := c.data[used]; {
 			case next == ' ' || next == '\n' || next == '\r' || next == '\t':
 			case state == atStart && next == '[' && f.layout != "newline_delimited":

@@ -23,17 +23,30 @@ type shape struct {
 	element    *shape
 	keys       []string
 	members    []*shape
-	positions  map[string]int
+	positions  map[string]int // by key
+	folded     map[string]int // by keys in lower case
 	overflowed bool
+
+	objects int // how many it has seen
+	// Of a member: the last object that had it, and under which key.
+	lastObject int
+	lastKey    string
 }
 
-func (s *shape) observe(v jsontext.Value, depth int) {
+// observer fills shapes. Like the names of SQL, keys that differ only in case are one, until an object has both.
+type observer struct {
+	mindsCase bool // keys that differ in case are distinct
+	clash     bool // they have turned out to be, so the shapes are wrong
+}
+
+func (o *observer) observe(s *shape, v jsontext.Value, depth int) {
 	const deepest = 32
 	kind := v.Kind()
 	if kind == jsontext.Null {
 		return
 	}
-	if s.kind = cmp.Or(s.kind, kind); s.kind != kind || depth > deepest {
+	s.kind = cmp.Or(s.kind, kind)
+	if s.kind != kind || depth > deepest {
 		s.mixed = true
 	}
 	switch {
@@ -43,33 +56,49 @@ func (s *shape) observe(v jsontext.Value, depth int) {
 			s.element = new(shape)
 		}
 		for element := range v.Elements() {
-			s.element.observe(element, depth+1)
+			o.observe(s.element, element, depth+1)
 		}
 	case kind == jsontext.Object:
+		s.objects++
 		for key, member := range v.Members() {
-			if place := s.member(key, depth); place != nil {
-				place.observe(member, depth+1)
+			if place := o.member(s, key, depth); place != nil {
+				o.noteKey(place, s.objects, key)
+				o.observe(place, member, depth+1)
 			}
 		}
 	default:
 		s.guess.observe(v.Text())
+		s.guess.hasFloat = kind == jsontext.Number // which is never a code
 	}
 }
 
+func (o *observer) noteKey(member *shape, object int, key string) {
+	if key != member.lastKey {
+		o.clash = o.clash || member.lastObject == object
+		member.lastKey = strings.Clone(key)
+	}
+	member.lastObject = object
+}
+
 // member returns nil once there are too many keys.
-func (s *shape) member(key string, depth int) *shape {
-	i, ok := s.positions[key]
-	if ok {
+func (o *observer) member(s *shape, key string, depth int) *shape {
+	if i, ok := s.positions[key]; ok {
 		return s.members[i]
 	}
-	if s.overflowed = len(s.keys) >= mostColumns || depth > 0 && len(s.keys) >= mostFields; s.overflowed {
+	lower := strings.ToLower(key)
+	if i, ok := s.folded[lower]; ok && !o.mindsCase {
+		return s.members[i]
+	}
+	s.overflowed = len(s.keys) >= mostColumns || depth > 0 && len(s.keys) >= mostFields
+	if s.overflowed {
 		return nil
 	}
 	if s.positions == nil {
-		s.positions = map[string]int{}
+		s.positions, s.folded = map[string]int{}, map[string]int{}
 	}
 	key = strings.Clone(key)
-	s.positions[key], s.keys, s.members = len(s.keys), append(s.keys, key), append(s.members, new(shape))
+	s.positions[key], s.folded[strings.Clone(lower)] = len(s.keys), len(s.keys)
+	s.keys, s.members = append(s.keys, key), append(s.members, new(shape))
 	return s.members[len(s.keys)-1]
 }
 
@@ -80,7 +109,7 @@ func (s *shape) sqlType() *vector.Type {
 	case s.kind == jsontext.Boolean:
 		return vector.BooleanType
 	case s.kind == jsontext.Number:
-		if n := (s.guess.fitting() & (asInteger | asLongInteger | asPlainNumber)).first(); n != nil {
+		if n := s.guess.lossless((s.guess.fitting() & (asInteger | asLongInteger | asPlainNumber)).first()); n != nil {
 			return n.t
 		}
 	case s.kind == jsontext.Array:
@@ -95,4 +124,36 @@ func (s *shape) sqlType() *vector.Type {
 		return t
 	}
 	return vector.StringType
+}
+
+// losesNothing reports whether a value of an inferred type has all that the JSON has, which it was read from:
+// no number is rounded or has lost leading zeros, and no member gave way to one whose key differs in case.
+func losesNothing(value vector.Value, v jsontext.Value) bool {
+	switch kind := value.Type.Kind; {
+	case value.Null:
+		return v.Kind() == jsontext.Null
+	case kind == vector.Boolean:
+		return asBoolean.first().fits(v.Text())
+	case kind.IsNumeric():
+		digits, _ := wholePart(v.Text())
+		return digits >= 0 && holdsExactly(value, v.Text())
+	case kind == vector.List:
+		i := 0
+		for element := range v.Elements() {
+			if !losesNothing(value.Items[i], element) {
+				return false
+			}
+			i++
+		}
+	case kind == vector.Struct:
+		keys := make([]string, len(value.Items))
+		for key, member := range v.Members() {
+			i := indexOf(value.Type.Fields, key)
+			if i < 0 || keys[i] != "" && keys[i] != key || !losesNothing(value.Items[i], member) {
+				return false
+			}
+			keys[i] = key
+		}
+	}
+	return true
 }

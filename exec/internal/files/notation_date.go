@@ -1,7 +1,6 @@
 package files
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -27,43 +26,74 @@ func cutNumber(s string, least, most int, separators string) (n int, rest string
 }
 
 // cutClock takes 15:04, 15:04:05 or 15:04:05.999999. Further digits must be zeros.
-func cutClock(s string) (rest string, ok bool) {
+func cutClock(s string) (sinceMidnight time.Duration, rest string, ok bool) {
 	hour, rest, ok := cutNumber(s, 1, 2, ":")
 	minute, rest, hasMinute := cutNumber(rest, 2, 2, "")
+	sinceMidnight = time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute
 	ok = ok && hasMinute && hour < 24 && minute < 60
-	if ok && strings.HasPrefix(rest, ":") {
-		var second int
-		second, rest, ok = cutNumber(rest[1:], 2, 2, "")
-		if ok = ok && second < 60; strings.HasPrefix(rest, ".") {
-			digits := countDigits(rest[1:])
-			ok, rest = ok && len(strings.TrimRight(rest[1:1+digits], "0")) <= 6, rest[1+digits:]
+	if !ok || !strings.HasPrefix(rest, ":") {
+		return sinceMidnight, rest, ok
+	}
+	second, rest, ok := cutNumber(rest[1:], 2, 2, "")
+	sinceMidnight += time.Duration(second) * time.Second
+	if fraction, found := strings.CutPrefix(rest, "."); found {
+		digits, unit := countDigits(fraction), time.Second
+		for _, digit := range []byte(strings.TrimRight(fraction[:digits], "0")) {
+			unit /= 10
+			sinceMidnight += time.Duration(digit-'0') * unit
 		}
+		ok, rest = ok && unit >= time.Microsecond, fraction[digits:]
 	}
-	return rest, ok
+	return sinceMidnight, rest, ok && second < 60
 }
 
-func isDate(year, month, day int) bool {
-	return month >= 1 && month <= 12 && day >= 1 && (day <= 28 || time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Day() == day)
+// cutClockAfterDate is cutClock for what follows a date. It also takes one space after the time.
+func cutClockAfterDate(s string) (sinceMidnight time.Duration, rest string, ok bool) {
+	if s == "" || s[0] != ' ' && s[0] != 'T' {
+		return 0, "", false
+	}
+	sinceMidnight, rest, ok = cutClock(s[1:])
+	return sinceMidnight, strings.TrimPrefix(rest, " "), ok
 }
 
-// fitsAfterDate judges what follows the date in a value of kind.
-func fitsAfterDate(s string, kind vector.Kind) bool {
-	if s == "" || kind == vector.Date || s[0] != ' ' && s[0] != 'T' {
-		return s == "" && kind != vector.TimestampTZ
+// wallClock reads all that follows the date of a timestamp without a zone.
+func wallClock(s string) (sinceMidnight time.Duration, ok bool) {
+	const noon = 12 * time.Hour
+	if s == "" {
+		return 0, true
 	}
-	rest, ok := cutClock(s[1:])
-	rest = strings.TrimPrefix(rest, " ")
+	sinceMidnight, rest, ok := cutClockAfterDate(s)
 	switch {
-	case kind == vector.Timestamp:
-		return ok && (rest == "" || rest == "AM" || rest == "PM")
-	case rest == "Z" || rest == "UTC":
-		return ok
+	case rest == "AM" && sinceMidnight < noon+time.Hour:
+		return sinceMidnight % noon, ok
+	case rest == "PM" && sinceMidnight < noon+time.Hour:
+		return sinceMidnight%noon + noon, ok
 	}
-	return ok && len(rest) >= len("+00") && len(rest) <= len("+00:00") && (rest[0] == '+' || rest[0] == '-') && strings.Trim(rest[1:], "0123456789:") == ""
+	return sinceMidnight, ok && rest == ""
+}
+
+const secondsPerDay = 24 * 60 * 60
+
+// daysOf counts from 1970, and reports whether there is such a date.
+func daysOf(year, month, day int) (days int64, ok bool) {
+	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return date.Unix() / secondsPerDay, month >= 1 && month <= 12 && day >= 1 && (day <= 28 || date.Day() == day)
+}
+
+func isZonedTimestamp(s string) bool {
+	year, month, day, rest, ok := cutStandardDate(s)
+	if !ok {
+		return false
+	}
+	_, isDate := daysOf(year, month, day)
+	_, zone, hasClock := cutClockAfterDate(rest)
+	isOffset := len(zone) >= len("+00") && len(zone) <= len("+00:00") && (zone[0] == '+' || zone[0] == '-') &&
+		strings.Trim(zone[1:], "0123456789:") == ""
+	return isDate && hasClock && (zone == "Z" || zone == "UTC" || isOffset)
 }
 
 func isTime(s string) bool {
-	rest, ok := cutClock(s)
+	_, rest, ok := cutClock(s)
 	return ok && rest == "" && len(s) >= len("15:04:05")
 }
 
@@ -112,16 +142,34 @@ func cutNumericDate(s string, order notationSet) (year, month, day int, rest str
 	return year, month, day, rest, ok
 }
 
-func standardDate(t *vector.Type) notation {
-	return notation{t: t, fits: func(s string) bool {
-		year, month, day, rest, ok := cutStandardDate(s)
-		return ok && isDate(year, month, day) && fitsAfterDate(rest, t.Kind)
+func hasYearLast(s string) bool {
+	_, _, _, _, ok := cutNumericDate(s, dayFirst)
+	return ok
+}
+
+// dateNotation is the notation of dates, or timestamps without a zone, that begin with what cut takes.
+func dateNotation(t *vector.Type, cut func(string) (year, month, day int, rest string, ok bool)) notation {
+	moment := func(s string) (int64, bool) {
+		year, month, day, rest, ok := cut(s)
+		if !ok {
+			return 0, false
+		}
+		days, ok := daysOf(year, month, day)
+		if t.Kind == vector.Date {
+			return days, ok && rest == ""
+		}
+		sinceMidnight, hasClock := wallClock(rest)
+		return days*secondsPerDay*1e6 + sinceMidnight.Microseconds(), ok && hasClock
+	}
+	return notation{t: t, moment: moment, fits: func(s string) bool {
+		_, ok := moment(s)
+		return ok
 	}}
 }
 
 // localDate is the notation of dates that can be read in only one way and, unless order is zero, of those in that order.
 func localDate(t *vector.Type, order notationSet) notation {
-	cut := func(s string) (year, month, day int, rest string, ok bool) {
+	return dateNotation(t, func(s string) (year, month, day int, rest string, ok bool) {
 		if year, month, day, rest, ok = cutStandardDate(s); !ok && order != 0 {
 			year, month, day, rest, ok = cutNumericDate(s, order)
 		}
@@ -129,16 +177,5 @@ func localDate(t *vector.Type, order notationSet) notation {
 			return cutSpelledDate(s)
 		}
 		return year, month, day, rest, ok
-	}
-	return notation{
-		t: t,
-		fits: func(s string) bool {
-			year, month, day, rest, ok := cut(s)
-			return ok && isDate(year, month, day) && fitsAfterDate(rest, t.Kind)
-		},
-		standardise: func(dst []byte, s string) []byte {
-			year, month, day, rest, _ := cut(s)
-			return fmt.Appendf(dst, "%04d-%d-%d%s", year, month, day, rest)
-		},
-	}
+	})
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// exactDigits is how many digits of a whole number a double always keeps.
-const exactDigits = 15
-
 func countDigits(s string) int {
 	n := 0
 	for n < len(s) && s[n]-'0' <= 9 {
@@ -68,7 +65,7 @@ func isNumber(s string) bool {
 // isStandard accepts once it is rewritten.
 func localNumber(t *vector.Type, point byte, isStandard func(string) bool) notation {
 	return notation{
-		t: t,
+		t: t, point: point,
 		fits: func(s string) bool {
 			if point == '.' && isStandard(s) && !strings.Contains(s, ",") {
 				return true
@@ -76,11 +73,30 @@ func localNumber(t *vector.Type, point byte, isStandard func(string) bool) notat
 			plain, ok := appendStandardNumber(make([]byte, 0, len(s)), s, point)
 			return ok && isStandard(borrow(plain)) && !isAddress(s)
 		},
-		standardise: func(dst []byte, s string) []byte {
-			dst, _ = appendStandardNumber(dst, s, point)
-			return dst
-		},
 	}
+}
+
+// anyNumber is the notation of a column whose type is given, which alone judges the digits.
+func anyNumber(point byte) *notation {
+	return &notation{point: point, fits: func(s string) bool {
+		var room [48]byte
+		_, ok := appendStandardNumber(room[:0], s, point)
+		return ok
+	}}
+}
+
+// readsTwoWays reports whether a text is like 1.234 or 1,234, which is a fraction or a thousand.
+func readsTwoWays(s string) bool {
+	s = strings.TrimPrefix(strings.TrimPrefix(s, "-"), "\u2212")
+	digits := countDigits(s)
+	return digits >= 1 && digits <= 3 && s[0] != '0' && len(s) == digits+len(".234") &&
+		(s[digits] == '.' || s[digits] == ',') && countDigits(s[digits+1:]) == 3
+}
+
+// hasBareExponent reports whether a text is like 12E3, with neither a point nor a sign.
+func hasBareExponent(s string) bool {
+	digits := countDigits(s)
+	return digits > 0 && digits+1 < len(s) && s[digits]|0x20 == 'e' && digits+1+countDigits(s[digits+1:]) == len(s)
 }
 
 // isAddress tells 192.168.100.200 from a number.

@@ -60,6 +60,14 @@ func (o *options) flag(absent bool, names ...string) bool {
 	return ok && value.Bool || !ok && absent
 }
 
+// optionalFlag returns nil if the option is left out.
+func (o *options) optionalFlag(name string) *bool {
+	if value, ok := o.takeAs(vector.BooleanType, []string{name}); ok {
+		return &value.Bool
+	}
+	return nil
+}
+
 func (o *options) number(absent int64, names ...string) int64 {
 	if value, ok := o.takeAs(vector.BigIntType, names); ok {
 		return value.Int

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/text/encoding"
@@ -35,6 +34,8 @@ type textTable struct {
 	fields  []plan.TableField // those stored, the partitions, and _file
 	stored  int
 	rows    float64 // an estimate
+	// sampledAll says that the sample had every record.
+	sampledAll bool
 }
 
 func (t *textTable) setColumns(columns []vector.Field, hive bool) {
@@ -59,8 +60,11 @@ func (t *textTable) sample(ctx context.Context, limit int64, everyFile bool, sta
 	var c chunk
 	var rows, bytes, total int64
 	enough := func() bool { return limit == 0 && bytes >= defaultBytes || limit > 0 && rows >= limit }
+	account := t.budget.NewAccount()
+	defer account.Close()
+	buffers := newBuffers(account, 1)
 	sampleFile := func(in input) error {
-		s, err := openStream(ctx, t.store, in, t.charset)
+		s, err := t.openStream(ctx, in, buffers)
 		if err != nil {
 			return err
 		}
@@ -77,12 +81,14 @@ func (t *textTable) sample(ctx context.Context, limit int64, everyFile bool, sta
 		return err
 	}
 	for _, in := range t.inputs {
-		if total += in.size; everyFile || !enough() {
+		total += in.size
+		if everyFile || !enough() {
 			if err := sampleFile(in); err != nil {
 				return err
 			}
 		}
 	}
+	t.sampledAll = !enough()
 	t.rows = float64(rows) * max(float64(total)/float64(max(bytes, 1)), 1)
 	return nil
 }
@@ -95,15 +101,20 @@ func (t *textTable) Statistics(context.Context, *plan.Scan) (plan.Statistics, er
 }
 
 func (t *textTable) Open(ctx context.Context, request source.Request) (source.Source, error) {
-	return &textScan{ctx: ctx, table: t, request: request, waiting: t.inputs}, nil
+	s := &textScan{ctx: ctx, table: t, request: request, turn: make(chan struct{}, 1), waiting: t.inputs}
+	s.buffers = newBuffers(t.budget.NewAccount(), min(request.Threads, t.morsels()))
+	return s, nil
 }
+
+func (t *textTable) morsels() int { return int(t.rows)/vector.DefaultBatchSize + 1 }
 
 type textScan struct {
 	ctx     context.Context // streams outlive the calls that open them
 	table   *textTable
 	request source.Request
 
-	mu      sync.Mutex
+	turn    chan struct{} // guards the fields below; a reader holds it by having sent to it
+	buffers *buffers
 	waiting []input
 	stream  *stream
 	split   splitter
@@ -112,19 +123,28 @@ type textScan struct {
 	err     error
 }
 
-func (s *textScan) Morsels() int { return int(s.table.rows)/vector.DefaultBatchSize + 1 }
+// Morsels is no more than the readers that there is room for, if that is less than the threads.
+func (s *textScan) Morsels() int {
+	if s.buffers.readers < s.request.Threads {
+		return s.buffers.readers
+	}
+	return s.table.morsels()
+}
 
 func (s *textScan) Close() {
+	s.closeStream()
+	s.buffers.release()
+}
+
+func (s *textScan) closeStream() {
 	if s.stream != nil {
 		s.stream.close()
 		s.stream = nil
 	}
 }
 
-// claim gives r the next chunk.
+// claim gives r, which has the turn, the next chunk.
 func (s *textScan) claim(r *textReader) (morsel int, ok bool, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for s.err == nil && (s.stream != nil || len(s.waiting) > 0) {
 		if s.stream == nil {
 			s.err = s.openNext()
@@ -133,14 +153,14 @@ func (s *textScan) claim(r *textReader) (morsel int, ok bool, err error) {
 			s.claimed++
 			return s.claimed - 1, true, nil
 		} else {
-			s.Close()
+			s.closeStream()
 		}
 	}
 	return 0, false, s.err
 }
 
 func (s *textScan) openNext() (err error) {
-	if s.stream, err = openStream(s.ctx, s.table.store, s.waiting[0], s.table.charset); err != nil {
+	if s.stream, err = s.table.openStream(s.ctx, s.waiting[0], s.buffers); err != nil {
 		return err
 	}
 	s.waiting = s.waiting[1:]
@@ -153,12 +173,13 @@ func (s *textScan) NewReader() (source.Reader, error) {
 	r := &textReader{scan: s, columns: make([]*vector.Vector, len(s.table.fields))}
 	var layout []expr.Column
 	var reads []*expr.Expr
-	wanted := s.request.Scan
+	wanted, values := s.request.Scan, 1
 	for _, read := range wanted.Reads {
 		field := read.Path[0]
 		stored := expr.Column{ID: expr.ColumnID(-2 - field), Type: s.table.fields[field].Type}
 		if r.columns[field] == nil {
 			r.columns[field] = vector.New(stored.Type)
+			values += countValues(stored.Type)
 			layout, r.decoded.Columns = append(layout, stored), append(r.decoded.Columns, r.columns[field])
 		}
 		value := expr.Ref(stored)
@@ -167,6 +188,8 @@ func (s *textScan) NewReader() (source.Reader, error) {
 		}
 		reads = append(reads, value)
 	}
+	// A short record of a wide table, such as {}, still takes room in every column.
+	r.batchSize = max(min(s.request.BatchSize, blockSize/values), 1)
 	all := plan.Scan{Reads: wanted.Reads}
 	var readErr, filterErr error
 	r.reads, readErr = expr.CompileAll(reads, layout, s.request.Env)
@@ -174,11 +197,24 @@ func (s *textScan) NewReader() (source.Reader, error) {
 	return r, cmp.Or(readErr, filterErr)
 }
 
+// countValues returns how many values a row has in a column of type t, apart from the elements of lists.
+func countValues(t *vector.Type) int {
+	n := 1
+	if t.Kind == vector.Struct {
+		for _, field := range t.Fields {
+			n += countValues(field.Type)
+		}
+	}
+	return n
+}
+
 type textReader struct {
-	scan    *textScan
-	chunk   chunk
-	decode  decoder
-	records []record // of the chunk, yet to be decoded
+	hasTurn   bool
+	batchSize int
+	scan      *textScan
+	chunk     chunk
+	decode    decoder
+	records   []record // of the chunk, yet to be decoded
 
 	columns       []*vector.Vector // per field of the table; nil unless it is read
 	decoded, kept vector.Batch
@@ -186,13 +222,41 @@ type textReader struct {
 	filter        *expr.Evaluator
 }
 
-func (r *textReader) Claim(context.Context) (int, bool, error) {
+// Claim keeps the turn while the reader has a long chunk, so that the scan holds only one.
+func (r *textReader) Claim(ctx context.Context) (int, bool, error) {
+	r.finishChunk()
+	select {
+	case r.scan.turn <- struct{}{}:
+	case <-ctx.Done():
+		return 0, false, ctx.Err()
+	}
+	r.hasTurn = true
 	morsel, ok, err := r.scan.claim(r)
+	if !ok || len(r.chunk.data) <= readerBytes {
+		r.passTurn()
+	}
 	if ok {
 		r.scan.request.Counters.BytesRead.Add(int64(len(r.chunk.data)))
 		err = r.chunk.checkEncoding()
 	}
 	return morsel, ok && err == nil, err
+}
+
+func (r *textReader) passTurn() {
+	r.hasTurn = false
+	<-r.scan.turn
+}
+
+// finishChunk lets go of a long chunk, and of the vectors that grew with it.
+func (r *textReader) finishChunk() {
+	if !r.hasTurn {
+		return
+	}
+	r.chunk, r.records, r.kept = chunk{}, nil, vector.Batch{}
+	for _, column := range r.decoded.Columns {
+		*column = *vector.New(column.Type)
+	}
+	r.passTurn()
 }
 
 func (r *textReader) Next(ctx context.Context) (*vector.Batch, error) {
@@ -210,12 +274,13 @@ func (r *textReader) Next(ctx context.Context) (*vector.Batch, error) {
 			return &r.kept, nil
 		}
 	}
+	r.finishChunk()
 	return nil, ctx.Err()
 }
 
 // decodeNext returns a batch of all that the scan reads.
 func (r *textReader) decodeNext() (*vector.Batch, error) {
-	records, stored := r.records[:min(len(r.records), r.scan.request.BatchSize)], r.scan.table.stored
+	records, stored := r.records[:min(len(r.records), r.batchSize)], r.scan.table.stored
 	r.decoded.Reset()
 	n, err := r.decode(&r.chunk, records, r.columns[:stored])
 	if err != nil {
@@ -231,7 +296,7 @@ func (r *textReader) decodeNext() (*vector.Batch, error) {
 	return r.reads.Eval(&r.decoded)
 }
 
-func (r *textReader) Close() {}
+func (r *textReader) Close() { r.finishChunk() }
 
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 

@@ -14,78 +14,108 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-const (
-	blockSize       = 1 << 18
-	remoteReadAhead = 8 << 20
-	longestRecord   = 64 << 20
-	largestWindow   = 128 << 20 // of zstd
-)
-
 // stream is the text of a file, decompressed and in UTF-8, from which whole records are taken.
 type stream struct {
 	input
+	ctx     context.Context
+	buffers *buffers
 	file    *blobio.File
 	text    io.Reader
+	strict  bool // U+FFFD is the mark of bytes that could not be decoded
 	release func()
 	carry   []byte // read, but not yet part of a whole record
 	atEnd   bool
 	line    int // where carry begins
 }
 
-func openStream(ctx context.Context, store *blobio.Store, in input, charset encoding.Encoding) (*stream, error) {
-	file, err := store.Open(ctx, in.location, in.size)
+func (t *textTable) openStream(ctx context.Context, in input, buffers *buffers) (*stream, error) {
+	file, err := t.store.Open(ctx, in.location, in.size)
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{input: in, file: file, line: 1, release: func() {}}
+	s := &stream{input: in, ctx: ctx, buffers: buffers, file: file, strict: lacksReplacementCharacter(t.charset), line: 1, release: func() {}}
 	size := int64(blockSize)
 	if file.Remote() {
-		size = remoteReadAhead
+		size = buffers.readAhead
 	}
-	if err := s.decode(bufio.NewReaderSize(file.Reader(ctx), int(min(file.Size(), size))), charset); err != nil {
+	err = s.decompress(bufio.NewReaderSize(file.Reader(ctx), int(min(file.Size(), size))))
+	if err == nil {
+		err = s.decode(t.charset)
+	}
+	if err != nil {
 		s.close()
 		return nil, s.explain(err)
 	}
 	return s, nil
 }
 
-// decode goes by the first bytes, since names are often wrong about compression and never tell the encoding.
-func (s *stream) decode(raw *bufio.Reader, charset encoding.Encoding) error {
-	start, err := raw.Peek(4)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
+// peek returns the first n bytes, or all if there are fewer.
+func peek(r *bufio.Reader, n int) ([]byte, error) {
+	start, err := r.Peek(min(n, r.Size()))
+	if errors.Is(err, io.EOF) {
+		return start, nil
 	}
-	s.text, err = raw, nil
-	switch magic := string(start); {
-	case magic == "PAR1" || magic == "PK\x03\x04":
-		return errors.New("it is a Parquet, Excel or zip file, not text")
-	case strings.HasPrefix(magic, "\x1f\x8b"):
-		s.text, err = gzip.NewReader(raw)
-	case magic == "\x28\xb5\x2f\xfd":
-		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestWindow)); err == nil {
-			s.text, s.release = decoder, decoder.Close
-		}
-	}
+	return start, err
+}
+
+// decompress goes by the first bytes, since names are often wrong about compression.
+func (s *stream) decompress(raw *bufio.Reader) error {
+	start, err := peek(raw, zstd.HeaderMaxSize)
 	if err != nil {
 		return err
 	}
-	marked := bufio.NewReader(s.text)
-	start, err = marked.Peek(4)
-	if s.text = marked; err != nil && !errors.Is(err, io.EOF) {
+	s.text = raw
+	switch magic := string(start); {
+	case strings.HasPrefix(magic, "PAR1\x15") || strings.HasPrefix(magic, "PK\x03\x04"):
+		return errors.New("it is a Parquet, Excel or zip file, not text")
+	case strings.HasPrefix(magic, "\x1f\x8b"):
+		s.text, err = gzip.NewReader(raw)
+	case strings.HasPrefix(magic, "\x28\xb5\x2f\xfd"):
+		err = s.openZstd(raw, start)
+	}
+	return err
+}
+
+func (s *stream) openZstd(raw io.Reader, start []byte) error {
+	var frame zstd.Header
+	if frame.Decode(start) == nil { // otherwise the decoder tells what is wrong
+		window := frame.WindowSize
+		if frame.SingleSegment {
+			window = frame.FrameContentSize
+		}
+		if err := s.buffers.makeRoom(s.ctx, int64(min(window, largestWindow))/recordCopies); err != nil {
+			return err
+		}
+	}
+	decoder, err := zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestWindow))
+	if err == nil {
+		s.text, s.release = decoder, decoder.Close
+	}
+	return err
+}
+
+// decode reads the first block as text. A byte order mark overrules charset.
+func (s *stream) decode(charset encoding.Encoding) error {
+	const telling = 4 // bytes
+	encoded := bufio.NewReader(s.text)
+	start, err := peek(encoded, telling)
+	if err != nil {
 		return err
 	}
-	if mark := "\xef\xbb\xbf"; bytes.HasPrefix(start, []byte(mark)) {
-		_, err = marked.Discard(len(mark))
+	s.text = transform.NewReader(encoded, unicode.BOMOverride(unmarkedDecoder(start, charset)))
+	if err := s.fill(blockSize); err != nil {
 		return err
 	}
-	s.text = transform.NewReader(marked, decoderFor(string(start), charset))
+	if bytes.IndexByte(s.carry[:min(len(s.carry), telling)], 0) >= 0 { // UTF-16 or UTF-32 that is taken for something else
+		return (&chunk{input: s.input, firstLine: 1}).encodingError(0)
+	}
 	return nil
 }
 
@@ -104,17 +134,56 @@ func (s *stream) explain(err error) error {
 
 // fill reads until carry has size bytes, or the file has ended.
 func (s *stream) fill(size int) error {
-	s.carry = slices.Grow(s.carry, max(size-len(s.carry), 0))
+	if len(s.carry) >= size || s.atEnd {
+		return s.ctx.Err()
+	}
+	if err := s.buffers.makeRoom(s.ctx, int64(size)); err != nil {
+		return err
+	}
+	s.carry = slices.Grow(s.carry, size-len(s.carry))
 	for len(s.carry) < size && !s.atEnd {
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
 		n, err := s.text.Read(s.carry[len(s.carry):size])
-		if s.carry, s.atEnd = s.carry[:len(s.carry)+n], errors.Is(err, io.EOF); err != nil && !s.atEnd {
+		s.carry, s.atEnd = s.carry[:len(s.carry)+n], errors.Is(err, io.EOF)
+		if err != nil && !s.atEnd {
 			return s.explain(err)
 		}
 	}
 	return nil
 }
 
-// splitter finds the whole records at the start of c.data, and returns how many bytes they take.
+// skipLines drops n lines, and reads a block of what follows.
+func (s *stream) skipLines(n int64) error {
+	for n > 0 && (len(s.carry) > 0 || !s.atEnd) {
+		end := bytes.IndexAny(s.carry, "\r\n")
+		if end < 0 {
+			end = len(s.carry)
+		}
+		s.carry = s.carry[end:]
+		if len(s.carry) < len("\r\n") && !s.atEnd {
+			if err := s.fill(blockSize); err != nil {
+				return err
+			}
+		} else if len(s.carry) > 0 {
+			if bytes.HasPrefix(s.carry, []byte("\r\n")) {
+				s.carry = s.carry[1:]
+			}
+			s.carry, s.line, n = s.carry[1:], s.line+1, n-1
+		}
+	}
+	return s.fill(blockSize)
+}
+
+// drop passes over bytes that have been read, if they are text.
+func (s *stream) drop(n int) error {
+	dropped := chunk{input: s.input, data: s.carry[:n], firstLine: s.line, strict: s.strict}
+	s.carry, s.line = s.carry[n:], dropped.lineAt(n)
+	return dropped.checkEncoding()
+}
+
+// splitter finds whole records at the start of c.data until the chunk is full, and returns how many bytes they take.
 type splitter func(c *chunk, atEnd bool) (int, error)
 
 // next fills c with at least one record, and reports false at the end of the file.
@@ -124,13 +193,22 @@ func (s *stream) next(c *chunk, split splitter) (bool, error) {
 			return false, err
 		}
 		spare := c.data[:0]
-		*c = chunk{input: s.input, data: s.carry, firstLine: s.line, cells: c.cells[:0], records: c.records[:0]}
+		if cap(spare) > readerBytes {
+			spare = nil
+		}
+		*c = chunk{input: s.input, data: s.carry, firstLine: s.line, strict: s.strict, cells: c.cells[:0], records: c.records[:0]}
 		used, err := split(c, s.atEnd)
-		if c.data = c.data[:used]; err != nil {
+		c.data = c.data[:used]
+		if err != nil {
 			return false, cmp.Or(c.checkEncoding(), err)
 		}
 		s.line = c.lineAt(used)
-		s.carry = append(spare, s.carry[used:]...)
+		// The chunk and the stream part ways, and the one with less takes the spare buffer.
+		if rest := s.carry[used:]; len(rest) > used {
+			c.data, s.carry = append(spare, c.data...), rest
+		} else {
+			s.carry = append(spare, rest...)
+		}
 		if len(c.records) > 0 || s.atEnd {
 			return len(c.records) > 0, nil
 		}
@@ -138,9 +216,14 @@ func (s *stream) next(c *chunk, split splitter) (bool, error) {
 			size *= 2
 		}
 		if size > longestRecord {
-			return false, sqlerr.New(sqlerr.LimitExceeded, "%s, line %d: a record is longer than %d MiB; is a quote or bracket left open?", s.input, s.line, longestRecord>>20)
+			return false, s.recordTooLong()
 		}
 	}
+}
+
+func (s *stream) recordTooLong() error {
+	return sqlerr.New(sqlerr.LimitExceeded, "%s, line %d: a record is longer than %d MiB; is a quote or bracket left open?",
+		s.input, s.line, longestRecord>>20)
 }
 
 // chunk is some whole records of a file.
@@ -148,6 +231,7 @@ type chunk struct {
 	input     input
 	data      []byte
 	firstLine int
+	strict    bool   // as in its stream
 	cells     []cell // of CSV: those of all records
 	records   []record
 }
@@ -156,6 +240,9 @@ type chunk struct {
 type record struct {
 	from, to uint32
 }
+
+// isFull reports whether a chunk whose records take so many bytes should get no more.
+func (c *chunk) isFull(used int) bool { return used >= blockSize && len(c.records) > 0 }
 
 func (c *chunk) lineAt(offset int) int {
 	before := c.data[:offset]
@@ -170,9 +257,17 @@ func (c *chunk) errorAt(offset int, code sqlerr.Code, format string, args ...any
 }
 
 func (c *chunk) checkEncoding() error {
-	if utf8.Valid(c.data) && bytes.IndexByte(c.data[:min(len(c.data), 4)], 0) < 0 {
+	if utf8.Valid(c.data) && (!c.strict || !bytes.Contains(c.data, []byte(string(utf8.RuneError)))) {
 		return nil
 	}
-	offset := bytes.IndexFunc(c.data, func(r rune) bool { return r == utf8.RuneError || r == 0 })
-	return c.errorAt(offset, sqlerr.InvalidEncoding, "the text is not UTF-8; name its encoding, as in encoding => 'windows-1252', 'windows-1250' or 'utf-16'")
+	offset := bytes.IndexRune(c.data, utf8.RuneError)
+	if c.strict {
+		return c.errorAt(offset, sqlerr.InvalidEncoding, "the text is not in the encoding that the option encoding names")
+	}
+	return c.encodingError(offset)
+}
+
+func (c *chunk) encodingError(offset int) error {
+	return c.errorAt(offset, sqlerr.InvalidEncoding,
+		"the text is not UTF-8; name its encoding, as in encoding => 'windows-1252', 'windows-1250' or 'utf-16'")
 }

@@ -14,12 +14,12 @@ func init() {
 		"read_json": files.JSON, "read_json_auto": files.JSON, "read_ndjson": files.JSON,
 	} {
 		tableFunctions[name] = func(c Catalog, ctx context.Context, name string, args plan.Arguments) (plan.Table, error) {
-			return files.Read(ctx, c.ForFiles(), name, format, args)
+			return files.Read(ctx, c.Context, name, format, args)
 		}
 	}
 }
 
 // Import implements plan.Importer.
 func (c Catalog) Import(ctx context.Context, path string, options map[string]vector.Value, columns []vector.Field) (plan.Table, []int, error) {
-	return files.Import(ctx, c.ForFiles(), path, options, columns)
+	return files.Import(ctx, c.Context, path, options, columns)
 }

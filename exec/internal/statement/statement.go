@@ -57,8 +57,3 @@ func (c *Context) ExternalStore(what string) (*blobio.Store, error) {
 	}
 	return c.Files, nil
 }
-
-// ForFiles returns the part of the statement that package files uses.
-func (c *Context) ForFiles() *txn.Statement {
-	return &txn.Statement{Transaction: c.Transaction, Env: c.Env, Execution: c.Execution, ExternalStore: c.ExternalStore}
-}

@@ -24,6 +24,7 @@ type selector interface {
 // compiler holds what all the scopes of an evaluator share.
 type compiler struct {
 	env       *function.Env
+	meter     *function.Meter
 	positions map[ColumnID]int
 	layout    []Column
 	facts     map[*Expr]facts
@@ -40,7 +41,8 @@ type facts struct {
 const manyColumns ColumnID = -1
 
 func newCompiler(layout []Column, env *function.Env) *compiler {
-	c := &compiler{env: env, layout: layout, positions: make(map[ColumnID]int, len(layout)), facts: map[*Expr]facts{}}
+	c := &compiler{layout: layout, positions: make(map[ColumnID]int, len(layout)), facts: map[*Expr]facts{}}
+	c.env, c.meter = env.Metered()
 	for i, column := range layout {
 		c.positions[column.ID] = i
 	}
@@ -218,7 +220,7 @@ func (s *scope) build(e *Expr) node {
 	case OpCase:
 		return s.newCase(e)
 	case OpCoalesce:
-		return &coalesceNode{t: e.Type, branches: s.branches(e.Args)}
+		return &coalesceNode{t: e.Type, meter: s.meter, branches: s.branches(e.Args)}
 	case OpAnd, OpOr:
 		return &logicNode{decisive: e.Op == OpOr, branches: s.branches(e.Args)}
 	case OpLet:

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -24,6 +25,7 @@ const (
 // testNode is a comparison, IN or IS NULL, both as a node and as a selector.
 type testNode struct {
 	matcher matcher
+	meter   *function.Meter
 	nulls   nullRule
 	args    []node
 	columns []int // per operand: the batch's column that holds it, or -1
@@ -33,7 +35,7 @@ type testNode struct {
 }
 
 func (s *scope) newTest(e *Expr, negated bool) *testNode {
-	t := new(testNode)
+	t := &testNode{meter: s.meter}
 	operands := e.Args
 	switch e.Op {
 	case OpIsNull:
@@ -75,10 +77,24 @@ func (t *testNode) operands(f *frame, mayBeDirect bool) (values [2]*vector.Vecto
 			values[i] = values[i].Flat(&t.flat[i])
 		}
 	}
+	err = t.weigh(values[0], f, direct)
 	if direct {
-		return values, nil, nil
+		return values, nil, err
 	}
-	return values, vector.Identity(len(f.rows)), nil
+	return values, vector.Identity(len(f.rows)), err
+}
+
+// weigh divides rows that share so large a value that to compare them all would take long.
+func (t *testNode) weigh(v *vector.Vector, f *frame, direct bool) error {
+	_, onlyNulls := t.matcher.(nullMatcher)
+	if layout := v.Type.Layout(); onlyNulls || layout <= vector.BytesLayout && len(v.Data) <= 2*vector.BatchBytes {
+		return nil
+	}
+	from, to := 0, len(f.rows)
+	if direct {
+		from, to = int(f.rows[0]), int(f.rows[to-1])+1
+	}
+	return t.meter.Visit(v.Weight(from, to), len(f.rows))
 }
 
 func (t *testNode) choose(f *frame) ([]int32, error) {

@@ -17,7 +17,7 @@ type dictionaryCache struct {
 
 	id       uint64 // of the dictionary last met
 	rowsSeen int    // with that dictionary
-	failed   bool   // some entry raised an error, so rows are computed directly
+	failed   bool   // some entry raised an error, or the results are too large, so rows are computed directly
 	ready    bool
 	results  vector.Vector // per entry, and then for null
 	version  uint64        // changes with results; a dictionary id for them
@@ -38,7 +38,7 @@ func (c *dictionaryCache) lookup(f *frame) *vector.Vector {
 		c.id, c.rowsSeen, c.failed, c.ready = column.DictID, 0, false, false
 	}
 	if c.rowsSeen += len(f.rows); !c.ready && !c.failed && 2*c.rowsSeen >= column.Dict.Len {
-		c.failed = c.compute(column.Dict) != nil
+		c.failed = c.compiler.meter.Aside(func() error { return c.compute(column.Dict) }) != nil
 		c.ready = !c.failed
 	}
 	if !c.ready {
@@ -62,6 +62,9 @@ func (c *dictionaryCache) compute(dictionary *vector.Vector) error {
 		c.batch.Len, c.batch.Columns[0] = input.Len, input
 		c.frame.start(&c.batch)
 		v, err := c.inner.eval(&c.frame)
+		if err == nil {
+			err = c.compiler.meter.Add(v.Weight(0, v.Len), v.Len)
+		}
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"errors"
 	"slices"
+	"unsafe"
 
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -13,18 +15,23 @@ import (
 //
 // Values under nulls, and rows that CASE, COALESCE, AND or OR have decided, never raise an error.
 // A dictionary in a result may hold equal entries.
+//
+// The strings and lists that it builds are charged to the account of its Env until Release.
 type Evaluator struct {
 	compiler *compiler
 	expr     *Expr
 	value    node     // compiled on first use
 	filter   selector // likewise
 	frame    frame
+	pace     pace
+	joined   vector.Vector // the results of a batch that was divided
+	chosen   []int32       // likewise
 }
 
 // Compile prepares e for batches whose columns are layout.
 func Compile(e *Expr, layout []Column, env *function.Env) (*Evaluator, error) {
 	c := newCompiler(layout, env)
-	return &Evaluator{compiler: c, expr: e}, c.check(e)
+	return &Evaluator{compiler: c, expr: e, pace: pace{meter: c.meter}}, c.check(e)
 }
 
 // Eval returns the expression's value for every row, in any form.
@@ -32,8 +39,62 @@ func (ev *Evaluator) Eval(batch *vector.Batch) (*vector.Vector, error) {
 	if ev.value == nil {
 		ev.value = ev.compiler.newScope().node(ev.expr)
 	}
-	ev.frame.start(batch)
-	return ev.value.eval(&ev.frame)
+	if ev.expr.Type.Layout() >= vector.BytesLayout { // the parts would be no smaller once they were joined
+		ev.pace.meter.Start(false)
+		ev.frame.start(batch)
+		return ev.value.eval(&ev.frame)
+	}
+	for rows := vector.Identity(batch.Len); ; {
+		var values *vector.Vector
+		n, err := ev.pace.some(&ev.frame, batch, rows, func() (err error) {
+			values, err = ev.value.eval(&ev.frame)
+			return err
+		})
+		if err != nil || n == batch.Len {
+			return values, err
+		}
+		if len(rows) == batch.Len {
+			ev.joined.Reset(values.Type)
+		}
+		ev.joined.Append(values)
+		if rows = rows[n:]; len(rows) == 0 {
+			return &ev.joined, nil
+		}
+	}
+}
+
+// Release gives back the memory that is charged.
+func (ev *Evaluator) Release() { ev.pace.meter.Release() }
+
+// pace finds how many rows can be evaluated at a time, which is all unless their results are large.
+type pace struct {
+	meter *function.Meter
+	most  int // zero until a batch has had to be divided
+}
+
+// some calls evaluate with the frame on the first of rows, and returns how many those are.
+func (p *pace) some(f *frame, batch *vector.Batch, rows []int32, evaluate func() error) (int, error) {
+	n := len(rows)
+	if p.most > 0 {
+		n = min(n, p.most)
+	}
+	for {
+		p.meter.Start(n > 1)
+		f.narrow(batch, rows[:n])
+		err := evaluate()
+		if n > 1 && errors.Is(err, function.ErrDivide) {
+			n = max(n/4, 1)
+			p.most = n
+			continue
+		}
+		if n == p.most && p.meter.HasRoom() {
+			p.most *= 2
+		}
+		if err == nil && n < len(rows) {
+			err = p.meter.Interrupted()
+		}
+		return n, err
+	}
 }
 
 // Select returns the rows, in ascending order, for which a boolean expression is true.
@@ -50,14 +111,29 @@ func (ev *Evaluator) SelectFrom(batch *vector.Batch, rows []int32) ([]int32, err
 	if len(rows) == 0 {
 		return []int32{}, nil
 	}
-	ev.frame.narrow(batch, rows)
-	return ev.filter.choose(&ev.frame)
+	ev.chosen = ev.chosen[:0]
+	for rest := rows; len(rest) > 0; {
+		var chosen []int32
+		n, err := ev.pace.some(&ev.frame, batch, rest, func() (err error) {
+			chosen, err = ev.filter.choose(&ev.frame)
+			return err
+		})
+		if err != nil || n == len(rows) {
+			return chosen, err
+		}
+		ev.chosen, rest = append(ev.chosen, chosen...), rest[n:]
+	}
+	if ev.chosen == nil {
+		return []int32{}, nil
+	}
+	return ev.chosen, nil
 }
 
 // Projection is an Evaluator of several expressions, which computes what they share once.
 type Projection struct {
 	nodes []node
 	frame frame
+	pace  pace
 	out   vector.Batch
 }
 
@@ -65,7 +141,7 @@ type Projection struct {
 func CompileAll(exprs []*Expr, layout []Column, env *function.Env) (*Projection, error) {
 	c := newCompiler(layout, env)
 	s := c.newScope()
-	p := &Projection{out: vector.Batch{Columns: make([]*vector.Vector, len(exprs))}}
+	p := &Projection{pace: pace{meter: c.meter}, out: vector.Batch{Columns: make([]*vector.Vector, len(exprs))}}
 	for _, e := range exprs {
 		if err := c.check(e); err != nil {
 			return nil, err
@@ -76,18 +152,38 @@ func CompileAll(exprs []*Expr, layout []Column, env *function.Env) (*Projection,
 }
 
 // Eval returns a column per expression. Equal expressions may share one vector.
-func (p *Projection) Eval(batch *vector.Batch) (_ *vector.Batch, err error) {
+func (p *Projection) Eval(batch *vector.Batch) (*vector.Batch, error) {
+	p.pace.meter.Start(false)
 	p.frame.start(batch)
-	p.out.Len = batch.Len
-	for i, n := range p.nodes {
-		if p.out.Columns[i], err = n.eval(&p.frame); err != nil {
-			return nil, err
-		}
+	if err := p.evaluate(); err != nil {
+		return nil, err
 	}
 	return &p.out, nil
 }
 
-// Fold computes an expression that reads no column.
+// EvalFrom is Eval for a row and as many of those after it as have results of a bounded size.
+func (p *Projection) EvalFrom(batch *vector.Batch, row int) (*vector.Batch, error) {
+	if _, err := p.pace.some(&p.frame, batch, vector.Identity(batch.Len)[row:], p.evaluate); err != nil {
+		return nil, err
+	}
+	return &p.out, nil
+}
+
+func (p *Projection) evaluate() (err error) {
+	p.out.Len = len(p.frame.rows)
+	for i, n := range p.nodes {
+		if p.out.Columns[i], err = n.eval(&p.frame); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Release gives back the memory that is charged.
+func (p *Projection) Release() { p.pace.meter.Release() }
+
+// Fold computes an expression that reads no column. A large result stays charged to the account of env,
+// since the caller is likely to keep it.
 func Fold(e *Expr, env *function.Env) (vector.Value, error) {
 	switch {
 	case e.Op == OpLiteral:
@@ -100,13 +196,29 @@ func Fold(e *Expr, env *function.Env) (vector.Value, error) {
 	if err != nil {
 		return vector.Value{}, err
 	}
+	defer ev.Release()
 	v, err := ev.Eval(&vector.Batch{Len: 1})
 	if err != nil {
+		return vector.Value{}, err
+	}
+	if err := chargeValue(v, env); err != nil {
 		return vector.Value{}, err
 	}
 	value := v.Value(0)
 	value.Type = e.Type
 	return value, nil
+}
+
+// chargeValue is called before the first row of v becomes a Value.
+func chargeValue(v *vector.Vector, env *function.Env) error {
+	weight := v.Weight(0, 1)
+	if weight < 1<<10 {
+		return nil
+	}
+	if v.Type.Kind.IsNested() { // each element of eight bytes becomes a Value of its own
+		weight *= int64(unsafe.Sizeof(vector.Value{})) / 8 * 2 // and their slice grows by appending
+	}
+	return env.Keep(weight)
 }
 
 // CanFail reports whether some row could make e raise an error.

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"unsafe"
+
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -14,7 +16,13 @@ func newLiteral(value vector.Value, t *vector.Type) *literalNode {
 	if value.Null {
 		value.Type = t
 	}
+	text := value.Text
+	value.Text = ""
 	n.value.SetConstant(value, 1)
+	if text != "" && value.Type.Layout() == vector.BytesLayout { // every worker has a node, and the text may be long
+		n.value.BorrowData(unsafe.Slice(unsafe.StringData(text), len(text)))
+		n.value.Spans[0].Len = uint32(len(text))
+	}
 	return n
 }
 
@@ -129,8 +137,8 @@ type unlessFailsNode struct {
 }
 
 func (n *unlessFailsNode) eval(f *frame) (*vector.Vector, error) {
-	if v, err := n.arg.eval(f); err == nil {
-		return v, nil
+	if v, err := n.arg.eval(f); err == nil || function.IsInterruption(err) {
+		return v, err
 	}
 	n.allTrue.SetConstant(vector.BoolValue(true), len(f.rows))
 	return &n.allTrue, nil
@@ -202,8 +210,20 @@ func (n *logicNode) settle(v *vector.Vector) {
 	n.open = n.open[:kept]
 }
 
+// scatter copies the values of a branch to some rows of out.
+func scatter(meter *function.Meter, out, values *vector.Vector, rows []int32) error {
+	if out.Type.Layout() >= vector.BytesLayout {
+		if err := meter.Add(values.Weight(0, len(rows)), out.Len); err != nil {
+			return err
+		}
+	}
+	out.Scatter(values, rows)
+	return nil
+}
+
 type coalesceNode struct {
 	t          *vector.Type
+	meter      *function.Meter
 	branches   []branch
 	out        vector.Vector
 	open, rows []int32
@@ -217,7 +237,9 @@ func (n *coalesceNode) eval(f *frame) (*vector.Vector, error) {
 		if err != nil || i == 0 && !v.HasNulls() {
 			return v, err
 		}
-		n.out.Scatter(v, n.open)
+		if err := scatter(n.meter, &n.out, v, n.open); err != nil {
+			return nil, err
+		}
 		kept := 0
 		for at, null := range v.Nulls {
 			n.open[kept] = n.open[at]
@@ -230,6 +252,7 @@ func (n *coalesceNode) eval(f *frame) (*vector.Vector, error) {
 
 type caseNode struct {
 	t               *vector.Type
+	meter           *function.Meter
 	conditions      []step
 	results         []branch // one more than conditions
 	prefills        bool     // the ELSE is a number or a null: every row gets it, which spares finding the rows left over
@@ -238,7 +261,7 @@ type caseNode struct {
 }
 
 func (s *scope) newCase(e *Expr) *caseNode {
-	n := &caseNode{t: e.Type}
+	n := &caseNode{t: e.Type, meter: s.meter}
 	var results []*Expr
 	for i, arg := range e.Args {
 		if i%2 == 0 && i < len(e.Args)-1 {
@@ -275,7 +298,9 @@ func (n *caseNode) eval(f *frame) (_ *vector.Vector, err error) {
 		if err != nil || len(taken) == len(f.rows) {
 			return v, err
 		}
-		n.out.Scatter(v, f.positionsOf(taken, &n.positions))
+		if err := scatter(n.meter, &n.out, v, f.positionsOf(taken, &n.positions)); err != nil {
+			return nil, err
+		}
 		if i == last || len(taken) == len(rest) {
 			break
 		}

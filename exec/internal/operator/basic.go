@@ -7,6 +7,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/source"
 	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -20,7 +21,7 @@ func (x executor) openScan(ctx context.Context, n *plan.Scan, hints []hint, coun
 	if counters == nil {
 		counters = new(source.Counters)
 	}
-	request := source.Request{Scan: n, Env: x.env, BatchSize: x.batchSize, Threads: x.threads, Counters: counters}
+	request := source.Request{Scan: n, Env: x.env, BatchSize: x.batchSize, Threads: x.threads, Counters: counters, Space: x.space}
 	for _, h := range hints {
 		filter, err := h.advice.subscribe(ctx, h.column)
 		if err != nil {
@@ -33,7 +34,8 @@ func (x executor) openScan(ctx context.Context, n *plan.Scan, hints []hint, coun
 
 func (x executor) openValues(n *plan.Values) stream {
 	return iterated(1, func(context.Context, int) (iterator, error) {
-		return &valuesIterator{x: x, rows: n.Rows, out: vector.NewBatch(typesOf(n.Outputs))}, nil
+		_, meter := x.env.Metered()
+		return &valuesIterator{x: x, rows: n.Rows, meter: meter, out: vector.NewBatch(typesOf(n.Outputs))}, nil
 	})
 }
 
@@ -41,6 +43,9 @@ type valuesIterator struct {
 	x    executor
 	rows [][]*expr.Expr
 	out  *vector.Batch
+
+	meter    *function.Meter
+	computed int64 // bytes in out that were not literals
 }
 
 func (v *valuesIterator) Next(context.Context) (*vector.Batch, error) {
@@ -48,13 +53,15 @@ func (v *valuesIterator) Next(context.Context) (*vector.Batch, error) {
 		return nil, nil
 	}
 	v.out.Reset()
-	v.out.Len = min(len(v.rows), v.x.batchSize)
-	for _, row := range v.rows[:v.out.Len] {
-		for i, cell := range row {
+	v.meter.Start(false)
+	v.computed = 0
+	for v.out.Len < min(len(v.rows), v.x.batchSize) && v.computed < vector.BatchBytes {
+		for i, cell := range v.rows[v.out.Len] {
 			if err := v.appendCell(v.out.Columns[i], cell); err != nil {
 				return nil, err
 			}
 		}
+		v.out.Len++
 	}
 	v.rows = v.rows[v.out.Len:]
 	return v.out, nil
@@ -69,14 +76,21 @@ func (v *valuesIterator) appendCell(column *vector.Vector, cell *expr.Expr) erro
 	if err != nil {
 		return err
 	}
+	defer evaluator.Release()
 	value, err := evaluator.Eval(&vector.Batch{Len: 1})
-	if err == nil {
-		column.Append(value)
+	if err != nil {
+		return err
 	}
-	return err
+	weight := value.Weight(0, 1)
+	if err := v.meter.Add(weight, 1); err != nil {
+		return err
+	}
+	v.computed += weight
+	column.Append(value)
+	return nil
 }
 
-func (v *valuesIterator) Close() {}
+func (v *valuesIterator) Close() { v.meter.Release() }
 
 func (x executor) openFilter(ctx context.Context, n *plan.Filter, hints []hint) (stream, error) {
 	rows, err := x.open(ctx, n.Input, hints)
@@ -84,18 +98,37 @@ func (x executor) openFilter(ctx context.Context, n *plan.Filter, hints []hint) 
 		return nil, err
 	}
 	layout := n.Input.Columns()
-	return mapBatches(rows, func() (step, error) {
+	return expandBatches(rows, func() (expander, error) {
 		condition, err := expr.Compile(n.Condition, layout, x.env)
-		var passing selection
-		return func(batch *vector.Batch) (*vector.Batch, error) {
-			rows, err := condition.Select(batch)
-			if len(rows) == 0 || err != nil {
-				return nil, err
-			}
-			return passing.of(batch, rows), nil
-		}, err
+		return &filterer{condition: condition}, err
 	}), nil
 }
+
+type filterer struct {
+	condition *expr.Evaluator
+	input     *vector.Batch // nil once it has been filtered
+	passing   selection
+}
+
+func (f *filterer) start(_ context.Context, batch *vector.Batch) error {
+	f.input = batch
+	return nil
+}
+
+func (f *filterer) next() (*vector.Batch, error) {
+	batch := f.input
+	if batch == nil {
+		return nil, nil
+	}
+	f.input = nil
+	rows, err := f.condition.Select(batch)
+	if len(rows) == 0 || err != nil {
+		return nil, err
+	}
+	return f.passing.of(batch, rows), nil
+}
+
+func (f *filterer) close() { f.condition.Release() }
 
 func (x executor) openProject(ctx context.Context, n *plan.Project, hints []hint) (stream, error) {
 	return x.openComputed(ctx, n.Input, hintsThrough(hints, n.Items), exprsOf(n.Items))
@@ -111,14 +144,36 @@ func (x executor) openComputed(ctx context.Context, node plan.Node, hints []hint
 	if slices.EqualFunc(exprs, layout, func(e *expr.Expr, c expr.Column) bool { return e.Op == expr.OpColumn && e.Column.ID == c.ID }) {
 		return rows, nil
 	}
-	return mapBatches(rows, func() (step, error) {
+	return expandBatches(rows, func() (expander, error) {
 		projection, err := expr.CompileAll(exprs, layout, x.env)
-		if err != nil {
-			return nil, err
-		}
-		return projection.Eval, nil
+		return &projector{projection: projection}, err
 	}), nil
 }
+
+// projector gives several batches for one whose results are large.
+type projector struct {
+	projection *expr.Projection
+	input      *vector.Batch
+	row        int // the first without results
+}
+
+func (p *projector) start(_ context.Context, batch *vector.Batch) error {
+	p.input, p.row = batch, 0
+	return nil
+}
+
+func (p *projector) next() (*vector.Batch, error) {
+	if p.row == p.input.Len {
+		return nil, nil
+	}
+	out, err := p.projection.EvalFrom(p.input, p.row)
+	if err == nil {
+		p.row += out.Len
+	}
+	return out, err
+}
+
+func (p *projector) close() { p.projection.Release() }
 
 // firstColumns drops all but the first n columns of rows, which has width.
 func firstColumns(rows stream, n, width int) stream {

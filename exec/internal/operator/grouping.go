@@ -114,9 +114,9 @@ func (g *grouping) openPartition(ctx context.Context, part int) (stream, error) 
 	x := g.x.alone()
 	inner := x.newGrouping(g.groupShape, g.level+1)
 	table := inner.newTable()
-	err := eachOf(ctx, x.readBlocks(g.stateTypes(), states), func(batch *vector.Batch) error { return table.merge(ctx, batch) })
+	err := x.eachOf(ctx, x.readBlocks(g.stateTypes(), states), func(batch *vector.Batch) error { return table.merge(ctx, batch) })
 	if err == nil {
-		err = eachOf(ctx, x.readBlocks(g.directTypes, raw), func(batch *vector.Batch) error { return table.update(ctx, batch, g.direct.calls) })
+		err = x.eachOf(ctx, x.readBlocks(g.directTypes, raw), func(batch *vector.Batch) error { return table.update(ctx, batch, g.direct.calls) })
 	}
 	var rows stream
 	if err == nil {

@@ -244,6 +244,14 @@ func (j *joiner) next() (*vector.Batch, error) {
 	return nil, nil
 }
 
+func (j *joiner) close() {
+	for _, p := range [...]*pairEvaluator{j.passes, j.tested} {
+		if p != nil {
+			p.evaluator.Release()
+		}
+	}
+}
+
 type pairEvaluator struct {
 	*assembler
 	evaluator *expr.Evaluator

@@ -103,7 +103,7 @@ func (x executor) takeWitnesses(ctx context.Context, held *gathering, key int) (
 		return nil, nil, err
 	}
 	witnesses, sawNull := x.space.NewFileBuffer(held.types), false
-	err = eachOf(ctx, x.readBlocks(held.types, blocks), func(batch *vector.Batch) error {
+	err = x.eachOf(ctx, x.readBlocks(held.types, blocks), func(batch *vector.Batch) error {
 		if row := slices.Index(batch.Columns[key].Nulls, true); row >= 0 && !sawNull {
 			sawNull = true
 			return witnesses.AppendRows(batch, []int32{int32(row)})
@@ -130,7 +130,7 @@ func (x executor) loadBack(ctx context.Context, t *joinTable, types []*vector.Ty
 	t.release = memory.Release
 	defer release()
 	var batches []*vector.Batch
-	err := eachOf(ctx, x.readBlocks(types, blocks), func(batch *vector.Batch) error {
+	err := x.eachOf(ctx, x.readBlocks(types, blocks), func(batch *vector.Batch) error {
 		batch = batch.Clone()
 		batches = append(batches, batch)
 		return memory.Resize(ctx, memory.Size()+batch.MemorySize()+int64(batch.Len)*hashtable.IndexBytesPerRow)

@@ -78,6 +78,11 @@ func (l *layout) addKeys(keys []plan.SortKey) []order.Key {
 	return added
 }
 
+// isSpanned reports whether the values at a position may be strings or lists.
+func (l *layout) isSpanned(position int) bool {
+	return l.exprs[position].Type.Layout() >= vector.BytesLayout
+}
+
 func (l *layout) types() []*vector.Type {
 	types := make([]*vector.Type, len(l.exprs))
 	for i, e := range l.exprs {

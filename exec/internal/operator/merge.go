@@ -16,8 +16,14 @@ const minFanIn, maxFanIn = 4, 64
 
 func (s *sorter) mergeRuns(ctx context.Context) (stream, error) {
 	memory := s.x.space.Reserve("merging sorted rows")
-	fanIn := maxFanIn
-	for fanIn > minFanIn && !memory.TryResize(int64(min(fanIn, len(s.runs)))*2*s.x.space.BlockBytes()) {
+	fanIn, least, perRun := maxFanIn, minFanIn, 2*s.x.space.BlockBytes()
+	if largest := s.largestBlock(); largest > perRun {
+		perRun = 2 * largest
+		if largest > 4*vector.BatchBytes {
+			least = 2
+		}
+	}
+	for fanIn > least && !memory.TryResize(int64(min(fanIn, len(s.runs)))*perRun) {
 		fanIn /= 2
 	}
 	for len(s.runs) > fanIn {
@@ -34,12 +40,28 @@ func (s *sorter) mergeRuns(ctx context.Context) (stream, error) {
 	return onClose(rows, memory.Release), nil
 }
 
+// largestBlock is more than the usual size of a block if some rows are very large.
+func (s *sorter) largestBlock() (bytes int64) {
+	for _, run := range s.runs {
+		for i := range run {
+			bytes = max(bytes, run[i].StoredSize())
+		}
+	}
+	return bytes
+}
+
 func (s *sorter) rewrite(ctx context.Context, merged *merger) error {
 	run := s.newRun()
-	if err := each(ctx, merged, run.Append); err != nil {
+	rows := iterated(1, func(context.Context, int) (iterator, error) { return merged, nil })
+	if err := s.x.eachOf(ctx, rows, run.Append); err != nil {
 		return err
 	}
 	return s.addRun(run)
+}
+
+// eachOf is each for a stream, which it reads on the caller's goroutine.
+func (x executor) eachOf(ctx context.Context, rows stream, visit func(*vector.Batch) error) error {
+	return each(ctx, pipeline.NewSerial(x.bounded(rows), 1, 0, false), visit)
 }
 
 // each calls visit on the remaining batches of rows, and closes it.
@@ -54,11 +76,6 @@ func each(ctx context.Context, rows iterator, visit func(*vector.Batch) error) e
 			return err
 		}
 	}
-}
-
-// eachOf is each for a stream, which it reads on the caller's goroutine.
-func eachOf(ctx context.Context, rows stream, visit func(*vector.Batch) error) error {
-	return each(ctx, pipeline.NewSerial(rows, 1, 0, false), visit)
 }
 
 // merger merges runs a batch at a time. Of the runs' current blocks one ends first, and no row yet

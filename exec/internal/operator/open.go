@@ -103,8 +103,10 @@ func isSorted(node plan.Node) bool {
 
 // inOrder returns a reader of all of rows, which it will close.
 func (x executor) inOrder(rows stream, hesitant bool) *pipeline.Serial {
-	return pipeline.NewSerial(rows, x.threads, min(x.space.Limit()/64, 16<<20), hesitant)
+	return pipeline.NewSerial(x.bounded(rows), x.threads, min(x.space.Limit()/64, 16<<20), hesitant)
 }
+
+func (x executor) bounded(rows stream) stream { return pipeline.Bounded(rows, x.space.Account) }
 
 // drain writes rows to one new sink per worker, and returns the sinks even when it fails.
 func drain[S pipeline.Sink](ctx context.Context, x executor, rows stream, newSink func() (S, error)) ([]S, error) {
@@ -116,7 +118,7 @@ func drain[S pipeline.Sink](ctx context.Context, x executor, rows stream, newSin
 		}
 		sinks = append(sinks, sink)
 	}
-	return sinks, pipeline.Drain(ctx, rows, sinks)
+	return sinks, pipeline.Drain(ctx, x.bounded(rows), sinks)
 }
 
 // collector is an operator that needs all its input before it has output.

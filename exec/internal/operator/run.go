@@ -8,6 +8,8 @@
 // keys that can match. Hints travel down to the scans.
 //
 // Whoever opens a stream closes it, after all its readers. Batches have at least one row.
+// Whoever copies the rows of a stream reads it through drain, inOrder or eachOf, which bound its
+// batches in bytes.
 package operator
 
 import (
@@ -35,7 +37,7 @@ type Options struct {
 	Profile    *Profile // unless nil, records what the run does
 }
 
-func newExecutor(options Options) executor {
+func newExecutor(ctx context.Context, options Options) executor {
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
@@ -50,7 +52,8 @@ func newExecutor(options Options) executor {
 	}
 	space := spill.NewSpace(options.Budget, options.TempDir, options.BatchSize, options.ForceSpill)
 	space.SetWorkers(options.Threads)
-	return executor{threads: options.Threads, batchSize: options.BatchSize, env: options.Env, profile: options.Profile, space: space}
+	env := options.Env.Within(ctx, space.Account)
+	return executor{threads: options.Threads, batchSize: options.BatchSize, env: env, profile: options.Profile, space: space}
 }
 
 // finish gives back all that a run holds, once its streams are closed.
@@ -74,8 +77,9 @@ type Cursor struct {
 
 // Open returns a cursor over root that lives under ctx. Work starts at the first call of Next.
 func Open(ctx context.Context, root plan.Node, options Options) *Cursor {
-	c := &Cursor{x: newExecutor(options), root: root}
+	c := &Cursor{root: root}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
+	c.x = newExecutor(c.ctx, options)
 	return c
 }
 
@@ -143,7 +147,7 @@ func (c *Cursor) Close() {
 // It calls newSink at least once, and on its own goroutine.
 func Run(ctx context.Context, root plan.Node, options Options, newSink func() (pipeline.Sink, error)) (err error) {
 	defer sqlerr.Recover(&err)
-	x := newExecutor(options)
+	x := newExecutor(ctx, options)
 	defer x.finish()
 	rows, err := x.open(ctx, root, nil)
 	if err != nil {

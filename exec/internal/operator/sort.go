@@ -2,7 +2,6 @@ package operator
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/icebergsql/icebergsql/exec/internal/order"
@@ -149,13 +148,9 @@ func (s *sortSink) writeRun(ctx context.Context) error {
 	}
 	run := s.owner.newRun()
 	rowsPerBlock := x.space.BlockBytes()*int64(all.Len)/max(1, all.ContentSize()) + 1
-	for chunk := range slices.Chunk(rows, int(min(rowsPerBlock, int64(x.batchSize)))) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := run.AppendRows(all, chunk); err != nil {
-			return err
-		}
+	x.batchSize = int(min(rowsPerBlock, int64(x.batchSize)))
+	if err := x.eachOf(ctx, x.readPermuted(all, rows), run.Append); err != nil {
+		return err
 	}
 	return s.owner.addRun(run)
 }

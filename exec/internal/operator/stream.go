@@ -73,6 +73,7 @@ type expander interface {
 	start(ctx context.Context, batch *vector.Batch) error
 	// next returns the following batch, which may be empty, or nil at the end.
 	next() (*vector.Batch, error)
+	close()
 }
 
 func expandBatches(input stream, newExpander func() (expander, error)) stream {
@@ -105,6 +106,11 @@ func (r *expandingReader) Next(ctx context.Context) (*vector.Batch, error) {
 		}
 	}
 	return nil, ctx.Err()
+}
+
+func (r *expandingReader) Close() {
+	r.Reader.Close()
+	r.expander.close()
 }
 
 type closing struct {

@@ -13,8 +13,10 @@ import (
 const (
 	// maxTop is the most rows for which a top-N replaces a sort.
 	maxTop = 1 << 17
-	// topBytesPerRow of memory_limit are asked for too, because a top-N cannot spill.
+	// topBytesPerRow of memory_limit are asked for too, because only a top-N of very large rows spills.
 	topBytesPerRow = 8 << 10
+	// assuredTop is how much a worker keeps, whatever the budget says, before it does.
+	assuredTop = 8 << 20
 )
 
 // topN keeps the first rows in some order. Ties go to the row that came first, so that the pages
@@ -26,32 +28,57 @@ type topN struct {
 	top    int
 	advice *topAdvice
 	sinks  []*topSink
+	// overflow takes rows that do not fit in memory, and then all the others.
+	overflow *sorter
 }
 
 func (x executor) newTopN(types []*vector.Type, keys []order.Key, top int) *topN {
+	tagged := append(slices.Clip(types), vector.BigIntType)
 	return &topN{
-		x: x, types: append(slices.Clip(types), vector.BigIntType), keys: keys, top: top,
-		advice: &topAdvice{descending: keys[0].Descending, nullsFirst: keys[0].NullsFirst},
+		x: x, types: tagged, keys: keys, top: top,
+		overflow: x.newSorter(tagged, append(slices.Clip(keys), order.Key{Column: len(types)})),
+		advice:   &topAdvice{descending: keys[0].Descending, nullsFirst: keys[0].NullsFirst},
 	}
 }
 
 func (t *topN) newSink() (pipeline.Sink, error) {
 	sink := &topSink{topN: t, kept: vector.NewBatch(t.types), spare: vector.NewBatch(t.types), memory: t.x.space.Reserve("ORDER BY with LIMIT")}
 	t.sinks = append(t.sinks, sink)
-	return sink, nil
+	var err error
+	sink.overflowing, err = t.overflow.newSink()
+	return sink, err
 }
 
 func (t *topN) result(ctx context.Context) (stream, error) {
+	if slices.ContainsFunc(t.sinks, func(s *topSink) bool { return s.overflowed }) {
+		return t.sortAll(ctx)
+	}
 	first := t.sinks[0]
 	for _, other := range t.sinks[1:] {
 		first.kept.Append(other.kept)
 	}
-	keys := append(slices.Clip(t.keys), order.Key{Column: len(t.types) - 1})
-	rows, err := first.sorter.Sort(ctx, first.kept, keys, t.x.threads)
+	rows, err := first.sorter.Sort(ctx, first.kept, t.overflow.keys, t.x.threads)
 	return t.x.readPermuted(first.kept, rows[:min(len(rows), t.top)]), err
 }
 
+func (t *topN) sortAll(ctx context.Context) (stream, error) {
+	for _, sink := range t.sinks {
+		if err := sink.empty(ctx); err != nil {
+			return nil, err
+		}
+		if err := sink.overflowing.Finish(ctx); err != nil {
+			return nil, err
+		}
+	}
+	rows, err := t.overflow.result(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.x.limit(rows, 0, int64(t.top)), nil
+}
+
 func (t *topN) close() {
+	t.overflow.close()
 	for _, sink := range t.sinks {
 		sink.memory.Release()
 	}
@@ -63,6 +90,8 @@ type topSink struct {
 	kept, spare *vector.Batch
 	bounded     bool // kept begins with top rows in order
 	sorter      order.Sorter
+	overflowing pipeline.Sink
+	overflowed  bool
 
 	morsel     int
 	morselCopy vector.Vector
@@ -91,7 +120,24 @@ func (s *topSink) Write(ctx context.Context, batch *vector.Batch) error {
 			return err
 		}
 	}
-	return s.memory.Resize(ctx, s.kept.MemorySize()+s.spare.MemorySize())
+	size := s.kept.MemorySize() + s.spare.MemorySize()
+	isWide := size > assuredTop && size > topBytesPerRow/4*int64(s.kept.Len)
+	if !isWide {
+		return s.memory.Resize(ctx, size)
+	}
+	if !s.overflowed && s.memory.TryResize(2*size) { // the buffers are there twice as they grow
+		return nil
+	}
+	return s.empty(ctx)
+}
+
+// empty moves the rows that are kept to the sorter.
+func (s *topSink) empty(ctx context.Context) error {
+	kept := s.kept
+	s.kept, s.spare, s.bounded, s.overflowed = vector.NewBatch(s.types), vector.NewBatch(s.types), false, true
+	defer s.memory.Release()
+	rows := s.x.readPermuted(kept, vector.Identity(kept.Len))
+	return s.x.eachOf(ctx, rows, func(batch *vector.Batch) error { return s.overflowing.Write(ctx, batch) })
 }
 
 // contenders returns the rows that come before the worst one wanted so far.

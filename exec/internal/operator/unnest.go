@@ -39,6 +39,8 @@ func (r *repeater) output(added ...*vector.Vector) *vector.Batch {
 	return &r.out
 }
 
+func (r *repeater) close() {}
+
 type unnester struct {
 	repeater
 	batchSize  int

@@ -88,7 +88,7 @@ func (w *windowing) cutAtPartitions(all *vector.Batch, rows []int32) (morsels []
 
 func (w *windowing) evaluate(ctx context.Context, sorted stream) (iterator, error) {
 	evaluator := window.NewEvaluator(w.spec, w.x.space)
-	if err := eachOf(ctx, sorted, evaluator.Append); err != nil {
+	if err := w.x.eachOf(ctx, sorted, evaluator.Append); err != nil {
 		evaluator.Close()
 		return nil, err
 	}

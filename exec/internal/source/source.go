@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/icebergsql/icebergsql/exec/internal/spill"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -25,7 +26,8 @@ type Request struct {
 	BatchSize int
 	Threads   int
 	Filters   []*RuntimeFilter
-	Counters  *Counters // never nil
+	Counters  *Counters    // never nil
+	Space     *spill.Space // the run's account and temporary file; nil for a scan outside any run
 }
 
 // Source is a scan cut into morsels, such as row groups, which its readers claim in table order.

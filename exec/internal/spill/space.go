@@ -60,6 +60,31 @@ func (s *Space) Close() {
 	s.file.close()
 }
 
+// Store puts bytes in the file, and returns the function that reads them back into a buffer.
+func (s *Space) Store(data []byte) (load func(buffer []byte) ([]byte, error), err error) {
+	block := &Block{size: len(data), checksum: crc32.Checksum(data, castagnoli)}
+	block.offset, err = s.write(data)
+	return func(buffer []byte) ([]byte, error) { return s.read(buffer, block) }, err
+}
+
+func (s *Space) write(data []byte) (offset int64, err error) {
+	if s.written != nil {
+		s.written.Add(int64(len(data)))
+	}
+	return s.file.append(data)
+}
+
+func (s *Space) read(buffer []byte, block *Block) ([]byte, error) {
+	buffer = vector.Sized(buffer, block.size)
+	if _, err := s.file.handle.ReadAt(buffer, block.offset); err != nil {
+		return nil, sqlerr.New(sqlerr.IO, "cannot read back what was spilled to temp_dir: %w", err)
+	}
+	if crc32.Checksum(buffer, castagnoli) != block.checksum {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "what was spilled to temp_dir came back changed; check that disk")
+	}
+	return buffer, nil
+}
+
 // BlockBytes is how much a block may hold, so that many of them fit in the budget at once.
 func (s *Space) BlockBytes() int64 {
 	return min(max(s.Limit()/128/int64(max(4, s.workers)), 16<<10), 1<<20)
@@ -126,6 +151,9 @@ type Block struct {
 	checksum uint32
 }
 
+// StoredSize returns the bytes that the block takes in the file, or zero while it is in memory.
+func (b *Block) StoredSize() int64 { return int64(b.size) }
+
 func (b *Block) view() *vector.Batch {
 	if b.Rows == b.batch.Len {
 		return b.batch
@@ -146,12 +174,9 @@ func (s *Space) evict(scratch []byte, blocks ...*Block) ([]byte, error) {
 		block.batch, block.offset, block.size = nil, int64(start), len(scratch)-start
 		block.checksum = crc32.Checksum(scratch[start:], castagnoli)
 	}
-	offset, err := s.file.append(scratch)
+	offset, err := s.write(scratch)
 	for _, block := range blocks {
 		block.offset += offset
-	}
-	if s.written != nil {
-		s.written.Add(int64(len(scratch)))
 	}
 	return scratch, err
 }
@@ -172,12 +197,9 @@ func (l *Loader) Load(block *Block) (*vector.Batch, error) {
 	if block.batch != nil {
 		return block.view(), nil
 	}
-	l.raw = vector.Sized(l.raw, block.size)
-	if _, err := l.space.file.handle.ReadAt(l.raw, block.offset); err != nil {
-		return nil, sqlerr.New(sqlerr.IO, "cannot read back what was spilled to temp_dir: %w", err)
-	}
-	if crc32.Checksum(l.raw, castagnoli) != block.checksum {
-		return nil, sqlerr.New(sqlerr.DataCorrupted, "what was spilled to temp_dir came back changed; check that disk")
+	var err error
+	if l.raw, err = l.space.read(l.raw, block); err != nil {
+		return nil, err
 	}
 	if l.batch == nil {
 		l.batch = vector.NewBatch(l.types)

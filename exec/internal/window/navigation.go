@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -20,6 +21,8 @@ type navigation struct {
 	rows    *pages
 	framer  *framer
 	counted *bitset // the rows that IGNORE NULLS leaves
+	meter   *function.Meter
+	picked  vector.Vector
 
 	targets, wanted []int32
 	values, out     vector.Vector
@@ -27,6 +30,7 @@ type navigation struct {
 
 func (e *Evaluator) newNavigation(ctx context.Context, call *Call) (*navigation, error) {
 	n := &navigation{call: call, rows: e.rows, framer: e.newFramer(call)}
+	_, n.meter = e.spec.Env.Metered()
 	var err error
 	if call.IgnoreNulls {
 		n.counted, err = e.rows.mask(ctx, func(batch *vector.Batch, _ int32, flags []bool) error {
@@ -39,7 +43,7 @@ func (e *Evaluator) newNavigation(ctx context.Context, call *Call) (*navigation,
 	return n, err
 }
 
-func (n *navigation) close() {}
+func (n *navigation) close() { n.meter.Release() }
 
 func (n *navigation) compute(_ context.Context, p *page) (*vector.Vector, error) {
 	n.targets = vector.Sized(n.targets, p.Len)
@@ -117,8 +121,17 @@ func (n *navigation) fetch(p *page) error {
 		}
 		n.targets[i] = int32(len(n.wanted) - 1)
 	}
+	n.meter.Start(false)
 	err := n.rows.visit(n.wanted, func(batch *vector.Batch, positions []int32, _ int) error {
-		n.values.AppendRows(batch.Columns[n.call.Operands[0]], positions)
+		column := batch.Columns[n.call.Operands[0]]
+		if column.Type.Layout() >= vector.BytesLayout { // a page of short rows may name many long ones
+			const whileGrowing = 3
+			n.picked.Gather(column, positions)
+			if err := n.meter.Add(whileGrowing*n.picked.Weight(0, len(positions)), 1); err != nil {
+				return err
+			}
+		}
+		n.values.AppendRows(column, positions)
 		return nil
 	})
 	if err != nil {

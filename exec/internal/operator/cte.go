@@ -98,4 +98,12 @@ func (s *sharedRows) run(ctx context.Context) ([]spill.Block, error) {
 	return s.held.blocks()
 }
 
+// inMemory reports whether the node has run, and none of its rows was spilled.
+func (s *sharedRows) inMemory() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, ok := spill.Batches(s.blocks)
+	return s.ran && ok
+}
+
 func (s *sharedRows) close() { s.held.close() }

@@ -176,6 +176,7 @@ func (x executor) openJoin(ctx context.Context, n *plan.Join, hints []hint) (str
 	if n.Lateral {
 		return nil, sqlerr.New(sqlerr.Internal, "internal error, please report it: cannot execute a lateral join")
 	}
+	n = x.loop.oriented(n)
 	if kept := x.loop.keptTable(n); kept != nil {
 		return x.probeKept(ctx, n, kept)
 	}
@@ -207,7 +208,7 @@ func (x executor) runJoin(ctx context.Context, j *join, right stream, openLeft l
 	if (!inMemory || !fitOneBatch(held.types, batches)) && j.splittable(x, blocks, level) {
 		return x.splitJoin(ctx, j, held, openLeft, level)
 	}
-	table := &joinTable{join: j, threads: x.threads, release: held.close}
+	table := &joinTable{join: j, threads: x.threads, kept: keep != nil, release: held.close}
 	release = table.close
 	if !inMemory {
 		if batches, err = x.loadBack(ctx, table, held.types, blocks); err != nil {
@@ -236,6 +237,7 @@ func (x executor) runJoin(ctx context.Context, j *join, right stream, openLeft l
 type joinTable struct {
 	*join
 	threads int
+	kept    bool // for the rounds of a recursion, which must cost no more than their own rows do
 	release func()
 	rows    *vector.Batch
 	main    *hashtable.Index
@@ -290,11 +292,15 @@ func (t *joinTable) index(ctx context.Context) (err error) {
 	if t.main, err = hashtable.NewIndex(ctx, spec); err != nil {
 		return err
 	}
+	most := maxDictionaryRows
+	if t.kept { // operators keep something for each entry, and are made anew in each round
+		most = vector.DefaultBatchSize
+	}
 	t.dictionaries = make([]dictionary, len(t.rows.Columns))
 	for i, column := range t.rows.Columns {
 		// Under a null lie no bytes, which makes a valid entry of a string but not of a UUID or a variant.
 		valid := column.Type.Kind == vector.String || !column.HasNulls()
-		if column.Type.Layout() == vector.BytesLayout && valid && column.Len <= maxDictionaryRows {
+		if column.Type.Layout() == vector.BytesLayout && valid && column.Len <= most {
 			entries := column.Slice(0, column.Len)
 			entries.Nulls = nil
 			t.dictionaries[i] = dictionary{entries, vector.NewDictID()}
@@ -356,6 +362,18 @@ func (f rowFlags) add(row int32) bool {
 	return !f.has(row) && f[uint32(row)/32].Or(bit)&bit == 0
 }
 
+// appendRows appends those of rows [from, to) that are in the set, or with wanted false those that are not.
+func (f rowFlags) appendRows(rows []int32, from, to int, wanted bool) []int32 {
+	for row := from; row < to; row++ {
+		if wanted && row%32 == 0 && f[row/32].Load() == 0 {
+			row += 31
+		} else if f.has(int32(row)) == wanted {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}
+
 // probe returns the output of the join with a table.
 func (x executor) probe(ctx context.Context, t *joinTable, openLeft leftOpener) (stream, error) {
 	if t.rows.Len == 0 && !t.keepsUnmatched(leftSide) {
@@ -365,6 +383,9 @@ func (x executor) probe(ctx context.Context, t *joinTable, openLeft leftOpener) 
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(t.keys[leftSide], t.layouts[leftSide].isSpanned) {
+		left = x.bounded(left) // to hash a batch takes as long as to copy it
+	}
 	var matched rowFlags
 	if t.tracksRight() {
 		matched = newRowFlags(t.rows.Len)
@@ -373,12 +394,21 @@ func (x executor) probe(ctx context.Context, t *joinTable, openLeft leftOpener) 
 	if !t.tracksRight() {
 		return rows, nil
 	}
-	return followedBy(rows, ranged(t.rows.Len, x.batchSize, func() producer {
+	rest := ranged(t.rows.Len, x.batchSize, func() producer {
 		out := newAssembler(t, t.outputs)
 		var rows []int32
 		return func(_ context.Context, from, to int) (*vector.Batch, error) {
-			rows = slices.DeleteFunc(countUp(rows, from, to), func(row int32) bool { return matched.has(row) != (t.kind == plan.RightSemiJoin) })
+			rows = matched.appendRows(rows[:0], from, to, t.kind == plan.RightSemiJoin)
 			return out.rightOnly(rows), nil
 		}
-	})), nil
+	})
+	if t.kept && t.kind == plan.RightSemiJoin {
+		rest = sparse{rest}
+	}
+	return followedBy(rows, rest), nil
 }
+
+// sparse is a stream whose morsels have too few rows to be worth a worker each.
+type sparse struct{ stream }
+
+func (sparse) Morsels() int { return 1 }

@@ -86,6 +86,7 @@ func (r *recursion) startRound(ctx context.Context) error {
 			return err
 		}
 		x.loop, node = r.loop, r.node.Step
+		r.loop.round = r.round
 		x.ctes = &binding{cte: r.node.CTE, outer: x.ctes, open: func(context.Context, *plan.CTERef, []hint) (stream, error) {
 			return r.x.readBlocks(r.types, blocks), nil
 		}}
@@ -117,13 +118,18 @@ func (r *recursion) Close() {
 type loop struct {
 	rows    map[plan.Node]*sharedRows
 	keeping map[*plan.Join]bool // joins whose right side is invariant
+	round   int
 
-	mu     sync.Mutex
-	tables map[*plan.Join]*joinTable
+	mu      sync.Mutex
+	tables  map[*plan.Join]*joinTable
+	mirrors map[*plan.Join]*mirror // of joins whose left side is invariant
 }
 
 func (x executor) newLoop(n *plan.Recursive) *loop {
-	l := &loop{rows: map[plan.Node]*sharedRows{}, keeping: map[*plan.Join]bool{}, tables: map[*plan.Join]*joinTable{}}
+	l := &loop{
+		rows: map[plan.Node]*sharedRows{}, keeping: map[*plan.Join]bool{},
+		tables: map[*plan.Join]*joinTable{}, mirrors: map[*plan.Join]*mirror{},
+	}
 	varying := map[*plan.CTE]bool{n.CTE: true}
 	plan.Walk(n.Step, func(node plan.Node) {
 		switch inner := node.(type) {
@@ -159,11 +165,64 @@ func (l *loop) findInvariants(x executor, node plan.Node, varying map[*plan.CTE]
 	}
 	for _, input := range fixed {
 		l.rows[input] = x.share(input)
-		if join, ok := node.(*plan.Join); ok && join.Right == input {
+		join, ok := node.(*plan.Join)
+		if !ok {
+			continue
+		}
+		if join.Right == input {
 			l.keeping[join] = true
+		} else if m := mirrorOf(join); m != nil {
+			l.mirrors[join], l.keeping[m.join] = m, true
 		}
 	}
 	return false
+}
+
+// mirror is a join with its sides exchanged.
+type mirror struct {
+	join  *plan.Join
+	tried bool
+}
+
+// mirroredKinds leaves out the joins that output every left row, whose rounds would be no cheaper.
+var mirroredKinds = map[plan.JoinKind]plan.JoinKind{
+	plan.InnerJoin:     plan.InnerJoin,
+	plan.RightJoin:     plan.LeftJoin,
+	plan.SemiJoin:      plan.RightSemiJoin,
+	plan.RightSemiJoin: plan.SemiJoin,
+	plan.RightAntiJoin: plan.AntiJoin,
+}
+
+func mirrorOf(n *plan.Join) *mirror {
+	kind, ok := mirroredKinds[n.Kind]
+	if !ok || len(n.Keys) == 0 {
+		return nil
+	}
+	join := &plan.Join{Kind: kind, Left: n.Right, Right: n.Left, Condition: n.Condition, Outputs: n.Columns()}
+	for _, key := range n.Keys {
+		join.Keys = append(join.Keys, plan.JoinKey{Left: key.Right, Right: key.Left, NullsEqual: key.NullsEqual})
+	}
+	return &mirror{join: join}
+}
+
+// oriented returns the join to run in place of n. The optimiser builds the smaller side, as is best for
+// one round. Once probing with an invariant side has cost what it would to build it, that is built instead.
+func (l *loop) oriented(n *plan.Join) *plan.Join {
+	const probesPerBuild = 3
+	if l == nil || l.round <= probesPerBuild {
+		return n
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch m := l.mirrors[n]; {
+	case m == nil:
+	case l.tables[m.join] != nil:
+		return m.join
+	case !m.tried && l.rows[n.Left].inMemory():
+		m.tried = true // a table that spills is not kept, and would be partitioned in every round
+		return m.join
+	}
+	return n
 }
 
 func (l *loop) invariant(node plan.Node) *sharedRows {

@@ -10,6 +10,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -46,7 +47,7 @@ func execute(ctx context.Context, t *target, s *plan.Write, identities []*identi
 	x := &execution{target: t, plan: s, identities: identities, account: t.st.Execution.Budget.NewAccount()}
 	defer x.account.Close()
 	x.returned = x.account.Reserve("RETURNING")
-	if err := x.compile(); err != nil {
+	if err := x.compile(t.st.Env.Within(ctx, x.account)); err != nil {
 		return statement.Result{}, err
 	}
 	run := x.run
@@ -63,9 +64,9 @@ func (x *execution) handlesConflicts() bool {
 	return x.plan.Upsert != nil && len(x.plan.Upsert.Arbiters) > 0
 }
 
-func (x *execution) compile() (err error) {
+func (x *execution) compile(env *function.Env) (err error) {
 	for _, rule := range x.plan.Rules {
-		evaluator, err := expr.Compile(rule.Broken, x.row, x.st.Env)
+		evaluator, err := expr.Compile(rule.Broken, x.row, env)
 		if err != nil {
 			return err
 		}
@@ -78,7 +79,7 @@ func (x *execution) compile() (err error) {
 	for i, item := range x.plan.Returning {
 		values[i], x.result.Columns = item.Expr, append(x.result.Columns, item.Column)
 	}
-	x.returning, err = expr.CompileAll(values, x.plan.Source.Columns(), x.st.Env)
+	x.returning, err = expr.CompileAll(values, x.plan.Source.Columns(), env)
 	return err
 }
 

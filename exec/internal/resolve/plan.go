@@ -14,7 +14,9 @@ import (
 // Plan binds and optimises a parsed statement in the session's transactions, and takes the locks that it asks for.
 func Plan(ctx context.Context, st *statement.Context, parsed *planner.Statement, params planner.Params) (plan.Statement, error) {
 	names := Catalog{Context: st, locked: new([]plan.Table)}
-	bound, err := planner.Plan(ctx, parsed, params, names, st.Env, planner.Options{})
+	constants := st.Execution.Budget.NewAccount()
+	defer constants.Close()
+	bound, err := planner.Plan(ctx, parsed, params, names, st.Env.Within(ctx, constants), planner.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/icebergsql/icebergsql/driver/internal/arrowconv"
 	"github.com/icebergsql/icebergsql/exec"
-	"github.com/icebergsql/icebergsql/internal/arrowconv"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

@@ -21,9 +21,9 @@ import (
 	_ "github.com/icebergsql/icebergsql/driver/gcs"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/file"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/sqldb"
-	"github.com/icebergsql/icebergsql/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/internal/transport"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/file"
-	"github.com/icebergsql/icebergsql/internal/catalogtest"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"
-	"github.com/icebergsql/icebergsql/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 

@@ -38,12 +38,39 @@ func MaskAll(properties map[string]string) map[string]string {
 // Scrub masks the secrets in text that came from a server, which may have echoed them.
 func Scrub(text string, secrets ...string) string {
 	const shortest = 4 // masking anything shorter would garble the text
+	// All are found before any is masked, since one secret may overlap or contain another.
+	hidden := make([]bool, len(text))
 	for _, secret := range secrets {
 		if len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, Masked)
+			markEach(hidden, text, secret)
 		}
 	}
-	return text
+	var scrubbed strings.Builder
+	for i := range len(text) {
+		switch {
+		case !hidden[i]:
+			scrubbed.WriteByte(text[i])
+		case i == 0 || !hidden[i-1]:
+			scrubbed.WriteString(Masked)
+		}
+	}
+	return scrubbed.String()
+}
+
+// markEach sets the marks of the bytes of text that are part of secret.
+func markEach(marks []bool, text, secret string) {
+	marked := 0
+	for from := 0; ; from++ {
+		distance := strings.Index(text[from:], secret)
+		if distance < 0 {
+			return
+		}
+		from += distance
+		for i := max(from, marked); i < from+len(secret); i++ {
+			marks[i] = true
+		}
+		marked = from + len(secret)
+	}
 }
 
 // Values returns the secrets among the properties.

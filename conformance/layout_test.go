@@ -1,6 +1,8 @@
 package conformance_test
 
 import (
+	"maps"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -41,13 +43,16 @@ func TestImportsRunOneWay(t *testing.T) {
 	checked := 0
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		importer := line[0]
-		if layerOf(importer) < 0 || strings.HasSuffix(importer, "test") {
+		if layerOf(importer) < 0 {
 			continue
 		}
 		checked++
 		for _, imported := range line[1:] {
 			if layerOf(imported) > layerOf(importer) {
 				t.Errorf("%s imports %s, which is above it", importer, imported)
+			}
+			if strings.HasPrefix(importer, "./planner") && layerOf(imported) > 0 && !strings.HasPrefix(imported, "./planner") {
+				t.Errorf("%s imports %s, but the planner knows no storage", importer, imported)
 			}
 			for library, allowed := range onlyImporter {
 				if strings.HasPrefix(imported, library) &&
@@ -59,6 +64,56 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 	if checked < len(layers) {
 		t.Fatalf("only %d packages were checked", checked)
+	}
+}
+
+// floors reads the table under a heading of the architecture page, whose rows go from the top floor down.
+// It returns the height of each package that the first column names.
+func floors(t *testing.T, heading string) map[string]int {
+	t.Helper()
+	page, err := os.ReadFile("../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, section, _ := strings.Cut(string(page), heading)
+	section, _, _ = strings.Cut(section, "\n#")
+	heights := map[string]int{}
+	for depth, line := range strings.Split(section, "\n") {
+		if !strings.HasPrefix(line, "| `") {
+			continue
+		}
+		for name := range strings.SplitSeq(strings.Split(line, "|")[1], ",") {
+			heights[strings.Trim(name, " `")] = -depth
+		}
+	}
+	return heights
+}
+
+func TestInternalPackagesImportOnlyLowerFloors(t *testing.T) {
+	for _, tree := range []string{"exec/internal", "internal"} {
+		heights := floors(t, "### `"+tree+"`")
+		unseen := maps.Clone(heights)
+		nameOf := func(path string) (string, bool) {
+			rest, inside := strings.CutPrefix(path, "./"+tree+"/")
+			return strings.Split(rest, "/")[0], inside
+		}
+		for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./"+tree+"/...") {
+			importer, _ := nameOf(line[0])
+			delete(unseen, importer)
+			if _, named := heights[importer]; !named {
+				t.Errorf("docs/architecture.md gives %s no floor", line[0])
+				continue
+			}
+			for _, path := range line[1:] {
+				imported, inside := nameOf(path)
+				if inside && imported != importer && heights[imported] >= heights[importer] {
+					t.Errorf("%s imports %s, which docs/architecture.md does not put below it", line[0], path)
+				}
+			}
+		}
+		for name := range unseen {
+			t.Errorf("docs/architecture.md names %s/%s, which does not exist", tree, name)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/icebergsql/icebergsql/conformance/internal/tutorial"
 	_ "github.com/icebergsql/icebergsql/driver"
 	"github.com/icebergsql/icebergsql/internal/sqltest"
 )
@@ -44,6 +45,9 @@ func pages(t *testing.T) map[string]string {
 
 func TestTheManualsSQLRuns(t *testing.T) {
 	for path, text := range pages(t) {
+		if filepath.Base(path) == "tutorial.md" {
+			continue // its own test also compares the answers
+		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			db := sqltest.Open(t, "./warehouse")
@@ -58,6 +62,10 @@ func TestTheManualsSQLRuns(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheTutorialShowsWhatHappens(t *testing.T) {
+	tutorial.Follow(t, sqltest.Open(t, t.TempDir()), tutorial.Read(t, "../docs/tutorial.md"))
 }
 
 func anchors(page string) (all []string) {

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/icebergsql/icebergsql/conformance/internal/peers"
+	"github.com/icebergsql/icebergsql/internal/sqltext"
 )
 
 //go:embed duckdb_server.py
@@ -46,6 +48,21 @@ func StartDuckDB(t testing.TB) *DuckDB {
 		_ = cmd.Wait() // a crash was reported to the statement that met it
 	})
 	return &DuckDB{requests: json.NewEncoder(stdin), replies: json.NewDecoder(stdout)}
+}
+
+// LoadIceberg loads the extensions that read Iceberg tables, from their Python packages.
+func (d *DuckDB) LoadIceberg(t testing.TB) {
+	t.Helper()
+	for _, name := range []string{"avro", "iceberg"} {
+		pattern := "venv/lib/*/site-packages/duckdb_extension_" + name + "/extensions/*/" + name + ".duckdb_extension"
+		found, _ := filepath.Glob(filepath.Join(peers.Dir(t, peers.DuckDB), pattern))
+		if len(found) != 1 {
+			t.Fatalf("%s matches %q, want one file", pattern, found)
+		}
+		if err := d.Exec(t.Context(), "LOAD "+sqltext.String(found[0])); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 // Query runs a statement and returns its rows.

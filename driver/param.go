@@ -54,7 +54,7 @@ func toValue(arg any, depth int) (vector.Value, error) {
 		return timeValue(arg)
 	case json.RawMessage:
 		if arg != nil {
-			return vector.StringValue(string(arg)), nil
+			return rawJSONValue(arg), nil
 		}
 	case json.Number:
 		return vector.StringValue(string(arg)), nil
@@ -169,5 +169,13 @@ func isComposite(v reflect.Value) bool {
 
 func jsonValue(v reflect.Value) (vector.Value, error) {
 	text, err := json.Marshal(v.Interface())
-	return vector.StringValue(string(text)), err
+	return vector.Value{Type: vector.JSONType, Text: string(text)}, err
+}
+
+// rawJSONValue leaves a message that is not JSON as text, which a JSON column then refuses.
+func rawJSONValue(message json.RawMessage) vector.Value {
+	if !json.Valid(message) {
+		return vector.StringValue(string(message))
+	}
+	return vector.Value{Type: vector.JSONType, Text: string(message)}
 }

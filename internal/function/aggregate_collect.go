@@ -16,9 +16,9 @@ func collectingAggregates() []aggregateEntry {
 		define("string_agg group_concat listagg", "The values as text, with a separator that is by default a comma.",
 			aggregateForm{"binary, binary -> binary", joinValues}, aggregateForm{"any, text? -> text", joinValues}),
 		define("json_agg jsonb_agg json_arrayagg json_group_array", "A JSON array of the values.",
-			aggregateForm{"any -> json", embedding(collection{columns: 1, ordered: true, finish: collectJSONArray})}),
+			aggregateForm{"any -> json", collection{columns: 1, ordered: true, finish: collectJSONArray}.implement}),
 		define("json_object_agg jsonb_object_agg json_objectagg json_group_object", "A JSON object of keys and values.",
-			aggregateForm{"any, any -> json", embedding(collection{columns: 2, ordered: true, finish: collectJSONObject})}),
+			aggregateForm{"any, any -> json", collection{columns: 2, ordered: true, finish: collectJSONObject}.implement}),
 		define("map_agg", "A map from each key that is not null to its first value.", aggregateForm{"any, any -> map", func(f *Aggregate, args []Arg) error {
 			f.Result = vector.MapOf(f.Args[0], f.Args[1])
 			return collection{columns: 2, strict: 1, ordered: true, finish: collectMap}.implement(f, args)
@@ -56,13 +56,6 @@ func (c collection) implement(f *Aggregate, _ []Arg) error {
 		return &collector{collection: c, state: f.State, kept: vector.NewBatch(f.Args[:c.columns]), result: resultRow(f, env)}
 	}
 	return nil
-}
-
-func embedding(c collection) func(*Aggregate, []Arg) error {
-	return func(f *Aggregate, args []Arg) error {
-		f.Name = embeddingName(f.Name, f.Args)
-		return c.implement(f, args)
-	}
 }
 
 // collector keeps all groups' rows in one batch, and chains each group's from its last to its first.
@@ -212,7 +205,7 @@ func collectJSONArray(r *row, kept []*vector.Vector, rows []int32) error {
 	err := r.setText("[")
 	for n := 0; n < len(rows) && err == nil; n++ {
 		r.out.Data = separate(r.out.Data)
-		err = r.addJSON(0, kept[0], int(rows[n]))
+		err = r.addJSON(kept[0], int(rows[n]))
 	}
 	return cmp.Or(err, r.setText("]"))
 }
@@ -220,7 +213,7 @@ func collectJSONArray(r *row, kept []*vector.Vector, rows []int32) error {
 func collectJSONObject(r *row, kept []*vector.Vector, rows []int32) error {
 	err := r.setText("{")
 	for n := 0; n < len(rows) && err == nil; n++ {
-		err = cmp.Or(r.addJSONKey(kept[0], int(rows[n])), r.addJSON(1, kept[1], int(rows[n])))
+		err = cmp.Or(r.addJSONKey(kept[0], int(rows[n])), r.addJSON(kept[1], int(rows[n])))
 	}
 	return cmp.Or(err, r.setText("}"))
 }
@@ -233,7 +226,7 @@ func ordering(v *vector.Vector) func(a, b int32) int {
 	case layout == vector.FloatLayout:
 		return func(a, b int32) int { return vector.CompareFloats(v.Floats[a], v.Floats[b]) }
 	}
-	return func(a, b int32) int { return vector.Compare(v, int(a), v, int(b)) }
+	return func(a, b int32) int { return compareValues(v, int(a), v, int(b)) }
 }
 
 // runs yields, for each distinct value in ascending order, its first row and how many rows have it.

@@ -24,11 +24,11 @@ func arithmeticFunctions() []scalarEntry {
 				adjusted(sumType, accelerated(overInts(addInts), addDecimals)),
 				accelerated(overFloats('+'), func(r *row) error { return r.setFinite(r.float(0) + r.float(1)) })),
 			dateAdditionForms())...),
-		define("-", "Subtracts. Two dates differ by days, and two timestamps by an interval.", slices.Concat(
+		define("-", "Subtracts. Two dates differ by days, and two timestamps by an interval. From jsonb it removes keys or an element.", slices.Concat(
 			numberForms(fallible, accelerated(overInts(subtractInts), checked(calendar.Sub)),
 				adjusted(sumType, accelerated(overInts(subtractInts), subtractDecimals)),
 				accelerated(overFloats('-'), func(r *row) error { return r.setFinite(r.float(0) - r.float(1)) })),
-			dateSubtractionForms())...),
+			dateSubtractionForms(), jsonDeletionForms())...),
 		define("*", "Multiplies numbers, or an interval by a number.", slices.Concat(
 			numberForms(fallible, accelerated(overInts(multiplyInts), checked(calendar.Mul)), multiplyDecimals,
 				accelerated(overFloats('*'), func(r *row) error { return r.setFinite(r.float(0) * r.float(1)) })),

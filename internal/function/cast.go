@@ -13,7 +13,7 @@ import (
 // ResolveCast returns the function of one argument that casts from one type to another.
 func ResolveCast(from, to *vector.Type) (*Scalar, error) {
 	if CoercionOf(from, to) == NoCast {
-		return nil, sqlerr.New(sqlerr.CannotCast, "cannot cast type %s to %s", from, to)
+		return nil, CannotCast(from, to)
 	}
 	f := &Scalar{Name: "cast", Args: []*vector.Type{from}, Result: to, Strict: true}
 	return f, castImplementation(f, from, to)(f, nil)
@@ -55,7 +55,7 @@ func CastValue(x vector.Value, to *vector.Type, env *Env) (vector.Value, error) 
 	if x.Type.Equal(to) {
 		return x, nil
 	}
-	if x.Type.Kind == vector.String && !x.Null {
+	if x.Type.Kind == vector.String && !x.Null && !SharesValues(x.Type, to) {
 		return Parse(x.Text, to, env)
 	}
 	f, err := ResolveCast(x.Type, to)
@@ -74,6 +74,8 @@ func SharesValues(from, to *vector.Type) bool {
 	switch {
 	case from.Equal(to):
 		return true
+	case from.IsJSON() && to.Kind == vector.String:
+		return true
 	case to.Kind == vector.Decimal:
 		return (from.Kind == vector.Decimal || from.Kind.IsInteger()) && from.Scale == to.Scale && wholeDigits(from) <= wholeDigits(to)
 	}
@@ -87,9 +89,14 @@ func castImplementation(f *Scalar, from, to *vector.Type) implementation {
 	case from.Kind == vector.Null:
 		f.Total = true
 		return perRow((*row).setNull)
+	case from.IsJSON() && to.Kind == vector.String:
+		f.Total = true
+		return perRow(firstArgument)
 	case SharesValues(from, to):
 		f.Total, f.Increasing, f.Injective = true, true, true
 		return perRow(firstArgument)
+	case to.IsJSON() && from.Kind != vector.String:
+		return perRow(castToJSON)
 	case from.Kind == vector.Variant:
 		return perRow(castFromVariant)
 	case from.Kind == vector.String:
@@ -132,6 +139,18 @@ func castToText(r *row) (err error) {
 		return r.setUTF8(r.text(0))
 	}
 	return r.setData(appendScalar(r.out.Data, borrowScalar(v, at), &r.zone))
+}
+
+// castToJSON takes a value's text, which must be JSON.
+func castToJSON(r *row) error {
+	start, asText := len(r.out.Data), castToText
+	if r.kind(0) == vector.Variant {
+		asText = castFromVariant
+	}
+	if err := asText(r); err != nil || r.out.IsNull(r.i) {
+		return err
+	}
+	return checkJSON(borrowText(r.out.Data[start:]))
 }
 
 func (r *row) setUTF8(data string) error {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func CoercionOf(from, to *vector.Type) Coercion {
 	case f == t && f.IsNested():
 		return nestedCoercion(from, to)
 	case f == t && f == vector.Decimal && (to.Scale < from.Scale || wholeDigits(to) < wholeDigits(from) && to.Precision < vector.MaxPrecision),
-		f == t && from.Length != to.Length:
+		f == t && from.Length != to.Length, f == t && to.IsJSON() && !from.IsJSON():
 		return Assignment
 	case f == t, implicitCosts[[2]vector.Kind{f, t}] != 0:
 		return Implicit
@@ -83,34 +84,6 @@ func nestedCoercion(from, to *vector.Type) Coercion {
 		}
 	}
 	return weakest
-}
-
-// fieldSources gives, for each field of to, the field of from that fills it, or -1 for none. Fields
-// go by name when every name of from is in to, and otherwise by position.
-func fieldSources(from, to *vector.Type) ([]int, bool) {
-	sources, used := make([]int, len(to.Fields)), map[int]bool{}
-	for i, field := range to.Fields {
-		if sources[i] = fieldIndex(from, field.Name); used[sources[i]] {
-			sources[i] = -1
-		} else if sources[i] >= 0 {
-			used[sources[i]] = true
-		}
-	}
-	if len(used) == len(from.Fields) {
-		return sources, true
-	}
-	for i := range sources {
-		sources[i] = i
-	}
-	return sources, len(from.Fields) == len(to.Fields)
-}
-
-// fieldIndex finds a field without regard to case; an exact match wins.
-func fieldIndex(t *vector.Type, name string) int {
-	if i := slices.IndexFunc(t.Fields, func(f vector.Field) bool { return f.Name == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(t.Fields, func(f vector.Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
 // wholeDigits returns how many digits an integer or decimal type can have before the point.
@@ -164,12 +137,20 @@ func CommonType(args ...Arg) (*vector.Type, error) {
 		}
 		wider := widerType(common, arg.Type)
 		if wider == nil {
-			return adaptConstants(args, sqlerr.New(sqlerr.TypeMismatch, "types %s and %s cannot be matched; add a cast", common, arg.Type))
+			wayOut := cmp.Or(FieldMismatch(arg.Type, common), FieldMismatch(common, arg.Type), "add a cast")
+			return adaptConstants(args, sqlerr.New(sqlerr.TypeMismatch, "types %s and %s cannot be matched; %s", common, arg.Type, wayOut))
 		}
 		common = wider
 	}
 	if common.Kind == vector.Decimal {
 		return commonDecimal(args), nil
+	}
+	if common.Kind.IsNested() && len(args) > 2 {
+		types := make([]*vector.Type, len(args))
+		for i, arg := range args {
+			types[i] = arg.Type
+		}
+		return common, checkFieldPlaces(types, common)
 	}
 	for _, arg := range args {
 		if arg.Untyped {
@@ -193,8 +174,14 @@ func commonDecimal(args []Arg) *vector.Type {
 // withRoomFor returns the type that a string literal takes among values of type t.
 func withRoomFor(literal Arg, t *vector.Type) *vector.Type {
 	switch t.Kind {
-	case vector.Null, vector.Variant:
+	case vector.Null:
+		return literal.Type
+	case vector.Variant:
 		return vector.StringType
+	case vector.String:
+		if t.IsJSON() && !fitsJSONB(literal) {
+			return vector.StringType
+		}
 	case vector.Fixed:
 		if value, ok := literal.constant(); ok && binaryLength(value.Text) != t.Length {
 			return vector.BinaryType
@@ -208,9 +195,12 @@ func withRoomFor(literal Arg, t *vector.Type) *vector.Type {
 }
 
 // adaptConstants matches what programs pass for want of a better Go type: 0 and 1 for booleans,
-// and bytes for text and UUIDs.
+// and bytes for JSON, text and UUIDs.
 func adaptConstants(args []Arg, mismatch error) (*vector.Type, error) {
-	for _, t := range []*vector.Type{vector.BooleanType, vector.StringType, vector.UUIDType} {
+	for _, t := range []*vector.Type{vector.BooleanType, vector.JSONType, vector.JSONBType, vector.StringType, vector.UUIDType} {
+		if t.IsJSON() && !slices.ContainsFunc(args, func(arg Arg) bool { return arg.Type.Equal(t) }) {
+			continue
+		}
 		if !slices.ContainsFunc(args, func(arg Arg) bool { return !adapts(arg, t) }) {
 			return t, nil
 		}
@@ -221,6 +211,8 @@ func adaptConstants(args []Arg, mismatch error) (*vector.Type, error) {
 func adapts(arg Arg, t *vector.Type) bool {
 	value, known := arg.constant()
 	switch kind := arg.Type.Kind; {
+	case t.IsJSON():
+		return fitsJSONB(arg) && arg.Type.Notation <= t.Notation
 	case kind == t.Kind || kind == vector.Null || arg.Untyped:
 		return true
 	case t.Kind == vector.Boolean:
@@ -238,10 +230,12 @@ func widerType(a, b *vector.Type) *vector.Type {
 	switch {
 	case a.Kind == vector.Null:
 		return b
-	case a == jsonType && b.Kind == vector.String:
-		return b
 	case a.Equal(b):
 		return a
+	case a.IsJSON() && b.IsJSON():
+		return vector.JSONBType
+	case a.Kind == vector.String && b.Kind == vector.String:
+		return vector.StringType
 	case b.Kind == vector.Decimal && (a.Kind == vector.Decimal || a.Kind.IsInteger()):
 		return decimalOf(max(wholeDigits(a), wholeDigits(b)), max(a.Scale, b.Scale))
 	case a.Kind == vector.TimestampTZ && b.Kind == vector.TimestampNS:

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"strconv"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
 	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -15,8 +13,8 @@ import (
 func jsonFunctions() []scalarEntry {
 	return []scalarEntry{
 		define("-> json_extract json_query variant_get try_variant_get variant_extract",
-			"The part at a key, an index from 0, or a path such as `$.a[0]`. Part of a variant is a variant.", stepForms(false)...),
-		define("->> json_extract_string json_extract_scalar json_value get_json_object", "`->` as plain text; JSON's null is null.", stepForms(true)...),
+			"The part at a key, an index from 0, a path such as `$.a[0]`, or a JSON pointer. Part of a variant is a variant.", stepForms(pathOfText, false)...),
+		define("->> json_extract_string json_extract_scalar json_value get_json_object", "`->` as plain text; JSON's null is null.", stepForms(pathOfText, true)...),
 		define("#> json_extract_path jsonb_extract_path", "The part at some keys and indexes.",
 			form{"json, list<text> -> json", fallible, listOrSteps(false)}, form{"json, text... -> json", fallible, listOrSteps(false)}),
 		define("#>> json_extract_path_text jsonb_extract_path_text", "`#>` as plain text.",
@@ -31,8 +29,11 @@ func jsonFunctions() []scalarEntry {
 		define("json_typeof jsonb_typeof variant_typeof", "`object`, `array`, `string`, `number`, `boolean` or `null`.",
 			inspecting("text", func(r *row, part jsontext.Value) error { return r.setText(string(part.Kind())) })),
 		define("json_array_length jsonb_array_length", "The number of elements of an array, optionally at a path.", inspecting("integer", arrayLength)),
-		define("json_keys json_object_keys jsonb_object_keys", "The keys of an object.", inspecting("list<text>", objectKeys)),
-		define("json_array_elements jsonb_array_elements", "The elements of an array, as JSON.", inspecting("list<text>", arrayElements(false))),
+		define("json_keys json_object_keys", "The keys of an object.", inspecting("list<text>", objectKeys(false))),
+		define("jsonb_object_keys", "The keys of an object, once each and with the shorter first.", inspecting("list<text>", objectKeys(true))),
+		define("json_values", "The values of an object, in the order of `json_keys`.", inspecting("list<json>", objectValues(false))),
+		define("json_values_text", "`json_values` as plain text.", inspecting("list<text>", objectValues(true))),
+		define("json_array_elements jsonb_array_elements", "The elements of an array, as JSON.", inspecting("list<json>", arrayElements(false))),
 		define("json_array_elements_text jsonb_array_elements_text", "The elements of an array, as plain text.", inspecting("list<text>", arrayElements(true))),
 		define("json_unquote", "The contents of a JSON string; other text stays as it is.", mapText(func(dst []byte, s string) []byte {
 			if document, ok := jsontext.Parse(s); ok {
@@ -44,14 +45,15 @@ func jsonFunctions() []scalarEntry {
 			_, ok := jsontext.Parse(r.text(0))
 			return r.setBool(ok)
 		})}),
-		define("json jsonb json_parse json_format", "Checks that text is JSON, and marks it so that the builders below embed it; written `CAST(x AS json)`.",
+		define("json jsonb json_parse json_format", "Checks that text is JSON, and gives it that type; written `CAST(x AS json)`.",
 			form{"json -> json", fallible, perRow(atPath(pathOfText, func(r *row, part jsontext.Value) error { return r.setText(string(part)) }))},
-			form{"any -> json", fallible, building(toJSON)}),
-		define("to_json to_jsonb row_to_json array_to_json json_quote", "Any value as JSON, with decimals as numbers.", form{"any -> json", fallible, building(toJSON)}),
-		define("json_build_array jsonb_build_array json_array", "An array of the arguments.", form{"any?... -> json", takesNulls, building(buildArray)}),
-		define("json_build_object jsonb_build_object json_object", "An object of keys and values in turn.", form{"any?... -> json", takesNulls, building(buildObject)}),
+			form{"any -> json", fallible, perRow(toJSON)}),
+		define("to_json to_jsonb row_to_json array_to_json json_quote", "Any value as JSON, with decimals as numbers.", form{"any -> json", fallible, perRow(toJSON)}),
+		define("json_build_array jsonb_build_array json_array", "An array of the arguments.", form{"any?... -> json", takesNulls, perRow(buildArray)}),
+		define("json_build_object jsonb_build_object json_object", "An object of keys and values in turn.", form{"any?... -> json", takesNulls, perRow(buildObject)}),
 		define("jsonb_set", "With a new value at some keys and indexes; the last key is added if it is missing.",
 			form{"json, list<text>, text -> json", fallible, perRow(setAtPath)}),
+		define("#-", "Without the part at some keys and indexes.", form{"json, list<text> -> jsonb", fallible, perRow(deleteAtPath)}),
 		define("json_strip_nulls jsonb_strip_nulls", "Without the members of objects that are null.",
 			inspecting("json", func(r *row, part jsontext.Value) error { return r.setData(appendWithoutNulls(r.out.Data, part)) })),
 		define("json_pretty jsonb_pretty", "Indented by four spaces.", inspecting("text", prettyJSON)),
@@ -105,8 +107,8 @@ func pathExists(r *row) error {
 	if err != nil || pathErr != nil {
 		return cmp.Or(pathErr, err)
 	}
-	_, found := follow(document, path)
-	return r.setBool(found)
+	_, found, err := follow(document, path)
+	return cmp.Or(err, r.setBool(found))
 }
 
 func (r *row) expectKind(part jsontext.Value, kind jsontext.Kind) error {
@@ -120,21 +122,44 @@ func arrayLength(r *row, part jsontext.Value) error {
 	return cmp.Or(r.expectKind(part, jsontext.Array), r.setInt(int64(part.Len())))
 }
 
-func objectKeys(r *row, part jsontext.Value) error {
-	for key := range part.Members() {
-		r.addText(key, false)
+// membersOf returns the members of an object as they were written, or as jsonb has them.
+func (r *row) membersOf(object jsontext.Value, asJSONB bool) []jsontext.Member {
+	if asJSONB || r.f.Args[0].Notation == vector.JSONB {
+		return object.Distinct()
 	}
-	return r.expectKind(part, jsontext.Object)
+	return object.Written()
+}
+
+func objectKeys(asJSONB bool) func(*row, jsontext.Value) error {
+	return func(r *row, part jsontext.Value) error {
+		for _, member := range r.membersOf(part, asJSONB) {
+			r.addText(member.Key, false)
+		}
+		return r.expectKind(part, jsontext.Object)
+	}
+}
+
+func objectValues(asText bool) func(*row, jsontext.Value) error {
+	return func(r *row, part jsontext.Value) error {
+		for _, member := range r.membersOf(part, false) {
+			r.addJSONElement(member.Value, asText)
+		}
+		return r.expectKind(part, jsontext.Object)
+	}
+}
+
+func (r *row) addJSONElement(element jsontext.Value, asText bool) {
+	if asText {
+		r.addText(element.Text(), element.Kind() == jsontext.Null)
+	} else {
+		r.addText(string(element), false)
+	}
 }
 
 func arrayElements(asText bool) func(*row, jsontext.Value) error {
 	return func(r *row, part jsontext.Value) error {
 		for element := range part.Elements() {
-			if asText {
-				r.addText(element.Text(), element.Kind() == jsontext.Null)
-			} else {
-				r.addText(string(element), false)
-			}
+			r.addJSONElement(element, asText)
 		}
 		return r.expectKind(part, jsontext.Array)
 	}
@@ -167,8 +192,8 @@ func jsonContains(whole, part jsontext.Value) bool {
 	}
 	switch part.Kind() {
 	case jsontext.Object:
-		for key, member := range part.Members() {
-			if own, ok := whole.Member(key); !ok || !jsonContains(own, member) {
+		for _, member := range part.Distinct() {
+			if own, ok := whole.Member(member.Key); !ok || !jsonContains(own, member.Value) {
 				return false
 			}
 		}
@@ -181,39 +206,12 @@ func jsonContains(whole, part jsontext.Value) bool {
 		}
 		return true
 	case jsontext.Number:
-		return whole == part || sameNumber(string(whole), string(part))
+		return jsontext.SameNumber(whole, part)
 	}
 	return whole.Text() == part.Text()
 }
 
-func sameNumber(a, b string) bool {
-	x, xScale, xErr := decimal.ParseExact(a)
-	y, yScale, yErr := decimal.ParseExact(b)
-	x, xFits := decimal.Rescale(x, xScale, max(xScale, yScale))
-	y, yFits := decimal.Rescale(y, yScale, max(xScale, yScale))
-	return xErr == nil && yErr == nil && xFits && yFits && x == y
-}
-
-// embeddingName marks a function's name with the arguments that it embeds as JSON, because calls
-// count as the same when their names and arguments are.
-func embeddingName(name string, args []*vector.Type) string {
-	for k, t := range args {
-		if t == jsonType {
-			name += "_j" + strconv.Itoa(k+1)
-		}
-	}
-	return name
-}
-
-func building(compute rowFunc) implementation {
-	return adjusted(func(f *Scalar, _ []Arg) { f.Name = embeddingName(f.Name, f.Args) }, perRow(compute))
-}
-
-// addJSON writes row at of v, which holds values of argument k.
-func (r *row) addJSON(k int, v *vector.Vector, at int) (err error) {
-	if r.f.Args[k] == jsonType && !v.IsNull(at) {
-		return r.setText(v.Text(at))
-	}
+func (r *row) addJSON(v *vector.Vector, at int) (err error) {
 	r.out.Data, err = jsonWriter{zone: &r.zone}.append(r.out.Data, v, at)
 	return err
 }
@@ -226,18 +224,13 @@ func (r *row) addJSONKey(v *vector.Vector, at int) (err error) {
 	return err
 }
 
-func (r *row) addJSONArgument(k int) error {
-	v, at := r.at(k)
-	return r.addJSON(k, v, at)
-}
-
-func toJSON(r *row) error { return r.addJSONArgument(0) }
+func toJSON(r *row) error { return r.addJSON(r.at(0)) }
 
 func buildArray(r *row) error {
 	err := r.setText("[")
 	for k := 0; r.has(k) && err == nil; k++ {
 		r.out.Data = separate(r.out.Data)
-		err = r.addJSONArgument(k)
+		err = r.addJSON(r.at(k))
 	}
 	return cmp.Or(err, r.setText("]"))
 }
@@ -248,7 +241,7 @@ func buildObject(r *row) error {
 	}
 	err := r.setText("{")
 	for k := 0; r.has(k) && err == nil; k += 2 {
-		err = cmp.Or(r.addJSONKey(r.at(k)), r.addJSONArgument(k+1))
+		err = cmp.Or(r.addJSONKey(r.at(k)), r.addJSON(r.at(k+1)))
 	}
 	return cmp.Or(err, r.setText("}"))
 }

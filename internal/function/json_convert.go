@@ -73,7 +73,19 @@ func (w jsonWriter) append(dst []byte, v *vector.Vector, i int) (_ []byte, err e
 		}
 		return append(dst, '}'), err
 	}
+	if document, ok := documentAt(v, i); ok {
+		return append(dst, document...), nil
+	}
 	return w.appendScalar(dst, borrowScalar(v, i)), nil
+}
+
+// documentAt returns stored value i if it is JSON. What another engine stored in a JSON column that is
+// not JSON counts as a string.
+func documentAt(v *vector.Vector, i int) (jsontext.Value, bool) {
+	if !v.Type.IsJSON() {
+		return "", false
+	}
+	return jsontext.Parse(v.Text(i))
 }
 
 // appendAsKey writes a value of any type as an object's next key.
@@ -131,6 +143,8 @@ func fromJSON(document jsontext.Value, t *vector.Type, zone *calendar.Zone) (vec
 	switch kind, sort := t.Kind, document.Kind(); {
 	case sort == jsontext.Null:
 		return vector.NullOf(t), nil
+	case t.IsJSON():
+		return vector.Value{Type: t, Text: string(document)}, nil
 	case kind == vector.Variant:
 		return variantOf(document), nil
 	case kind == vector.Struct && sort == jsontext.Object:
@@ -212,6 +226,13 @@ func invalidJSON(text string) error {
 	return sqlerr.New(sqlerr.InvalidText, "invalid input syntax for type JSON, or nesting deeper than 500: %s", excerpt(text))
 }
 
+func checkJSON(text string) error {
+	if _, ok := jsontext.Parse(text); !ok {
+		return invalidJSON(text)
+	}
+	return nil
+}
+
 // parseVariant reads JSON. Text that does not even start like an array or object is a string.
 func parseVariant(text string) (vector.Value, error) {
 	if document, ok := jsontext.Parse(text); ok {
@@ -285,7 +306,11 @@ func buildVariant(b *variant.Builder, v *vector.Vector, i int) (err error) {
 		}
 		b.Object(keys, func(e int) { build(v.Children[1], int(v.Spans[i].Start)+e) })
 	default:
-		b.Scalar(borrowScalar(v, i))
+		if document, ok := documentAt(v, i); ok {
+			buildFromJSON(b, document)
+		} else {
+			b.Scalar(borrowScalar(v, i))
+		}
 	}
 	return err
 }

@@ -18,6 +18,9 @@ type step struct {
 	key            string
 	index          int64
 	isKey, isIndex bool
+
+	lax     bool   // a value that is no array counts as an array of itself, and an array as its elements
+	pointer []step // what the key means as a JSON pointer, if the object lacks it
 }
 
 // looseStep is an element of a PostgreSQL path, which indexes an array if it is a number.
@@ -30,52 +33,96 @@ func looseStep(text string) step {
 	return s
 }
 
-func isPath(text string) bool {
-	return text == "$" || strings.HasPrefix(text, "$.") || strings.HasPrefix(text, "$[")
+var (
+	pathStart = lazyRegexp(`^\s*(?i:(lax|strict)\s*)?\$(?:\s*$|\s*[.\[?*])`)
+	pathStep  = lazyRegexp(`^\s*(?:\.([^.\["*][^.\[]*)|\.("(?:[^"\\]|\\.)*")|\[("(?:[^"\\]|\\.)*")\]|\['([^']*)'\]|\[#?(-?\d{1,9})\])`)
+	// pathExpression finds, in what would pass for a key, a filter, a method or an operator.
+	pathExpression = lazyRegexp(`\?\s*\(|\([\d\s,]*\)|[=!]=|[<>*]|\s(?:[-+/%=]|like_regex|starts with)\s`)
+)
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-var pathStep = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\.([^.\["*][^.\[]*)|\."([^"]*)"|\["([^"]*)"\]|\['([^']*)'\]|\[#?(-?\d{1,9})\])`)
-})
-
-// parsePath reads $.a."b c"[0]['d']. Text that does not start like that is one key.
+// parsePath reads $.a."b c"[0]['d'], perhaps after lax or strict. Any other text is one key.
 func parsePath(text string) (path []step, err error) {
-	if !isPath(text) {
-		return []step{{key: text, isKey: true}}, nil
+	var start []string
+	_, rest, hasRoot := strings.Cut(text, "$")
+	if hasRoot {
+		start = pathStart().FindStringSubmatch(text)
 	}
-	for rest := text[1:]; rest != ""; {
+	if start == nil {
+		return []step{{key: text, isKey: true, pointer: parsePointer(text)}}, nil
+	}
+	mode := strings.ToLower(start[1])
+	for strings.TrimSpace(rest) != "" {
 		parts := pathStep().FindStringSubmatch(rest)
-		if parts == nil {
+		if parts == nil || pathExpression().MatchString(parts[1]) {
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue,
-				"cannot read the JSON path %s at %s; a path holds only keys and indexes, as in $.a[0]", excerpt(text), excerpt(rest))
+				`cannot read the JSON path %s at %s; a path holds only keys and indexes, as in $.a[0]."b c"`, excerpt(text), excerpt(rest))
 		}
 		index, err := strconv.ParseInt(parts[5], 10, 64)
-		path, rest = append(path, step{key: cmp.Or(parts[1:5]...), index: index, isKey: err != nil, isIndex: err == nil}), rest[len(parts[0]):]
+		key := cmp.Or(strings.TrimSpace(parts[1]), unquoteKey(parts[2]+parts[3]), parts[4])
+		path = append(path, step{key: key, index: index, isKey: err != nil, isIndex: err == nil, lax: mode == "lax"})
+		rest = rest[len(parts[0]):]
 	}
 	return path, nil
+}
+
+// unquoteKey reads the escapes of JSON. Where they make no sense, a backslash stands for itself.
+func unquoteKey(quoted string) string {
+	if key, ok := jsontext.Parse(quoted); ok {
+		return key.Text()
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(quoted, `"`), `"`)
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// parsePointer reads RFC 6901's /a/0, and returns nil for other text.
+func parsePointer(text string) (path []step) {
+	if tokens, ok := strings.CutPrefix(text, "/"); ok {
+		for token := range strings.SplitSeq(tokens, "/") {
+			s := looseStep(pointerEscapes.Replace(token))
+			s.isIndex = s.isIndex && s.index >= 0
+			path = append(path, s)
+		}
+	}
+	return path
 }
 
 // navigable is JSON text or a variant.
 type navigable[V any] interface {
 	Member(key string) (V, bool)
 	Element(index int64) (V, bool)
+	IsArray() bool
 }
 
-func follow[V navigable[V]](v V, path []step) (V, bool) {
+func follow[V navigable[V]](v V, path []step) (_ V, found bool, err error) {
 	for _, s := range path {
 		var next V
 		found := false
 		if s.isKey {
 			next, found = v.Member(s.key)
 		}
-		if !found && s.isIndex {
+		switch {
+		case found:
+		case s.pointer != nil:
+			next, found, err = follow(v, s.pointer)
+		case s.lax && s.isIndex && !v.IsArray():
+			next, found = v, s.index == 0
+		case s.isIndex:
 			next, found = v.Element(s.index)
+		case s.lax && v.IsArray():
+			err = sqlerr.New(sqlerr.FeatureNotSupported,
+				"a lax JSON path that looks for the key %s in each element of an array is not supported; use json_array_elements", excerpt(s.key))
 		}
-		if v = next; !found {
-			return v, false
+		if !found {
+			return next, false, err
 		}
+		v = next
 	}
-	return v, true
+	return v, true, nil
 }
 
 // jsonState is what JSON functions keep between rows.
@@ -99,6 +146,20 @@ func pathOfText(r *row) (path []step, err error) {
 		path = kept.steps
 	default:
 		path, err = kept.path.get(r.text(1), parsePath)
+	}
+	return path, err
+}
+
+// pathOfSubscript is pathOfText where, as in PostgreSQL, a number is a key or an index whatever its type.
+func pathOfSubscript(r *row) ([]step, error) {
+	path, err := pathOfText(r)
+	switch {
+	case len(path) != 1:
+	case r.kind(1) == vector.BigInt:
+		path[0].key, path[0].isKey = strconv.FormatInt(r.int(1), 10), true
+	case path[0].key == r.text(1):
+		loose := looseStep(path[0].key)
+		return []step{{key: loose.key, isKey: true, index: loose.index, isIndex: loose.isIndex, pointer: path[0].pointer}}, nil
 	}
 	return path, err
 }
@@ -146,9 +207,9 @@ func atPath(pathOf pathFunc, compute func(r *row, part jsontext.Value) error) ro
 		if err != nil || pathErr != nil {
 			return cmp.Or(pathErr, err)
 		}
-		part, ok := follow(document, path)
+		part, ok, err := follow(document, path)
 		if !ok {
-			return r.setNull()
+			return cmp.Or(err, r.setNull())
 		}
 		return compute(r, part)
 	}
@@ -174,21 +235,22 @@ func extraction(pathOf pathFunc, asText bool) implementation {
 			if err != nil || pathErr != nil {
 				return cmp.Or(pathErr, err)
 			}
-			if part, ok := follow(whole, path); ok {
-				return r.setFromVariant(part)
+			part, ok, err := follow(whole, path)
+			if !ok {
+				return cmp.Or(err, r.setNull())
 			}
-			return r.setNull()
+			return r.setFromVariant(part)
 		})(f, args)
 	}
 }
 
-func stepForms(asText bool) []form {
+func stepForms(pathOf pathFunc, asText bool) []form {
 	result := "json"
 	if asText {
 		result = "text"
 	}
 	return []form{
-		{"json, text -> " + result, fallible, extraction(pathOfText, asText)},
-		{"json, bigint -> " + result, fallible, extraction(pathOfText, asText)},
+		{"json, text -> " + result, fallible, extraction(pathOf, asText)},
+		{"json, bigint -> " + result, fallible, extraction(pathOf, asText)},
 	}
 }

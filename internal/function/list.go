@@ -19,7 +19,7 @@ func listFunctions() []scalarEntry {
 			slices.Concat([]form{
 				{"list, bigint -> element", total, adjusted(elementType, perRow(func(r *row) error { return r.setElement(r.int(1)) }))},
 				{"map, any -> value", total, mapLookup},
-			}, stepForms(false))...),
+			}, stepForms(pathOfSubscript, false))...),
 		define("element_at list_extract list_element array_extract map_extract_value", "`subscript`, with negative positions counted from the end.",
 			form{"list, bigint -> element", total, adjusted(elementType, perRow(func(r *row) error { return r.setElement(r.fromEnd(r.int(1))) }))},
 			form{"map, any -> value", total, mapLookup}),
@@ -31,9 +31,10 @@ func listFunctions() []scalarEntry {
 		})}),
 		define("cardinality size", "The number of elements or entries.",
 			form{"list -> integer", total, perRow(spanLength)}, form{"map -> integer", total, perRow(spanLength)}),
-		define("array_length array_upper list_length", "The number of elements. With the dimension 1, it is null for an empty list.",
-			form{"list, bigint? -> integer", total, perRow(bound(spanLength))}),
-		define("array_lower", "1, or null for an empty list.", form{"list, bigint -> integer", total, perRow(bound(func(r *row) error { return r.setInt(1) }))}),
+		define("array_length array_upper list_length", "The number of elements, optionally in a dimension of a list of lists; it is then null for an empty list.",
+			form{"list -> integer", total, perRow(spanLength)},
+			form{"list, bigint -> integer", fallible, inDimension(func(length uint32) int64 { return int64(length) })}),
+		define("array_lower", "1, or null for an empty list.", form{"list, bigint -> integer", fallible, inDimension(func(uint32) int64 { return 1 })}),
 		define("list_contains array_contains list_has array_has", "Whether a list holds an element.", form{"list<T>, T -> boolean", total, perRow(listContains)}),
 		define("list_position array_position list_indexof", "Where an element, which may be null, first occurs; null if nowhere.",
 			form{"list<T>, T -> integer", total | takesNulls, perRow(listPosition)}),
@@ -118,21 +119,45 @@ func (r *row) addElements(first, last int64) error {
 	return nil
 }
 
-// bound gives null for a dimension that a list lacks, as PostgreSQL's empty arrays lack them all.
-func bound(compute rowFunc) rowFunc {
-	return func(r *row) error {
-		if _, from, to := r.list(0); r.has(1) && (from == to || r.int(1) != 1) {
+// inDimension gives null for a dimension that a list lacks, as PostgreSQL's empty arrays lack them all.
+func inDimension(result func(length uint32) int64) implementation {
+	return adjusted(func(f *Scalar, _ []Arg) { f.Total = f.Args[0].Element().Kind != vector.List }, perRow(func(r *row) error {
+		lists, at := r.at(0)
+		length, even := dimensionLength(lists, at, r.int(1))
+		switch {
+		case !even:
+			return r.invalid("the lists of dimension %d differ in length", r.int(1))
+		case length == 0:
 			return r.setNull()
 		}
-		return compute(r)
+		return r.setInt(result(length))
+	}))
+}
+
+// dimensionLength returns the length of the lists that lie dimension-1 levels within row i, and whether they agree.
+func dimensionLength(lists *vector.Vector, i int, dimension int64) (length uint32, even bool) {
+	if lists.Type.Kind != vector.List || dimension < 1 || lists.IsNull(i) {
+		return 0, true
 	}
+	span := lists.Spans[i]
+	if dimension == 1 {
+		return span.Len, true
+	}
+	for e := range span.Len {
+		inner, even := dimensionLength(lists.Children[0], int(span.Start+e), dimension-1)
+		if !even || e > 0 && inner != length {
+			return 0, false
+		}
+		length = inner
+	}
+	return length, true
 }
 
 // find returns the row among list k's elements that first equals row at of v, or -1. Nulls equal each other.
 func (r *row) find(k int, v *vector.Vector, at int) int {
 	elements, from, to := r.list(k)
 	for i := from; i < to; i++ {
-		if vector.Compare(elements, i, v, at) == 0 {
+		if compareValues(elements, i, v, at) == 0 {
 			return i
 		}
 	}
@@ -165,7 +190,7 @@ func (r *row) sortedElements(k int, buffer []int32) (*vector.Vector, []int32) {
 		if r.interrupted() {
 			return 0 // ties end the sort quickly
 		}
-		return cmp.Or(vector.Compare(elements, int(a), elements, int(b)), int(a-b))
+		return cmp.Or(compareValues(elements, int(a), elements, int(b)), int(a-b))
 	})
 	return elements, order
 }
@@ -184,7 +209,7 @@ func (r *row) memberOf(k int) func(v *vector.Vector, at int) bool {
 		if r.interrupted() {
 			return false
 		}
-		_, found := sort.Find(len(order), func(i int) int { return vector.Compare(v, at, elements, int(order[i])) })
+		_, found := sort.Find(len(order), func(i int) int { return compareValues(v, at, elements, int(order[i])) })
 		return found
 	}
 }
@@ -223,7 +248,7 @@ func (r *row) addDistinct(k int, keep func(v *vector.Vector, i int) bool) error 
 	buffers := state[listBuffers](r)
 	elements, order := r.sortedElements(k, buffers.own)
 	buffers.own = order
-	order = slices.CompactFunc(order, func(a, b int32) bool { return vector.Compare(elements, int(a), elements, int(b)) == 0 })
+	order = slices.CompactFunc(order, func(a, b int32) bool { return compareValues(elements, int(a), elements, int(b)) == 0 })
 	order = slices.DeleteFunc(order, func(i int32) bool { return !keep(elements, int(i)) })
 	if r.failure == nil {
 		slices.Sort(order)
@@ -265,7 +290,7 @@ func quantified(decisive bool) form {
 		outcomes, isComparison := comparisonOutcomes[operator.Text]
 		holds := func(r *row, elements *vector.Vector, i int) (bool, error) {
 			v, at := r.at(1)
-			return outcomes[vector.Compare(v, at, elements, i)+1], nil
+			return outcomes[compareValues(v, at, elements, i)+1], nil
 		}
 		if f.Total = isComparison; !isComparison {
 			name, negated := strings.CutPrefix(strings.ToLower(operator.Text), "not ")
@@ -343,7 +368,7 @@ func replaceElements(r *row) error {
 	}
 	elements, from, to := r.list(0)
 	for i := from; i < to; i++ {
-		if v, at := r.at(1); vector.Compare(elements, i, v, at) != 0 {
+		if v, at := r.at(1); compareValues(elements, i, v, at) != 0 {
 			r.addRange(elements, i, i+1)
 		} else if r.has(2) {
 			r.addArgument(2)

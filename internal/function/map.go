@@ -72,9 +72,9 @@ func (r *row) checkKeys(count int) error {
 	for i := keys.Len - count; i < keys.Len; i++ {
 		*order = append(*order, i)
 	}
-	slices.SortFunc(*order, func(a, b int) int { return vector.Compare(keys, a, keys, b) })
+	slices.SortFunc(*order, func(a, b int) int { return compareValues(keys, a, keys, b) })
 	for n, i := range *order {
-		if keys.IsNull(i) || n > 0 && vector.Compare(keys, i, keys, (*order)[n-1]) == 0 {
+		if keys.IsNull(i) || n > 0 && compareValues(keys, i, keys, (*order)[n-1]) == 0 {
 			return errMapKeys
 		}
 	}

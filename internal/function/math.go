@@ -314,7 +314,7 @@ func extremeArgument(sign int) rowFunc {
 	return func(r *row) error {
 		best, at := r.at(0)
 		for k := 1; r.has(k); k++ {
-			if v, i := r.at(k); !v.IsNull(i) && (best.IsNull(at) || vector.Compare(v, i, best, at) == sign) {
+			if v, i := r.at(k); !v.IsNull(i) && (best.IsNull(at) || compareValues(v, i, best, at) == sign) {
 				best, at = v, i
 			}
 		}

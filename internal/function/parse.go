@@ -46,6 +46,9 @@ func parse(text string, t *vector.Type, zone *calendar.Zone) (vector.Value, erro
 	x := vector.Value{Type: t}
 	var err error
 	switch kind := t.Kind; {
+	case t.IsJSON():
+		x.Text = text
+		return x, checkJSON(text)
 	case kind == vector.String:
 		x.Text = text
 	case kind == vector.Boolean:

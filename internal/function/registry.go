@@ -150,6 +150,7 @@ func (r registry[F]) choose(name string, args []Arg) (chosen F, best match, err 
 	for i, s := range o.signatures {
 		if m, ok := s.match(args); ok && (!found || m.cost < best.cost) {
 			chosen, best, found = o.forms[i], m, true
+			best.result = s.jsonResult(strings.ToLower(name), m)
 		}
 	}
 	if !found {
@@ -161,6 +162,11 @@ func (r registry[F]) choose(name string, args []Arg) (chosen F, best match, err 
 
 func (o *overloads[F]) mismatch(name string, args []Arg) error {
 	const mostListed = 8
+	if s := o.signatures[0]; s.variadic && len(args) > 0 && args[0].Type.Kind.IsNested() {
+		if _, err := s.unify(args); err != nil {
+			return sqlerr.New(sqlerr.UndefinedFunction, "in %s: %w", name, err)
+		}
+	}
 	var given, forms []string
 	for _, arg := range args[:min(len(args), mostListed)] {
 		given = append(given, arg.Type.String())

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
+	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -15,21 +16,18 @@ import (
 //	T, list<T>           one common type for all the Ts
 //	decimal              any decimal; an integer becomes one
 //	datetime             a date or any timestamp
-//	json                 text, or a variant or nested value as it is
+//	json                 text, or JSON, a variant or a nested value as it is
+//	jsonb                JSON or a constant that reads as JSON, when some argument is jsonb
 //	list, map, struct    any of that kind
 //
 // A result that is such a word has the type of the first argument with that word, until the
-// implementation says otherwise.
+// implementation says otherwise. For a result of json, see jsonResult.
 type signature struct {
 	parameters []string
 	required   int
 	variadic   bool
 	result     string
 }
-
-// jsonType is VARCHAR to everyone else. Its address marks text that is known to be JSON, which the
-// functions that build JSON embed where they would quote other text.
-var jsonType = &vector.Type{Kind: vector.String}
 
 var namedTypes = map[string]*vector.Type{
 	"boolean": vector.BooleanType, "integer": vector.IntegerType, "bigint": vector.BigIntType,
@@ -84,8 +82,8 @@ func (s signature) match(args []Arg) (match, bool) {
 	if len(args) < s.required || len(args) > len(s.parameters) && !s.variadic {
 		return match{}, false
 	}
-	common, ok := s.unify(args)
-	if !ok {
+	common, err := s.unify(args)
+	if err != nil {
 		return match{}, false
 	}
 	m := match{args: make([]*vector.Type, len(args)), result: typeOfWord(s.result, common)}
@@ -100,14 +98,30 @@ func (s signature) match(args []Arg) (match, bool) {
 			m.result = t
 		}
 	}
-	if s.result == "json" {
-		m.result = jsonType
-	}
 	return m, true
 }
 
+// jsonResult returns the result of the function called name, if that is JSON or a list of it. It is
+// jsonb if the name says so, or if it comes from a document that is.
+func (s signature) jsonResult(name string, m match) *vector.Type {
+	t := vector.JSONType
+	fromJSONB := len(m.args) > 0 && s.parameter(0) == "json" && m.args[0].Notation == vector.JSONB
+	if strings.Contains(name, "jsonb") || fromJSONB && name != "json" {
+		t = vector.JSONBType
+	}
+	switch s.result {
+	case "json":
+		return t
+	case "jsonb":
+		return vector.JSONBType
+	case "list<json>":
+		return vector.ListOf(t)
+	}
+	return m.result
+}
+
 // unify finds T, which is nil when the signature has none.
-func (s signature) unify(args []Arg) (*vector.Type, bool) {
+func (s signature) unify(args []Arg) (*vector.Type, error) {
 	var members []Arg
 	for i, arg := range args {
 		switch word := s.parameter(i); {
@@ -119,8 +133,7 @@ func (s signature) unify(args []Arg) (*vector.Type, bool) {
 			members = append(members, Arg{Type: arg.Type, Untyped: arg.Untyped})
 		}
 	}
-	t, err := CommonType(members...)
-	return t, err == nil
+	return CommonType(members...)
 }
 
 // typeOfWord returns nil for a word that does not settle the type.
@@ -140,6 +153,12 @@ func typeOfWord(word string, common *vector.Type) *vector.Type {
 func fit(word string, arg Arg, common *vector.Type, all []Arg) (*vector.Type, int) {
 	if word == "T" {
 		return common, costOfGeneric
+	}
+	if word == "jsonb" {
+		if !fitsJSONB(arg) || !slices.ContainsFunc(all, func(other Arg) bool { return other.Type.Notation == vector.JSONB }) {
+			return nil, 0
+		}
+		return vector.JSONBType, 0
 	}
 	t := typeOfWord(word, common)
 	if t == nil {
@@ -162,12 +181,20 @@ func fit(word string, arg Arg, common *vector.Type, all []Arg) (*vector.Type, in
 	return t, implicitCosts[[2]vector.Kind{arg.Type.Kind, t.Kind}]
 }
 
+func fitsJSONB(arg Arg) bool {
+	if value, known := arg.constant(); known && (arg.Untyped || arg.Type.Kind == vector.Binary) {
+		_, valid := jsontext.Parse(value.Text)
+		return valid
+	}
+	return arg.Type.IsJSON() || arg.Type.Kind == vector.Null
+}
+
 // familyMember returns the type among those that word stands for which is nearest to arg's.
 func familyMember(word string, arg Arg) *vector.Type {
 	kind := arg.Type.Kind
 	switch {
 	case word == "any", word == "datetime" && (kind == vector.Date || kind.IsTimestamp()),
-		word == "json" && (kind == vector.Variant || kind.IsNested()),
+		word == "json" && (arg.Type.IsJSON() || kind == vector.Variant || kind.IsNested()),
 		word == "list" && kind == vector.List, word == "map" && kind == vector.Map, word == "struct" && kind == vector.Struct:
 		return arg.Type
 	case word == "decimal":

@@ -23,7 +23,8 @@ const invalidSubstring sqlerr.Code = "22011"
 
 func textFunctions() []scalarEntry {
 	return []scalarEntry{
-		define("||", "Joins texts, binary values or lists, or adds an element to a list. One side of text makes the other text.",
+		define("||", "Joins texts, binary values, lists or jsonb, or adds an element to a list. One side of text makes the other text.",
+			form{"jsonb, jsonb -> jsonb", fallible, perRow(concatJSON)},
 			form{"text, text -> text", total, perRow(concat)},
 			form{"binary, binary -> binary", total, perRow(concat)},
 			form{"list<T>, list<T> -> list<T>", total | takesNulls, perRow(concatLists)},

@@ -59,6 +59,9 @@ func (v Value) Kind() Kind {
 	return Number
 }
 
+// IsArray reports whether v is an array.
+func (v Value) IsArray() bool { return v[0] == '[' }
+
 // Measure returns the length of the value that s starts with, which need not be valid, and whether s
 // holds enough to show that it ends there.
 func Measure(s string) (length int, whole bool) {

@@ -102,12 +102,25 @@ func (k Kind) IsNested() bool { return k >= Struct }
 // MaxPrecision is the most digits that a decimal holds.
 const MaxPrecision = 38
 
+// Notation says whether a String is JSON. JSON is stored, hashed and compared by operators as the text
+// that it is; the planner gives them keys where jsonb must go by value. Since other engines write to
+// the same columns, no reader may count on its being valid.
+type Notation uint8
+
+// The notations. Where two meet, the later wins, unless one is PlainText.
+const (
+	PlainText Notation = iota
+	JSON               // embeds as JSON
+	JSONB              // and compares by value
+)
+
 // Type is a SQL type. Types are immutable and shared; compare them with Equal.
 type Type struct {
 	Kind             Kind
-	Precision, Scale int     // Decimal
-	Length           int     // Fixed
-	Fields           []Field // Struct: its fields; List: the element; Map: the key and the value
+	Notation         Notation // String
+	Precision, Scale int      // Decimal
+	Length           int      // Fixed
+	Fields           []Field  // Struct: its fields; List: the element; Map: the key and the value
 }
 
 // Field is a part of a nested type.
@@ -132,6 +145,8 @@ var (
 	TimestampTZNSType = &Type{Kind: TimestampTZNS}
 	IntervalType      = &Type{Kind: Interval}
 	StringType        = &Type{Kind: String}
+	JSONType          = &Type{Kind: String, Notation: JSON}
+	JSONBType         = &Type{Kind: String, Notation: JSONB}
 	UUIDType          = &Type{Kind: UUID}
 	BinaryType        = &Type{Kind: Binary}
 	GeometryType      = &Type{Kind: Geometry}
@@ -164,10 +179,37 @@ func (t *Type) Layout() Layout { return kinds[t.Kind].layout }
 // Element returns the element type of a list.
 func (t *Type) Element() *Type { return t.Fields[0].Type }
 
+// IsJSON reports whether t is json or jsonb.
+func (t *Type) IsJSON() bool { return t.Notation != PlainText }
+
+// HoldsJSONB reports whether t or some part of it is jsonb.
+func (t *Type) HoldsJSONB() bool {
+	return t.Notation == JSONB || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HoldsJSONB() })
+}
+
+// MapLeaves returns t with change applied to each part that is not nested, or t itself when none changes.
+func (t *Type) MapLeaves(change func(*Type) *Type) *Type {
+	if !t.Kind.IsNested() {
+		return change(t)
+	}
+	result := t
+	for i, field := range t.Fields {
+		changed := field.Type.MapLeaves(change)
+		if changed == field.Type {
+			continue
+		}
+		if result == t {
+			result = &Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
+		}
+		result.Fields[i].Type = changed
+	}
+	return result
+}
+
 // Equal reports whether two types are the same, parameters and field names included.
 func (t *Type) Equal(other *Type) bool {
 	return t == other || t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
-		t.Length == other.Length && slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
+		t.Length == other.Length && t.Notation == other.Notation && slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
 		return a.Name == b.Name && a.Type.Equal(b.Type)
 	})
 }
@@ -177,6 +219,10 @@ func (t *Type) String() string {
 	switch {
 	case t.Kind == Decimal:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case t.Notation == JSON:
+		return "JSON"
+	case t.Notation == JSONB:
+		return "JSONB"
 	case t.Kind == Fixed:
 		return fmt.Sprintf("FIXED(%d)", t.Length)
 	case t.Kind.IsNested():

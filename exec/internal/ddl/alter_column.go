@@ -75,6 +75,7 @@ func (e *editor) addColumn(a *plan.AddColumn) {
 		return md.AddColumn(a.Parent, field, positionOf(a.Place))
 	})
 	e.declareColumn(path, func(declared *constraint.Column) { *declared = declarationOf(column, md.FormatVersion) })
+	e.declareNestedJSON(path, column.ColumnType)
 	for _, c := range a.Constraints {
 		e.addConstraint(c, false)
 	}
@@ -150,6 +151,7 @@ func (e *editor) setType(path []string, to plan.ColumnType, before constraint.Co
 		}
 		return md.WidenColumn(path, stored)
 	})
+	e.declareNestedJSON(path, to)
 	if len(path) > 1 {
 		return
 	}

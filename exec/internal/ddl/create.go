@@ -56,6 +56,7 @@ func createTable(ctx context.Context, st *statement.Context, s *plan.CreateTable
 		}
 		for i, column := range s.Columns {
 			declared.SetColumn(md.Schema().Fields[i].ID, declarationOf(column, md.FormatVersion))
+			declareJSONMembers(declared, md.Schema().Fields[i].Type, column.ColumnType)
 		}
 		return nil
 	})
@@ -131,6 +132,7 @@ func copyDeclarations(model *definition.Definition, schema *iceberg.Schema, decl
 	for i, field := range model.Schema.Fields {
 		ids[field.ID] = schema.Fields[i].ID
 		declared.SetColumn(ids[field.ID], model.Declared.Columns[field.ID])
+		copyMemberDeclarations(model.Declared, declared, field.Type, schema.Fields[i].Type)
 	}
 	for _, c := range model.Declared.Constraints {
 		c.Fields = slices.Clone(c.Fields)

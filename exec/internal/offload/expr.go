@@ -105,6 +105,8 @@ func isOrdinaryFloat(e *expr.Expr) bool {
 // castsAlike holds for the casts that neither round nor depend on a zone or a format.
 func castsAlike(from, to *vector.Type) bool {
 	switch {
+	case from.IsJSON() || to.IsJSON():
+		return from.IsJSON() && to.Kind == vector.String
 	case from.Kind.IsInteger():
 		return to.Kind.IsInteger() || to.Kind == vector.Decimal || to.Kind == vector.Double || to.Kind == vector.String
 	case from.Kind == vector.Decimal:
@@ -169,7 +171,7 @@ func (t *translator) call(e *expr.Expr) string {
 		return t.cast(t.expr(args[0])+" "+name+" "+t.expr(args[1]), e.Type)
 	case name == "negate" && e.Type.Kind.IsNumeric():
 		return "(- " + t.expr(args[0]) + ")"
-	case name == "||" && e.Type.Kind == vector.String && args[0].Type.Kind == vector.String && args[1].Type.Kind == vector.String:
+	case name == "||" && e.Type.Equal(vector.StringType) && args[0].Type.Kind == vector.String && args[1].Type.Kind == vector.String:
 		return "(" + strings.Join(each(args, t.expr), " || ") + ")"
 	case name == "like" && args[1].Op == expr.OpLiteral && !strings.Contains(args[1].Value.Text, `\`):
 		return "(" + t.expr(args[0]) + " LIKE " + t.expr(args[1]) + ")"

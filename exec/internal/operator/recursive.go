@@ -7,6 +7,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/hashtable"
 	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/spill"
+	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -25,10 +26,22 @@ func (x executor) openRecursive(n *plan.Recursive) stream {
 			memory: x.space.Reserve("WITH RECURSIVE with UNION"),
 		}
 		if n.Distinct {
-			r.seen = hashtable.NewTable(types, x.space.Limit()/16)
+			return r, r.rememberRows()
 		}
 		return r, nil
 	})
+}
+
+// rememberRows prepares to drop the rows whose values were seen before.
+func (r *recursion) rememberRows() (err error) {
+	keys, types := make([]*expr.Expr, len(r.types)), make([]*vector.Type, len(r.types))
+	for i, column := range r.node.Outputs {
+		keys[i] = expr.ByValue(expr.Ref(column))
+		types[i] = keys[i].Type
+	}
+	r.seen = hashtable.NewTable(types, r.x.space.Limit()/16)
+	r.keys, err = expr.CompileAll(keys, r.node.Outputs, nil)
+	return err
 }
 
 // recursion yields each row as soon as it is made, so a LIMIT above ends even an endless one.
@@ -43,6 +56,7 @@ type recursion struct {
 	last, current *spill.Buffer
 
 	seen   *hashtable.Table
+	keys   *expr.Projection // of the rows in seen
 	memory memory.Reservation
 	fresh  vector.Batch
 }
@@ -62,7 +76,11 @@ func (r *recursion) Next(ctx context.Context) (*vector.Batch, error) {
 			r.endRound()
 			continue
 		case r.seen != nil:
-			r.seen.Insert(batch.Columns, batch.Len)
+			keys, err := r.keys.Eval(batch)
+			if err != nil {
+				return nil, err
+			}
+			r.seen.Insert(keys.Columns, batch.Len)
 			if err := r.memory.Resize(ctx, r.seen.MemorySize()); err != nil {
 				return nil, err
 			}

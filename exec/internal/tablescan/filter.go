@@ -256,14 +256,14 @@ func (f *rowFilter) selectRows(s *stage) ([]int32, error) {
 			}
 			// Testing the dictionary pays once the rows have cost half as much.
 			if s.dictRows += values.Len; 2*s.dictRows >= values.Dict.Len || len(s.passes) > 0 {
-				err := f.memoise(s, values.Dict, values.DictID)
+				err := f.memoise(s, f.scan.labelled(values.Dict, s.columns[0]), values.DictID)
 				return f.selectCodes(s, values), err
 			}
 		}
 	}
 	f.input.Len, f.input.Columns = f.cursor.Len(), f.input.Columns[:0]
 	for _, column := range s.columns {
-		values, err := f.cursor.Column(column)
+		values, err := f.scan.column(f.cursor, column)
 		if err != nil {
 			return nil, err
 		}

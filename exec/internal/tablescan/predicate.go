@@ -104,6 +104,9 @@ func (c converter) convert(e *expr.Expr) *predicate.Predicate {
 
 // field returns the column that e is, if that has an order and so statistics.
 func (c converter) field(e *expr.Expr) *iceberg.Field {
+	if e.Op == expr.OpCast && e.Args[0].Type.IsJSON() && e.Type.Kind == vector.String {
+		e = e.Args[0] // its text; a comparison by value reads a key instead
+	}
 	if field := c[e.Column.ID]; e.Op == expr.OpColumn && field != nil && field.Type.Kind.IsOrdered() {
 		return field
 	}

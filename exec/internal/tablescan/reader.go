@@ -123,7 +123,7 @@ func (r *reader) readWindow() (err error) {
 	}
 	r.batch.Len, r.given = r.cursor.Len(), 0
 	for i := 0; i < r.outputs && r.batch.Len > 0 && err == nil; i++ {
-		r.batch.Columns[i], err = r.cursor.Column(i)
+		r.batch.Columns[i], err = r.column(&r.cursor, i)
 	}
 	// Under a selective filter, wider windows keep the batches full.
 	const widest = 4

@@ -26,6 +26,8 @@ type running struct {
 	prunes  bool
 	remote  bool
 
+	declaresJSON bool
+
 	converter converter
 	pushed    *predicate.Predicate
 	terms     []term
@@ -41,6 +43,7 @@ type running struct {
 func (t *Table) Open(ctx context.Context, request source.Request) (source.Source, error) {
 	s := request.Scan
 	r := &running{Request: request, outputs: len(s.Reads) - s.FilterOnly, prunes: !tuning.From(ctx).NoPruning, converter: t.newConverter(s)}
+	r.declaresJSON = t.jsonFields != nil
 	r.pushed, r.terms = r.converter.convert(s.Filter), splitFilter(s, r.converter)
 	if r.prunes && s.Offset == 0 {
 		r.restricts = newRestricters(s, request.Filters)

@@ -33,6 +33,8 @@ type Table struct {
 	fields  []plan.TableField
 	mapping func() iceberg.NameMapping
 
+	jsonFields map[int]*vector.Type // by field id
+
 	tasks *scan.Plan // unless nil, all that any scan reads
 	plans *planMemo
 }
@@ -48,7 +50,7 @@ func New(name string, view *scan.Table, options scan.Options) *Table {
 	if options.Filter = nil; options.Schema == nil {
 		options.Schema = view.Metadata.SchemaOf(options.Snapshot)
 	}
-	t := &Table{name: name, view: view, options: options, plans: new(planMemo)}
+	t := &Table{name: name, view: view, options: options, plans: new(planMemo), jsonFields: constraint.JSONFields(view.Metadata.Properties)}
 	t.mapping = sync.OnceValue(func() iceberg.NameMapping {
 		mapping, _ := view.Metadata.NameMapping() // a file that needs it reports the error
 		return mapping
@@ -77,7 +79,7 @@ func (t *Table) addColumn(field *iceberg.Field, hidden bool) {
 		name = "_" + name
 	}
 	t.columns = append(t.columns, field)
-	t.fields = append(t.fields, plan.TableField{Name: name, Type: datafile.VectorType(field.Type), NotNull: field.Required, Hidden: hidden})
+	t.fields = append(t.fields, plan.TableField{Name: name, Type: declaredType(field, t.jsonFields), NotNull: field.Required, Hidden: hidden})
 }
 
 // Name implements plan.Table.

@@ -36,7 +36,7 @@ func (l *aggregateList) add(call plan.AggregateCall) expr.Column {
 }
 
 func sameAggregate(a, b plan.AggregateCall) bool {
-	return (a.Func == b.Func || a.Func != nil && b.Func != nil && a.Func.Name == b.Func.Name) &&
+	return (a.Func == b.Func || a.Func != nil && b.Func != nil && a.Func.Name == b.Func.Name) && a.Output.Type.Equal(b.Output.Type) &&
 		a.Distinct == b.Distinct && a.Filter.Equal(b.Filter) && slices.EqualFunc(a.OrderBy, b.OrderBy, sameKey) &&
 		slices.EqualFunc(a.Args, b.Args, (*expr.Expr).Equal) && !slices.ContainsFunc(a.Args, (*expr.Expr).Volatile)
 }

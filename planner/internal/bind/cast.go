@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,8 @@ func (b *binder) assignable(e *expr.Expr, t *vector.Type) bool {
 // assign returns e as a value to store in a column of type t.
 func (b *binder) assign(e *expr.Expr, t *vector.Type, column string, pos sqlerr.Pos) *expr.Expr {
 	if !b.assignable(e, t) {
-		fail(pos, sqlerr.TypeMismatch, "column %q is of type %s but the value is of type %s; cast it", column, t, e.Type)
+		fail(pos, sqlerr.TypeMismatch, "column %q is of type %s but the value is of type %s; %s",
+			column, t, e.Type, cmp.Or(function.FieldMismatch(e.Type, t), "cast it"))
 	}
 	return b.convert(e, t, pos)
 }
@@ -86,12 +88,15 @@ func (b *binder) cast(e *expr.Expr, t *vector.Type, pos sqlerr.Pos) *expr.Expr {
 
 func (b *binder) requireCast(e *expr.Expr, t *vector.Type, pos sqlerr.Pos) {
 	if !isUntyped(e) && !isBytes(e) && function.CoercionOf(e.Type, t) == function.NoCast {
-		fail(pos, sqlerr.CannotCast, "cannot cast type %s to %s", e.Type, t)
+		check(function.CannotCast(e.Type, t), pos)
 	}
 }
 
 func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
 	value, t := b.expr(e.Operand, s), b.dataType(e.Type)
+	if e.Type.Suffixed {
+		t = withDimensionsOf(value.Type, t)
+	}
 	if t.Kind == vector.Decimal && e.Type.Args == nil && !e.Type.Unsigned {
 		t = decimalFor(value, t)
 	}
@@ -99,19 +104,19 @@ func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
 		value.Type.Kind == vector.List && value.Type.Element().Kind == vector.Decimal {
 		t = value.Type
 	}
+	if t.IsJSON() && !e.Try {
+		if value.Type.Kind != vector.Variant {
+			value = b.cast(value, vector.StringType, e.Pos)
+		}
+		return b.call(e.Type.Name, e.Pos, value)
+	}
 	if e.Try {
 		if function.CoercionOf(value.Type, t) == function.NoCast {
-			fail(e.Pos, sqlerr.CannotCast, "cannot cast type %s to %s", value.Type, t)
+			check(function.CannotCast(value.Type, t), e.Pos)
 		}
 		value = &expr.Expr{Op: expr.OpTryCast, Type: t, Args: []*expr.Expr{value}}
 	} else {
 		value = b.cast(value, t, e.Pos)
-	}
-	if e.Type.Name == "json" || e.Type.Name == "jsonb" {
-		if e.Try {
-			fail(e.Pos, sqlerr.FeatureNotSupported, "TRY_CAST to json is not supported; cast to variant")
-		}
-		return b.call("json", e.Pos, value)
 	}
 	if bits := narrowIntegers[e.Type.Name]; bits != 0 && !e.Type.Unsigned {
 		return b.withinBits(value, bits, e)
@@ -129,6 +134,18 @@ func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
 		fail(e.Pos, sqlerr.FeatureNotSupported, "a cast cannot round a time to %d digits; leave the precision out", n)
 	}
 	return value
+}
+
+// withDimensionsOf returns the type that to, written as T[], means for a value of type from: the cast of
+// a list of lists casts the innermost elements, unless a T can hold a list.
+func withDimensionsOf(from, to *vector.Type) *vector.Type {
+	switch {
+	case from.Kind != vector.List || to.Kind >= vector.Variant && to.Kind != vector.List || to.IsJSON():
+		return to
+	case to.Kind == vector.List:
+		to = to.Element()
+	}
+	return vector.ListOf(withDimensionsOf(from.Element(), to))
 }
 
 // narrowIntegers are held as INTEGER, but have only so many bits.

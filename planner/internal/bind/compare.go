@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -216,7 +218,8 @@ func (b *binder) compare(op expr.Op, left, right *expr.Expr, pos sqlerr.Pos) *ex
 	}
 	t, err := function.CommonType(b.typesOf([]*expr.Expr{left, right})...)
 	if err != nil {
-		fail(pos, sqlerr.UndefinedFunction, "values of types %s and %s cannot be compared; cast one of them", left.Type, right.Type)
+		fail(pos, sqlerr.UndefinedFunction, "values of types %s and %s cannot be compared; %s",
+			left.Type, right.Type, cmp.Or(function.FieldMismatch(right.Type, left.Type), "cast one of them"))
 	}
 	return expr.Predicate(op, b.comparable(left, t, pos), b.comparable(right, t, pos))
 }
@@ -236,12 +239,13 @@ func (b *binder) adapt(e *expr.Expr, other *vector.Type, pos sqlerr.Pos) *expr.E
 	return e
 }
 
-// comparable returns e in a type that compares with t, which leaves it uncast where only the width differs.
+// comparable returns e in a type that compares with t, which leaves it uncast where only the width
+// differs. For jsonb it returns the key of the value.
 func (b *binder) comparable(e *expr.Expr, t *vector.Type, pos sqlerr.Pos) *expr.Expr {
 	if e.Type.Kind.IsInteger() && t.Kind.IsInteger() || e.Type.Kind == vector.Decimal && t.Kind == vector.Decimal && e.Type.Scale == t.Scale {
 		return e
 	}
-	return b.convert(e, t, pos)
+	return expr.ByValue(b.convert(e, t, pos))
 }
 
 func (b *binder) between(e *syntax.Between, s *scope) *expr.Expr {

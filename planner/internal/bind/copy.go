@@ -27,15 +27,18 @@ func (b *binder) copy(s *syntax.Copy) plan.Statement {
 	return &plan.CopyTo{Source: b.withoutUnknowns(b.query(query, nil)), Path: path.Text, Options: options}
 }
 
-// withoutUnknowns makes text of the columns that are a bare NULL, which Parquet would leave out.
+// withoutUnknowns makes text of the columns, and parts of columns, that are a bare NULL. Parquet would
+// leave them out, and not every engine reads a table that has the type unknown.
 func (b *binder) withoutUnknowns(source plan.Node) plan.Node {
 	project := &plan.Project{Input: source}
 	for _, column := range source.Columns() {
-		value := expr.Ref(column)
-		if column.Type.Kind == vector.Null {
-			value = expr.Null(vector.StringType)
-		}
-		project.Items = append(project.Items, plan.Assignment{Column: b.ids.NewColumn(column.Name, value.Type), Expr: value})
+		known := column.Type.MapLeaves(func(t *vector.Type) *vector.Type {
+			if t.Kind == vector.Null {
+				return vector.StringType
+			}
+			return t
+		})
+		project.Items = append(project.Items, plan.Assignment{Column: b.ids.NewColumn(column.Name, known), Expr: expr.Cast(expr.Ref(column), known)})
 	}
 	return project
 }

@@ -92,7 +92,7 @@ func (b *binder) createTable(s *syntax.CreateTable) plan.Statement {
 		if len(s.Constraints) > 0 {
 			fail(s.Constraints[0].Pos, sqlerr.FeatureNotSupported, "CREATE TABLE … AS takes no constraints; create the table, then INSERT … SELECT")
 		}
-		source := b.query(s.As, nil)
+		source := b.withoutUnknowns(b.query(s.As, nil))
 		create.Columns = storedColumns(source.Columns(), s.Columns, s.As.Pos)
 		if !s.NoData {
 			create.Source = source
@@ -150,7 +150,8 @@ func describedColumns(columns []expr.Column) []plan.ColumnDef {
 func (b *binder) createView(s *syntax.CreateView) plan.Statement {
 	return &plan.CreateView{
 		Name: s.Name.Parts(), OrReplace: s.OrReplace, IfNotExists: s.IfNotExists, SQL: s.Text,
-		Columns: storedColumns(b.query(s.Query, nil).Columns(), s.Columns, s.Query.Pos), Properties: b.properties(s.Properties),
+		Columns:    storedColumns(b.withoutUnknowns(b.query(s.Query, nil)).Columns(), s.Columns, s.Query.Pos),
+		Properties: b.properties(s.Properties),
 	}
 }
 

@@ -101,6 +101,9 @@ func (b *binder) declaredDefault(stored *syntax.Stored, t *vector.Type, column s
 
 func plainColumnType(t *vector.Type) plan.ColumnType {
 	column := plan.ColumnType{Type: t}
+	if t.IsJSON() {
+		column.Declared = strings.ToLower(t.String())
+	}
 	for _, field := range t.Fields {
 		column.Members = append(column.Members, plan.ColumnDef{Name: field.Name, ColumnType: plainColumnType(field.Type)})
 	}

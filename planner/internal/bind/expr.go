@@ -225,7 +225,19 @@ func (b *binder) binary(e *syntax.Binary, s *scope) *expr.Expr {
 	if op, ok := comparisons[e.Op]; ok {
 		return b.compareTexts(op, e.Left, e.Right, s, e.Pos)
 	}
-	return b.call(e.Op, e.Pos, b.expr(e.Left, s), b.expr(e.Right, s))
+	left := b.expr(e.Left, s)
+	// Only the type tells the #- of JSON from 5 #-3, which is the exclusive or of a negative number.
+	if path, ok := e.Right.(*syntax.Unary); ok && e.Op == "#" && path.Op == "-" && isDocument(left) {
+		return b.call("#-", e.Pos, left, b.expr(path.Operand, s))
+	}
+	return b.call(e.Op, e.Pos, left, b.expr(e.Right, s))
+}
+
+func isDocument(e *expr.Expr) bool {
+	if isUntyped(e) {
+		return strings.ContainsAny(e.Value.Text, "{[")
+	}
+	return e.Type.Kind == vector.String || e.Type.Kind >= vector.Variant
 }
 
 func (b *binder) is(e *syntax.Is, s *scope) *expr.Expr {
@@ -308,11 +320,7 @@ func (b *binder) nested(e syntax.Expr, s *scope) *expr.Expr {
 	case *syntax.Map:
 		return b.call("map", e.Pos, b.call("list_value", e.Pos, b.exprs(e.Keys, s)...), b.call("list_value", e.Pos, b.exprs(e.Values, s)...))
 	case *syntax.Subscript:
-		operand, index := b.expr(e.Operand, s), b.expr(e.Index, s)
-		if operand.Type.Kind == vector.Struct && isUntyped(index) {
-			return b.field(operand, syntax.Ident{At: e.At, Name: index.Value.Text}).value
-		}
-		return b.call("subscript", e.Pos, operand, index)
+		return b.subscript(b.expr(e.Operand, s), b.expr(e.Index, s), e.At)
 	case *syntax.Slice:
 		const longestList = 1<<31 - 1
 		args := []*expr.Expr{b.expr(e.Operand, s), bigint(1), bigint(longestList)}
@@ -326,6 +334,24 @@ func (b *binder) nested(e syntax.Expr, s *scope) *expr.Expr {
 	fail(e.Position(), sqlerr.FeatureNotSupported, "the expression %T is not supported", e)
 	return nil
 }
+
+func (b *binder) subscript(operand, index *expr.Expr, at syntax.At) *expr.Expr {
+	switch t := operand.Type; {
+	case t.Kind == vector.Struct && isUntyped(index):
+		return b.field(operand, syntax.Ident{At: at, Name: index.Value.Text}).value
+	case t.Kind == vector.Struct && index.Type.Kind.IsInteger():
+		position, ok := b.folded(index)
+		if !ok || position.Null || position.Int < 1 || position.Int > int64(len(t.Fields)) {
+			fail(at.Pos, sqlerr.UndefinedColumn, "the subscript of %s must be a field's name, or a constant from 1 to %d", t, len(t.Fields))
+		}
+		return expr.FieldOf(operand, int(position.Int)-1)
+	case t.Kind == vector.List && index.Type.Kind == vector.String && !isPathLiteral(index):
+		index = b.convert(index, vector.BigIntType, at.Pos)
+	}
+	return b.call("subscript", at.Pos, operand, index)
+}
+
+func isPathLiteral(e *expr.Expr) bool { return isUntyped(e) && strings.HasPrefix(e.Value.Text, "$") }
 
 // ignoresCase reports whether e asks for one of the collations that ignore case. Any that is neither
 // that nor the order of bytes is refused.

@@ -18,8 +18,8 @@ var setFunctions = map[string]string{
 	"generate_series":       "generate_series",
 	"regexp_split_to_table": "regexp_split_to_array",
 	"string_to_table":       "string_to_array",
-	"json_object_keys":      "json_keys", "jsonb_object_keys": "json_keys",
-	"json_array_elements": "json_array_elements", "jsonb_array_elements": "json_array_elements",
+	"json_object_keys":      "json_keys", "jsonb_object_keys": "jsonb_object_keys",
+	"json_array_elements": "json_array_elements", "jsonb_array_elements": "jsonb_array_elements",
 	"json_array_elements_text": "json_array_elements_text", "jsonb_array_elements_text": "json_array_elements_text",
 }
 
@@ -118,7 +118,7 @@ func (b *binder) tableFunction(f *syntax.TableFunction, lateral *scope) (plan.No
 			x.series = nil
 		}
 		node = x.over(plan.OneRow())
-	case memberOperators[call.Name] != "" && !f.Ordinality:
+	case memberFunctions[call.Name] != "" && !f.Ordinality:
 		node = b.members(call, s)
 	case function.IsScalar(call.Name):
 		node = &plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{
@@ -142,16 +142,26 @@ func (b *binder) tableFunction(f *syntax.TableFunction, lateral *scope) (plan.No
 	return node, scopeOf(table, f.Alias)
 }
 
-// memberOperators maps the functions that list the members of a JSON object to the operator that gets their values.
-var memberOperators = map[string]string{"json_each": "->", "jsonb_each": "->", "json_each_text": "->>", "jsonb_each_text": "->>"}
+// memberFunctions maps the functions that list the members of a JSON object to the function that lists their values.
+var memberFunctions = map[string]string{
+	"json_each": "json_values", "jsonb_each": "json_values", "json_each_text": "json_values_text", "jsonb_each_text": "json_values_text",
+}
 
 func (b *binder) members(call *syntax.Call, s *scope) plan.Node {
 	refuseNamed(call)
 	requireArgs(call, 1, 1)
 	object := b.expr(call.Args[0], s)
+	if strings.HasPrefix(call.Name, "jsonb") && object.Type.Kind == vector.String {
+		object = b.convert(object, vector.JSONBType, call.Pos)
+	}
 	key := b.elements("key", b.call("json_keys", call.Pos, object))
-	value := b.call(memberOperators[call.Name], call.Pos, b.reuse(object, call.Pos), expr.Ref(key.Column))
-	return extend(&plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{key}}, b.assignment("value", value))
+	node := &plan.Unnest{Input: plan.OneRow(), Lists: []plan.Assignment{key}}
+	if object.Type.Kind == vector.Variant && !strings.HasSuffix(call.Name, "_text") {
+		// Its members stay variants.
+		return extend(node, b.assignment("value", b.call("#>", call.Pos, b.reuse(object, call.Pos), expr.Ref(key.Column))))
+	}
+	node.Lists = append(node.Lists, b.elements("value", b.call(memberFunctions[call.Name], call.Pos, b.reuse(object, call.Pos))))
+	return node
 }
 
 // subscripts binds generate_subscripts(list, 1) as the series of the list's positions.

@@ -41,6 +41,7 @@ var rules = []rule{
 	{"subqueries to joins", true, (*optimizer).subqueriesToJoins},
 	{"pin positions", true, (*optimizer).pinPositions},
 	{"lower set operations", true, (*optimizer).lowerSetOps},
+	{"key jsonb", true, (*optimizer).keyJSONB},
 	{"inline CTEs", false, (*optimizer).inlineCTEs},
 	{"simplify", false, (*optimizer).simplifyPlan},
 	{"decorrelate", true, (*optimizer).decorrelate},

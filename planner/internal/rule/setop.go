@@ -19,6 +19,9 @@ func (o *optimizer) lowerSetOps(root plan.Node) plan.Node {
 			join.Kind = plan.AntiJoin
 		}
 		terms := allSame(left, right)
+		for i, term := range terms {
+			terms[i] = term.MapArgs(expr.ByValue)
+		}
 		if !setOp.All {
 			join.Condition = conditionOf(terms...)
 			return &plan.Aggregate{Input: join, Groups: renaming(setOp.Outputs, left)}

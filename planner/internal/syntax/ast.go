@@ -88,6 +88,8 @@ type TypeName struct {
 	Args []string
 	// Unsigned is MySQL's suffix, as in "bigint unsigned".
 	Unsigned bool
+	// Suffixed marks a list that was written T[] or T ARRAY, which in PostgreSQL has any number of dimensions.
+	Suffixed bool
 	// Fields are a struct's fields, a list's element, or a map's key and value (the last three unnamed).
 	Fields []TypeField
 }

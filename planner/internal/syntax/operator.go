@@ -65,7 +65,25 @@ func (p *parser) operatorLevel() level {
 	case "^":
 		return powerLevel
 	}
+	if isQuestionMark(p.peek(0)) {
+		return otherLevel
+	}
 	return noLevel
+}
+
+func isQuestionMark(t *token) bool { return t.kind == paramToken && t.value == "?" }
+
+// takeOperator takes an infix operator. A question mark that follows an operand is none of the
+// parameters, but one of ?, ?| and ?&.
+func (p *parser) takeOperator() *token {
+	t := p.take()
+	if isQuestionMark(t) {
+		t.kind, t.key = symbolToken, "?"
+		if p.isAny("|", "&") && p.peek(0).start == t.end {
+			t.key += p.take().key
+		}
+	}
+	return t
 }
 
 // unlessAlias returns l when an operand follows the next word, which is otherwise an alias.
@@ -119,7 +137,7 @@ func (p *parser) writeTermStart(lowest level) mark {
 }
 
 func (p *parser) writeBinary(l level) {
-	t := p.take()
+	t := p.takeOperator()
 	at, op := At{t.pos()}, t.key
 	if synonym, ok := synonyms[op]; ok {
 		op = synonym

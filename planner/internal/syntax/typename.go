@@ -32,13 +32,19 @@ func (p *parser) typeName() *TypeName {
 		if dimensions > maxNesting {
 			tooDeep(p.pos())
 		}
-		t = &TypeName{At: t.At, Name: "list", Fields: []TypeField{{Type: t}}}
+		t = &TypeName{At: t.At, Name: "list", Fields: []TypeField{{Type: t}}, Suffixed: true}
 	}
 	return t
 }
 
+// listSuffix takes ARRAY, [] or both. As in PostgreSQL, a size between the brackets means nothing.
 func (p *parser) listSuffix() bool {
-	return p.accept("array", "[", "]") || p.accept("array") || p.accept("[", "]")
+	keyword := p.accept("array")
+	if size := p.peek(1); p.is("[") && size.kind == literalToken && size.literal == IntegerLiteral && p.peek(2).key == "]" {
+		p.index += 3
+		return true
+	}
+	return p.accept("[", "]") || keyword
 }
 
 func (p *parser) scalarType(t *TypeName) {

@@ -1,0 +1,179 @@
+package function
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/internal/jsontext"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/vector"
+)
+
+// The operators that change jsonb. They write their results without spaces, and with the keys of
+// objects once each and in PostgreSQL's order.
+
+func jsonDeletionForms() []form {
+	return []form{
+		{"jsonb, text -> jsonb", fallible, perRow(deleteKeys)},
+		{"jsonb, list<text> -> jsonb", fallible, perRow(deleteKeys)},
+		{"jsonb, bigint -> jsonb", fallible, perRow(deleteElement)},
+	}
+}
+
+func appendNormal(dst []byte, document jsontext.Value) []byte {
+	switch document.Kind() {
+	case jsontext.Object:
+		return appendMembers(dst, document.Distinct())
+	case jsontext.Array:
+		return appendElements(dst, slices.Collect(document.Elements()))
+	}
+	return append(dst, document...)
+}
+
+func appendMembers(dst []byte, members []jsontext.Member) []byte {
+	dst = append(dst, '{')
+	for _, member := range members {
+		dst = appendNormal(appendKey(dst, member.Key), member.Value)
+	}
+	return append(dst, '}')
+}
+
+func appendElements(dst []byte, elements []jsontext.Value) []byte {
+	dst = append(dst, '[')
+	for _, element := range elements {
+		dst = appendNormal(separate(dst), element)
+	}
+	return append(dst, ']')
+}
+
+// concatJSON merges two objects. Anything else joins as arrays do, with a value that is none as one element.
+func concatJSON(r *row) error {
+	left, leftErr := r.document(0)
+	right, err := r.document(1)
+	if err != nil || leftErr != nil {
+		return cmp.Or(leftErr, err)
+	}
+	if left.Kind() == jsontext.Object && right.Kind() == jsontext.Object {
+		return r.setData(appendMembers(r.out.Data, jsontext.Distinct(append(left.Distinct(), right.Distinct()...))))
+	}
+	var elements []jsontext.Value
+	for _, side := range []jsontext.Value{left, right} {
+		if side.Kind() == jsontext.Array {
+			elements = slices.AppendSeq(elements, side.Elements())
+		} else {
+			elements = append(elements, side)
+		}
+	}
+	return r.setData(appendElements(r.out.Data, elements))
+}
+
+// container returns the first argument, from which something is to be deleted.
+func (r *row) container() (jsontext.Value, error) {
+	document, err := r.document(0)
+	if err == nil && document.Kind() != jsontext.Object && document.Kind() != jsontext.Array {
+		err = r.invalid("cannot delete from the JSON %s %s", document.Kind(), excerpt(string(document)))
+	}
+	return document, err
+}
+
+// deleteKeys removes members of an object, or strings from an array.
+func deleteKeys(r *row) error {
+	document, err := r.container()
+	if err != nil {
+		return err
+	}
+	unwanted := map[string]bool{}
+	if r.kind(1) == vector.List {
+		keys, from, to := r.list(1)
+		for i := from; i < to; i++ {
+			if !keys.IsNull(i) {
+				unwanted[keys.Text(i)] = true
+			}
+		}
+	} else {
+		unwanted[r.text(1)] = true
+	}
+	if document.Kind() == jsontext.Object {
+		kept := slices.DeleteFunc(document.Distinct(), func(member jsontext.Member) bool { return unwanted[member.Key] })
+		return r.setData(appendMembers(r.out.Data, kept))
+	}
+	kept := slices.DeleteFunc(slices.Collect(document.Elements()), func(element jsontext.Value) bool {
+		return element.Kind() == jsontext.String && unwanted[element.Text()]
+	})
+	return r.setData(appendElements(r.out.Data, kept))
+}
+
+func deleteElement(r *row) error {
+	document, err := r.container()
+	if err != nil {
+		return err
+	}
+	if document.Kind() == jsontext.Object {
+		return r.invalid("cannot delete from a JSON object by position; give the key as text")
+	}
+	return r.setWithout(document, []step{{index: r.int(1), isIndex: true}})
+}
+
+func deleteAtPath(r *row) error {
+	path, _ := pathOfSteps(r)
+	document, err := r.container()
+	if err != nil {
+		return err
+	}
+	return r.setWithout(document, path)
+}
+
+func (r *row) setWithout(document jsontext.Value, path []step) error {
+	if len(path) == 0 {
+		return r.setData(appendNormal(r.out.Data, document))
+	}
+	if err := checkEditPath(document, path); err != nil {
+		return err
+	}
+	return r.setData(appendWithout(r.out.Data, document, path))
+}
+
+// checkEditPath refuses, as far as the path leads, the steps that PostgreSQL refuses.
+func checkEditPath(document jsontext.Value, path []step) error {
+	for i, found := 0, true; i < len(path) && found; i++ {
+		switch s := path[i]; {
+		case !s.isKey && !s.isIndex:
+			return sqlerr.New(sqlerr.InvalidParameterValue, "the path's element at position %d is null", i+1)
+		case document.Kind() == jsontext.Array && !s.isIndex:
+			return sqlerr.New(sqlerr.InvalidText, "the path's element at position %d meets an array, and is not an integer: %s", i+1, excerpt(s.key))
+		}
+		document, found, _ = follow(document, path[i:i+1]) // only lax steps fail
+	}
+	return nil
+}
+
+func appendWithout(dst []byte, document jsontext.Value, path []step) []byte {
+	next, rest := path[0], path[1:]
+	switch document.Kind() {
+	case jsontext.Object:
+		dst = append(dst, '{')
+		for _, member := range document.Distinct() {
+			if member.Key != next.key {
+				dst = appendNormal(appendKey(dst, member.Key), member.Value)
+			} else if len(rest) > 0 {
+				dst = appendWithout(appendKey(dst, member.Key), member.Value, rest)
+			}
+		}
+		return append(dst, '}')
+	case jsontext.Array:
+		if next.index < 0 {
+			next.index += int64(document.Len())
+		}
+		dst = append(dst, '[')
+		for element := range document.Elements() {
+			if next.index != 0 {
+				dst = appendNormal(separate(dst), element)
+			} else if len(rest) > 0 {
+				dst = appendWithout(separate(dst), element, rest)
+			}
+			next.index--
+		}
+		return append(dst, ']')
+	}
+	return append(dst, document...)
+}

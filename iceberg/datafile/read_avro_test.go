@@ -38,9 +38,17 @@ func avroTable(t testing.TB) *scan.Table {
 // readAvroBlock reads a file of one block, and returns the values of each column and then of a struct's field.
 func readAvroBlock(ctx context.Context, table *scan.Table, schemaJSON string, count int, block []byte) ([][]vector.Value, error) {
 	marker := bytes.Repeat([]byte{7}, 16)
-	content := avro.AppendBytes(avro.AppendBytes(avro.AppendLong([]byte("Obj\x01"), 1), "avro.schema"), schemaJSON)
-	content = append(avro.AppendLong(content, 0), marker...)
-	content = append(avro.AppendBytes(avro.AppendLong(content, int64(count)), block), marker...)
+	out := avro.NewEncoder(0)
+	out.WriteRaw([]byte("Obj\x01"))
+	out.WriteLong(1)
+	out.WriteString("avro.schema")
+	out.WriteString(schemaJSON)
+	out.WriteLong(0)
+	out.WriteRaw(marker)
+	out.WriteLong(int64(count))
+	out.WriteBytes(block)
+	out.WriteRaw(marker)
+	content := out.Buffer()
 	task := scan.Task{Entry: &manifest.Entry{FirstRowID: iceberg.None, DataFile: manifest.DataFile{
 		Path: "mem://avro-rows/rows.avro", Format: manifest.Avro, RecordCount: int64(count), Size: int64(len(content)),
 	}}}

@@ -52,17 +52,19 @@ func (f *avroFormat) encode(ctx context.Context, batch *vector.Batch, rows []int
 		rows = vector.Identity(batch.Len)
 	}
 	var group avroGroup
-	var block avroRecords
+	block, count := avro.NewEncoder(4<<10), 0
 	for i, row := range rows {
-		if block.data, err = appendAvroRecord(block.data, f.config.Fields, batch.Columns, int(row)); err != nil {
+		if err := writeAvroRecord(block, f.config.Fields, batch.Columns, int(row)); err != nil {
 			return nil, err
 		}
-		if block.count++; len(block.data) >= avroBlockSize || i == len(rows)-1 {
+		count++
+		if block.Buffered() >= avroBlockSize || i == len(rows)-1 {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			group = append(group, avroRecords{block.count, bytes.Clone(block.data)})
-			block = avroRecords{data: block.data[:0]}
+			group = append(group, avroRecords{count, bytes.Clone(block.Buffer())})
+			block.Clear()
+			count = 0
 		}
 	}
 	if f.config.Sketches != nil {
@@ -73,55 +75,65 @@ func (f *avroFormat) encode(ctx context.Context, batch *vector.Batch, rows []int
 	return group, nil
 }
 
-func appendAvroRecord(out []byte, fields []iceberg.Field, columns []*vector.Vector, row int) (_ []byte, err error) {
+func writeAvroRecord(out avro.Encoder, fields []iceberg.Field, columns []*vector.Vector, row int) error {
 	for i := range fields {
 		field, null := &fields[i], columns[i].IsNull(row)
 		if !field.Required && field.Type.Kind != iceberg.Unknown {
-			out = avro.AppendPresent(out, !null)
+			out.WritePresent(!null)
 		}
 		if null {
 			continue
 		}
-		if out, err = appendAvroValue(out, &field.Type, columns[i], row); err != nil {
-			return nil, err
+		if err := writeAvroValue(out, &field.Type, columns[i], row); err != nil {
+			return err
 		}
 	}
-	return out, nil
+	return nil
 }
 
-func appendAvroValue(out []byte, t *iceberg.Type, v *vector.Vector, row int) (_ []byte, err error) {
+func writeAvroValue(out avro.Encoder, t *iceberg.Type, v *vector.Vector, row int) error {
 	switch t.Kind {
 	case iceberg.Boolean:
-		return avro.AppendBool(out, v.Bools[row]), nil
+		out.WriteBool(v.Bools[row])
 	case iceberg.Float:
-		return avro.AppendFloat(out, float32(v.Floats[row])), nil
+		out.WriteFloat(float32(v.Floats[row]))
 	case iceberg.Double:
-		return avro.AppendDouble(out, v.Floats[row]), nil
+		out.WriteDouble(v.Floats[row])
 	case iceberg.Decimal:
 		unscaled := v.Int128(row)
-		return avro.AppendDecimal(out, unscaled.Hi, unscaled.Lo, avro.DecimalSize(t.Precision)), nil
+		out.WriteDecimal(unscaled.Hi, unscaled.Lo, avro.DecimalSize(t.Precision))
 	case iceberg.UUID, iceberg.Fixed:
-		return append(out, v.Bytes(row)...), nil
+		out.WriteRaw(v.Bytes(row))
 	case iceberg.String, iceberg.Binary, iceberg.Geometry, iceberg.Geography:
-		return avro.AppendBytes(out, v.Bytes(row)), nil
+		out.WriteBytes(v.Bytes(row))
 	case iceberg.Variant:
 		size, err := parquetwrite.VariantMetadataSize(v.Bytes(row))
-		return avro.AppendBytes(avro.AppendBytes(out, v.Bytes(row)[:size]), v.Bytes(row)[size:]), err
+		if err != nil {
+			return err
+		}
+		out.WriteBytes(v.Bytes(row)[:size])
+		out.WriteBytes(v.Bytes(row)[size:])
 	case iceberg.Struct:
-		return appendAvroRecord(out, t.Fields, v.Children, row)
+		return writeAvroRecord(out, t.Fields, v.Children, row)
 	case iceberg.List, iceberg.Map:
-		span := v.Spans[row]
-		if span.Len > 0 {
-			out = avro.AppendLong(out, int64(span.Len))
-		}
-		for element := range span.Len {
-			if out, err = appendAvroRecord(out, t.Fields, v.Children, int(span.Start+element)); err != nil {
-				return nil, err
-			}
-		}
-		return avro.AppendLong(out, 0), nil
+		return writeAvroElements(out, t, v, v.Spans[row])
+	default:
+		out.WriteLong(v.Ints[row])
 	}
-	return avro.AppendLong(out, v.Ints[row]), nil
+	return nil
+}
+
+func writeAvroElements(out avro.Encoder, t *iceberg.Type, v *vector.Vector, span vector.Span) error {
+	if span.Len > 0 {
+		out.WriteLong(int64(span.Len))
+	}
+	for element := range span.Len {
+		if err := writeAvroRecord(out, t.Fields, v.Children, int(span.Start+element)); err != nil {
+			return err
+		}
+	}
+	out.WriteLong(0)
+	return nil
 }
 
 func (f *avroFormat) open(out io.Writer) (_ groupFile, err error) {

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strconv"
@@ -154,57 +153,13 @@ func WriteList(ctx context.Context, store *blobio.Store, formatVersion int, snap
 	if formatVersion >= 3 {
 		header["first-row-id"] = strconv.FormatInt(snapshot.FirstRowID, 10)
 	}
-	var file bytes.Buffer
-	w, err := avro.NewWriter(&file, listSchemas()[formatVersion], avro.Deflate, header)
+	file, err := encodeList(formatVersion, header, manifests)
 	if err != nil {
 		return err
 	}
-	// Nothing records a list's length, so it is one block: cut anywhere, it is visibly broken or empty.
-	var block []byte
-	for _, m := range manifests {
-		block = appendManifest(block, formatVersion, m)
-	}
-	if err := w.WriteBlock(len(manifests), block); err != nil {
-		return err
-	}
-	if err := store.WriteFile(ctx, snapshot.ManifestList, file.Bytes()); err != nil {
+	if err := store.WriteFile(ctx, snapshot.ManifestList, file); err != nil {
 		return err
 	}
 	store.Remember(snapshot.ManifestList, listKey{}, manifests, int64(len(manifests)+1)*manifestSize)
 	return nil
-}
-
-// appendManifest encodes the layout of listFields.
-func appendManifest(dst []byte, version int, m *Manifest) []byte {
-	dst = avro.AppendLong(avro.AppendLong(avro.AppendBytes(dst, m.Path), m.Length), int64(m.SpecID))
-	appendCount := appendUnlessNone
-	if version >= 2 {
-		appendCount = avro.AppendLong
-		content := int64(0)
-		if m.HoldsDeletes {
-			content = 1
-		}
-		dst = avro.AppendLong(avro.AppendLong(avro.AppendLong(dst, content), m.SequenceNumber), m.MinSequenceNumber)
-	}
-	dst = avro.AppendLong(dst, m.AddedSnapshotID)
-	for _, counts := range [][3]int64{m.Files, m.Rows} {
-		dst = appendCount(appendCount(appendCount(dst, counts[Added]), counts[Existing]), counts[Deleted])
-	}
-	if dst = avro.AppendPresent(dst, m.Partitions != nil); len(m.Partitions) > 0 {
-		dst = avro.AppendLong(dst, int64(len(m.Partitions)))
-	}
-	for _, s := range m.Partitions {
-		if dst = avro.AppendPresent(avro.AppendBool(dst, s.ContainsNull), s.ContainsNaN != nil); s.ContainsNaN != nil {
-			dst = avro.AppendBool(dst, *s.ContainsNaN)
-		}
-		dst = appendOptionalBytes(appendOptionalBytes(dst, s.Lower, s.Lower != nil), s.Upper, s.Upper != nil)
-	}
-	if m.Partitions != nil {
-		dst = avro.AppendLong(dst, 0)
-	}
-	dst = appendOptionalBytes(dst, m.KeyMetadata, m.KeyMetadata != nil)
-	if version >= 3 {
-		dst = appendUnlessNone(dst, m.FirstRowID)
-	}
-	return dst
 }

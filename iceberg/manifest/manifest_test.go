@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"testing"
@@ -146,7 +147,7 @@ func TestStatsProveOnlyWhatIsRecorded(t *testing.T) {
 
 func TestOddWritersAreUnderstood(t *testing.T) {
 	millis := valueReader(&avro.Schema{Type: avro.Long, Logical: "timestamp-millis"}, iceberg.Type{Kind: iceberg.Timestamp})
-	if got := millis(avro.NewDecoder(avro.AppendLong(nil, 1500))).String(); got != "1970-01-01T00:00:01.5" {
+	if got := millis(avro.NewDecoder(binary.AppendVarint(nil, 1500))).String(); got != "1970-01-01T00:00:01.5" {
 		t.Errorf("1,500 milliseconds were read as %s", got)
 	}
 	deletes := DataFile{Content: PositionDeletes, Metrics: NewMetrics([]ColumnMetrics{{ID: iceberg.DeletePathFieldID, Lower: []byte("a"), Upper: []byte{}}})}

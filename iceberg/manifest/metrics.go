@@ -48,20 +48,27 @@ func (c *ColumnMetrics) bound(metric int) *[]byte {
 // NewMetrics encodes the statistics of a file's columns.
 func NewMetrics(columns []ColumnMetrics) Metrics {
 	var m Metrics
-	var items []byte
+	items := avro.NewEncoder(16 * len(columns))
 	for metric := range metricCount {
-		items = items[:0]
+		items.Clear()
 		var n int64
 		for i := range columns {
-			c := &columns[i]
-			if metric < lowerBounds && *c.count(metric) >= 0 {
-				items, n = avro.AppendLong(avro.AppendLong(items, int64(c.ID)), *c.count(metric)), n+1
-			} else if metric >= lowerBounds && *c.bound(metric) != nil {
-				items, n = avro.AppendBytes(avro.AppendLong(items, int64(c.ID)), *c.bound(metric)), n+1
+			switch c := &columns[i]; {
+			case metric < lowerBounds && *c.count(metric) >= 0:
+				items.WriteLong(int64(c.ID))
+				items.WriteLong(*c.count(metric))
+				n++
+			case metric >= lowerBounds && *c.bound(metric) != nil:
+				items.WriteLong(int64(c.ID))
+				items.WriteBytes(*c.bound(metric))
+				n++
 			}
 		}
 		if n > 0 {
-			m.maps[metric] = slices.Concat(avro.AppendLong(nil, n), items, []byte{0})
+			size := items.Buffered()
+			items.WriteLong(n)
+			count := items.Buffer()[size:]
+			m.maps[metric] = slices.Concat(count, items.Buffer()[:size], []byte{0})
 		}
 	}
 	return m

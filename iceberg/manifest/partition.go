@@ -109,31 +109,37 @@ func valueReader(s *avro.Schema, t iceberg.Type) func(*avro.Decoder) iceberg.Val
 	return nil
 }
 
-// appendValue encodes an optional partition value, and reports whether it has type t.
-func appendValue(dst []byte, t iceberg.Type, v iceberg.Value) ([]byte, bool) {
+// writeValue encodes an optional partition value, and reports whether it has type t.
+func writeValue(out avro.Encoder, t iceberg.Type, v iceberg.Value) bool {
 	v, ok := v.Promote(t.Kind)
-	if dst = avro.AppendPresent(dst, !v.IsNull()); v.IsNull() {
-		return dst, ok
+	out.WritePresent(!v.IsNull())
+	if v.IsNull() {
+		return ok
 	}
 	switch t.Kind {
 	case iceberg.Boolean:
-		return avro.AppendBool(dst, v.Bool()), true
+		out.WriteBool(v.Bool())
 	case iceberg.Float:
-		return avro.AppendFloat(dst, float32(v.Float())), true
+		out.WriteFloat(float32(v.Float()))
 	case iceberg.Double:
-		return avro.AppendDouble(dst, v.Float()), true
+		out.WriteDouble(v.Float())
 	case iceberg.Decimal:
 		high, low := v.Decimal()
 		size := avro.DecimalSize(t.Precision)
-		return avro.AppendDecimal(dst, high, low, size), v.Scale() == t.Scale && len(v.AppendBytes(nil)) <= size
+		out.WriteDecimal(high, low, size)
+		return v.Scale() == t.Scale && len(v.AppendBytes(nil)) <= size
 	case iceberg.String, iceberg.Binary:
-		return avro.AppendBytes(dst, v.Text()), true
+		out.WriteString(v.Text())
 	case iceberg.UUID:
-		return append(dst, v.Text()...), len(v.Text()) == 16
+		out.WriteRaw([]byte(v.Text()))
+		return len(v.Text()) == 16
 	case iceberg.Fixed:
-		return append(dst, v.Text()...), len(v.Text()) == t.Length
+		out.WriteRaw([]byte(v.Text()))
+		return len(v.Text()) == t.Length
+	default:
+		out.WriteLong(v.Int())
 	}
-	return avro.AppendLong(dst, v.Int()), true
+	return true
 }
 
 // summarize describes the partitions of entries, or returns nil when no description would suit every reader.

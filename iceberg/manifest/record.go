@@ -107,6 +107,9 @@ func open(ctx context.Context, store *blobio.Store, what, location string) (*con
 	if err != nil {
 		return nil, err
 	}
+	if err := avro.Verify(data); err != nil {
+		return nil, corrupt(what, location, err)
+	}
 	r, err := avro.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return nil, corrupt(what, location, err)

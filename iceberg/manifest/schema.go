@@ -85,7 +85,7 @@ func when(condition bool, fields ...iceberg.Field) []iceberg.Field {
 	return nil
 }
 
-// entryFields is the layout that appendEntry encodes.
+// entryFields is the schema of a manifest.
 func entryFields(version int, partition []iceberg.Field) []iceberg.Field {
 	metric := func(index int, name string, keyID int, value iceberg.Type) iceberg.Field {
 		return optional(metricIDs[index], name, iceberg.MapOf(keyID, intType, keyID+1, value, true))
@@ -123,7 +123,7 @@ func entryFields(version int, partition []iceberg.Field) []iceberg.Field {
 	)
 }
 
-// listFields is the layout that appendManifest encodes.
+// listFields is the schema of a manifest list.
 func listFields(version int) []iceberg.Field {
 	count := func(id int, name string, t iceberg.Type) iceberg.Field {
 		return iceberg.Field{ID: id, Name: name, Type: t, Required: version >= 2}

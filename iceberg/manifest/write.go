@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -52,34 +51,45 @@ func Write(ctx context.Context, store *blobio.Store, md *iceberg.Metadata, locat
 	if err != nil {
 		return nil, err
 	}
-	var file bytes.Buffer
-	w, err := avro.NewWriter(&file, entrySchema(md.FormatVersion, partition), avro.Deflate, header(md, m))
+	file, err := avro.NewBuffer(entrySchema(md.FormatVersion, partition), avro.Deflate, header(md, m))
 	if err != nil {
 		return nil, err
 	}
-	var block []byte
+	block, err := newEntryEncoder(md.FormatVersion, partition)
+	if err != nil {
+		return nil, err
+	}
 	count := 0
 	for i := range entries {
 		e := &entries[i]
-		var ok bool
-		block, ok = appendEntry(block, md.FormatVersion, partition, e)
-		if !ok || e.SpecID != m.SpecID || (e.Content != Data) != m.HoldsDeletes {
-			return nil, sqlerr.New(sqlerr.DataException, "the partition %v of %s does not fit partition spec %d", e.Partition, blobio.Redact(e.Path), m.SpecID)
+		fits := block.write(e) && e.SpecID == m.SpecID && (e.Content != Data) == m.HoldsDeletes
+		if !fits {
+			return nil, sqlerr.New(sqlerr.DataException,
+				"the partition %v of %s does not fit partition spec %d", e.Partition, blobio.Redact(e.Path), m.SpecID)
 		}
-		m.Files[e.Status]++
-		m.Rows[e.Status] += e.RecordCount
-		if e.Status != Deleted && e.SequenceNumber != iceberg.None && (m.MinSequenceNumber == iceberg.None || e.SequenceNumber < m.MinSequenceNumber) {
-			m.MinSequenceNumber = e.SequenceNumber
-		}
-		if count++; len(block) >= blockSize || i == len(entries)-1 {
-			if err := w.WriteBlock(count, block); err != nil {
+		m.count(e)
+		count++
+		if block.Buffered() >= blockSize || i == len(entries)-1 {
+			if err := file.WriteBlock(count, block.Encoder); err != nil {
 				return nil, err
 			}
-			block, count = block[:0], 0
+			count = 0
 		}
 	}
-	m.Length, m.Partitions = int64(file.Len()), summarize(partition, entries)
-	return m, store.WriteFile(ctx, location, file.Bytes())
+	data := file.Finish()
+	m.Length, m.Partitions = int64(len(data)), summarize(partition, entries)
+	return m, store.WriteFile(ctx, location, data)
+}
+
+func (m *Manifest) count(e *Entry) {
+	m.Files[e.Status]++
+	m.Rows[e.Status] += e.RecordCount
+	if e.Status == Deleted || e.SequenceNumber == iceberg.None {
+		return
+	}
+	if m.MinSequenceNumber == iceberg.None || e.SequenceNumber < m.MinSequenceNumber {
+		m.MinSequenceNumber = e.SequenceNumber
+	}
 }
 
 func header(md *iceberg.Metadata, m *Manifest) map[string]string {
@@ -103,75 +113,4 @@ func header(md *iceberg.Metadata, m *Manifest) map[string]string {
 		header["content"] = "deletes"
 	}
 	return header
-}
-
-func appendOptionalLong(dst []byte, n int64, present bool) []byte {
-	if dst = avro.AppendPresent(dst, present); present {
-		return avro.AppendLong(dst, n)
-	}
-	return dst
-}
-
-func appendUnlessNone(dst []byte, n int64) []byte {
-	return appendOptionalLong(dst, n, n != iceberg.None)
-}
-
-func appendOptionalBytes[B []byte | string](dst []byte, b B, present bool) []byte {
-	if dst = avro.AppendPresent(dst, present); present {
-		return avro.AppendBytes(dst, b)
-	}
-	return dst
-}
-
-func appendOptionalList[T int | int64](dst []byte, items []T) []byte {
-	if dst = appendOptionalLong(dst, int64(len(items)), len(items) > 0); len(items) == 0 {
-		return dst
-	}
-	for _, n := range items {
-		dst = avro.AppendLong(dst, int64(n))
-	}
-	return avro.AppendLong(dst, 0)
-}
-
-// appendEntry encodes the layout of entryFields. It reports whether the entry's partition fits.
-func appendEntry(dst []byte, version int, partition []iceberg.Field, e *Entry) (_ []byte, ok bool) {
-	if len(e.Partition) != len(partition) {
-		return dst, false
-	}
-	dst = avro.AppendLong(dst, int64(e.Status))
-	if version == 1 {
-		dst = avro.AppendLong(dst, e.SnapshotID)
-	} else {
-		dst = appendUnlessNone(appendUnlessNone(appendUnlessNone(dst, e.SnapshotID), e.SequenceNumber), e.FileSequenceNumber)
-		dst = avro.AppendLong(dst, int64(e.Content))
-	}
-	dst = avro.AppendBytes(avro.AppendBytes(dst, e.Path), string(e.Format))
-	for i := range partition {
-		if dst, ok = appendValue(dst, partition[i].Type, e.Partition[i]); !ok {
-			return dst, false
-		}
-	}
-	dst = avro.AppendLong(avro.AppendLong(dst, e.RecordCount), e.Size)
-	if version == 1 {
-		const defaultBlockSize = 64 << 20
-		dst = avro.AppendLong(dst, defaultBlockSize)
-	}
-	for _, encoded := range e.Metrics.maps {
-		dst = append(avro.AppendPresent(dst, encoded != nil), encoded...)
-	}
-	dst = appendOptionalList(appendOptionalBytes(dst, e.KeyMetadata, e.KeyMetadata != nil), e.SplitOffsets)
-	if version >= 2 {
-		dst = appendOptionalList(dst, e.EqualityIDs)
-	}
-	dst = appendOptionalLong(dst, int64(e.SortOrderID), e.Content != PositionDeletes)
-	if version >= 3 {
-		dst = appendUnlessNone(dst, e.FirstRowID)
-	}
-	if version >= 2 {
-		dst = appendOptionalBytes(dst, e.ReferencedDataFile, e.ReferencedDataFile != "")
-	}
-	if version >= 3 {
-		dst = appendOptionalLong(appendOptionalLong(dst, e.ContentOffset, e.IsDeletionVector()), e.ContentSize, e.IsDeletionVector())
-	}
-	return dst, true
 }

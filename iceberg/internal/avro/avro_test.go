@@ -2,6 +2,7 @@ package avro
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"testing"
@@ -17,11 +18,24 @@ type sample struct {
 	Marks []float64 `avro:"marks"`
 }
 
-var sampleSchema = SchemaFor("sample", iceberg.NewSchema(
+var sampleFields = iceberg.NewSchema(
 	iceberg.Field{Name: "id", Type: iceberg.Type{Kind: iceberg.Long}, Required: true},
 	iceberg.Field{Name: "a.b", Type: iceberg.Type{Kind: iceberg.String}},
 	iceberg.Field{Name: "marks", Type: iceberg.ListOf(0, iceberg.Type{Kind: iceberg.Double}, true), Required: true},
-).Fields)
+).Fields
+
+var sampleSchema = SchemaFor("sample", sampleFields)
+
+func encoded(t testing.TB, records ...sample) Encoder {
+	layout, err := LayoutOf(sampleFields)
+	check(t, err)
+	e := NewEncoder(0)
+	for _, record := range records {
+		e.WriteFields(layout, &record)
+	}
+	check(t, e.Error)
+	return e
+}
 
 var codecs = []Codec{Uncompressed, Deflate, Snappy, Zstandard}
 
@@ -37,8 +51,7 @@ func TestTheLibraryReadsWhatIsWritten(t *testing.T) {
 		var file bytes.Buffer
 		w, err := NewWriter(&file, sampleSchema, codec, map[string]string{"k": "v"})
 		check(t, err)
-		record := AppendBytes(AppendPresent(AppendLong(nil, -300), true), "é")
-		check(t, w.WriteBlock(1, AppendLong(AppendDouble(AppendLong(record, 1), 2.5), 0)))
+		check(t, w.WriteBlock(1, encoded(t, sample{ID: -300, Name: new("é"), Marks: []float64{2.5}}).Buffer()))
 		r, err := ocf.NewDecoder(&file)
 		check(t, err)
 		var got sample
@@ -115,7 +128,7 @@ func TestHostileInput(t *testing.T) {
 	}
 	nulls, err := ParseSchema([]byte(`{"type":"array","items":"null"}`))
 	check(t, err)
-	for _, data := range [][]byte{AppendLong(nil, 1<<60), AppendLong(nil, -1<<63), bytes.Repeat([]byte{0xff}, 20)} {
+	for _, data := range [][]byte{binary.AppendVarint(nil, 1<<60), binary.AppendVarint(nil, -1<<63), bytes.Repeat([]byte{0xff}, 20)} {
 		d := NewDecoder(data)
 		if d.Skip(nulls); d.Err() == nil {
 			t.Errorf("%x was accepted as an array", data)

@@ -3,13 +3,10 @@ package avro
 import (
 	"bufio"
 	"bytes"
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 
-	hamba "github.com/hamba/avro/v2"
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
@@ -36,7 +33,7 @@ type Reader struct {
 
 	in         *bufio.Reader
 	codec      Codec
-	sync       []byte
+	sync       marker
 	compressed bytes.Buffer
 }
 
@@ -96,9 +93,13 @@ func (r *Reader) readHeader() error {
 			r.Metadata[key.String()] = value.Bytes()
 		}
 	}
-	r.sync = make([]byte, 16)
-	_, err := io.ReadFull(r.in, r.sync)
-	return err
+	if _, err := io.ReadFull(r.in, r.sync[:]); err != nil {
+		return err
+	}
+	if r.sync.is(streamedFile) && r.sync != r.sync.sealed(headerParts(r.Metadata)) {
+		return errChecksum
+	}
+	return nil
 }
 
 // readSized reads a length and that many bytes. The buffer grows only as they arrive.
@@ -126,15 +127,18 @@ func (r *Reader) Next(buffer []byte) (count int, data []byte, err error) {
 	if err == nil {
 		err = r.readSized(&r.compressed)
 	}
-	var marker [16]byte
+	var end marker
 	if err == nil {
-		_, err = io.ReadFull(r.in, marker[:])
+		_, err = io.ReadFull(r.in, end[:])
 	}
 	if err != nil {
 		return 0, nil, cutShort(err)
 	}
-	if !bytes.Equal(marker[:], r.sync) || records < 0 || records > 1<<31-1 {
+	if end != r.sync || records < 0 || records > 1<<31-1 {
 		return 0, nil, errors.New("an Avro block is malformed")
+	}
+	if hasTrailers(r.sync, r.codec) && !trailerMatches(r.compressed.Bytes()) {
+		return 0, nil, errChecksum
 	}
 	if data, err = r.codec.decompress(buffer, r.compressed.Bytes()); err != nil {
 		return 0, nil, cutShort(err)
@@ -146,58 +150,5 @@ func cutShort(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the Avro file is cut short")
 	}
-	return err
-}
-
-// Writer writes a container file. It buffers nothing, so it needs no closing.
-type Writer struct {
-	out               io.Writer
-	codec             Codec
-	sync              [16]byte
-	compressed, frame []byte
-}
-
-// NewWriter writes the header of a file with a schema, as from SchemaFor, and other metadata.
-func NewWriter(out io.Writer, schema []byte, codec Codec, metadata map[string]string) (*Writer, error) {
-	if text := string(schema); !checkedSchemas.Contains(text) {
-		// The shared cache would resolve names from other files' schemas.
-		if _, err := hamba.ParseWithCache(text, "", &hamba.SchemaCache{}); err != nil {
-			return nil, fmt.Errorf("invalid Avro schema: %w", err)
-		}
-		if len(text) <= maxRememberedSchema {
-			checkedSchemas.Add(text, struct{}{})
-		}
-	}
-	w := &Writer{out: out, codec: codec}
-	rand.Read(w.sync[:])
-	header := hamba.NewWriter(out, len(schema)+1024)
-	_, _ = header.Write([]byte(magic)) // Writes only buffer, and Flush reports any failure.
-	header.WriteLong(int64(len(metadata) + 2))
-	header.WriteString(schemaKey)
-	header.WriteBytes(schema)
-	header.WriteString(codecKey)
-	header.WriteString(string(codec))
-	for key, value := range metadata {
-		header.WriteString(key)
-		header.WriteString(value)
-	}
-	header.WriteLong(0)
-	_, _ = header.Write(w.sync[:])
-	return w, header.Flush()
-}
-
-// WriteBlock writes count encoded records. It does not keep data.
-func (w *Writer) WriteBlock(count int, data []byte) (err error) {
-	if count == 0 {
-		return nil
-	}
-	if len(data) > maxBlockSize {
-		return errTooLarge
-	}
-	if w.compressed, err = w.codec.compress(w.compressed, data); err != nil {
-		return err
-	}
-	w.frame = append(AppendBytes(AppendLong(w.frame[:0], int64(count)), w.compressed), w.sync[:]...)
-	_, err = w.out.Write(w.frame)
 	return err
 }

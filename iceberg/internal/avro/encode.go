@@ -2,169 +2,72 @@ package avro
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
-	"math"
-	"math/big"
-	"strings"
+
+	hamba "github.com/hamba/avro/v2"
 
 	"github.com/icebergsql/icebergsql/iceberg"
 )
 
-// AppendLong appends an int or a long; also an array's count, or a union's branch.
-func AppendLong(dst []byte, n int64) []byte { return binary.AppendVarint(dst, n) }
+// Not every reader understands an array that states its size in bytes.
+var encoding = hamba.Config{DisableBlockSizeHeader: true}.Freeze()
 
-// AppendBool appends a boolean.
-func AppendBool(dst []byte, b bool) []byte {
-	if b {
-		return append(dst, 1)
-	}
-	return append(dst, 0)
+// Encoder gathers the records of a block in its Buffer. A failure is left in its Error.
+type Encoder struct {
+	*hamba.Writer
 }
 
-// AppendPresent appends the branch of an optional value, which must follow if it is present.
-func AppendPresent(dst []byte, present bool) []byte {
+// NewEncoder returns an encoder with room for size bytes.
+func NewEncoder(size int) Encoder {
+	return Encoder{hamba.NewWriter(nil, size, hamba.WithWriterConfig(encoding))}
+}
+
+// Clear empties the buffer.
+func (e Encoder) Clear() { e.Reset(nil) }
+
+// WriteRaw writes a fixed, or something that is already encoded.
+func (e Encoder) WriteRaw(b []byte) { _, _ = e.Write(b) } // It only appends to the buffer.
+
+// WritePresent writes the branch of an optional value, which must follow if it is present.
+func (e Encoder) WritePresent(present bool) {
 	if present {
-		return AppendLong(dst, 1)
+		e.WriteInt(1)
+	} else {
+		e.WriteInt(0)
 	}
-	return AppendLong(dst, 0)
 }
 
-// AppendFloat appends a float.
-func AppendFloat(dst []byte, f float32) []byte {
-	return binary.LittleEndian.AppendUint32(dst, math.Float32bits(f))
-}
-
-// AppendDouble appends a double.
-func AppendDouble(dst []byte, f float64) []byte {
-	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f))
-}
-
-// AppendBytes appends bytes or a string.
-func AppendBytes[B []byte | string](dst []byte, b B) []byte {
-	return append(AppendLong(dst, int64(len(b))), b...)
-}
-
-// AppendDecimal appends a 128-bit unscaled value as a fixed of DecimalSize bytes.
-func AppendDecimal(dst []byte, high int64, low uint64, size int) []byte {
+// WriteDecimal writes a 128-bit unscaled value as a fixed of DecimalSize bytes.
+func (e Encoder) WriteDecimal(high int64, low uint64, size int) {
 	var b [16]byte
 	binary.BigEndian.PutUint64(b[:], uint64(high))
 	binary.BigEndian.PutUint64(b[8:], low)
-	return append(dst, b[16-size:]...)
+	e.WriteRaw(b[16-size:])
 }
 
-var decimalSizes = func() (sizes [39]int) {
-	for precision := range sizes {
-		sizes[precision] = new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(precision)), nil).BitLen()/8 + 1
-	}
-	return sizes
-}()
-
-// DecimalSize returns the bytes that a decimal of a precision takes.
-func DecimalSize(precision int) int { return decimalSizes[precision] }
-
-// SanitizeName returns the Avro name for an Iceberg name.
-func SanitizeName(name string) string {
-	var b strings.Builder
-	for i, r := range name {
-		isDigit := r >= '0' && r <= '9'
-		switch {
-		case isDigit && i == 0:
-			b.WriteString("_" + string(r))
-		case isDigit || r == '_' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z':
-			b.WriteRune(r)
-		default:
-			fmt.Fprintf(&b, "_x%X", r)
-		}
-	}
-	return b.String()
+// Layout is a record, or some consecutive fields of one.
+type Layout struct {
+	schema hamba.Schema
 }
 
-type object = map[string]any
-
-// SchemaFor returns the JSON of the record schema for Iceberg fields, with their ids.
-//
-// An optional value is a union of null and its type, in that order. A field of
-// kind Unknown is left out, or is a bare null inside a list or map. Every map is
-// an array of key-value records. A variant is a record of the bytes "metadata"
-// and "value".
-func SchemaFor(name string, fields []iceberg.Field) []byte {
-	text, _ := json.Marshal(recordFor(name, fields)) // Maps of strings and numbers always marshal.
-	return text
+// LayoutOf returns the layout of fields that SchemaFor accepts. The library keeps an encoder for
+// each layout for ever, so they must be constants of the program.
+func LayoutOf(fields []iceberg.Field) (Layout, error) {
+	schema, err := parseForWriting(SchemaFor("layout", fields))
+	return Layout{schema}, err
 }
 
-func recordFor(name string, fields []iceberg.Field) object {
-	items := []object{}
-	taken := map[string]bool{}
-	for _, f := range fields {
-		if f.Type.Kind == iceberg.Unknown {
-			continue
-		}
-		avroName := SanitizeName(f.Name)
-		for avroName == "" || taken[avroName] {
-			avroName += "_"
-		}
-		taken[avroName] = true
-		item := object{"name": avroName, "type": optionalFor(f), "field-id": f.ID}
-		if avroName != f.Name {
-			item["iceberg-field-name"] = f.Name
-		}
-		if !f.Required {
-			item["default"] = nil
-		}
-		items = append(items, item)
-	}
-	return object{"type": "record", "name": name, "fields": items}
+// WriteFields writes a layout's fields from those of a struct that have their names as avro tags.
+// An optional field is a pointer or a slice, and is null if that is nil.
+func (e Encoder) WriteFields(layout Layout, structPointer any) {
+	e.WriteVal(layout.schema, structPointer)
 }
 
-func optionalFor(f iceberg.Field) any {
-	if f.Required || f.Type.Kind == iceberg.Unknown {
-		return typeFor(f)
+func parseForWriting(schema []byte) (hamba.Schema, error) {
+	// The shared cache would resolve names from other files' schemas.
+	parsed, err := hamba.ParseBytesWithCache(schema, "", &hamba.SchemaCache{})
+	if err != nil {
+		return nil, fmt.Errorf("invalid Avro schema: %w", err)
 	}
-	return []any{"null", typeFor(f)}
-}
-
-func typeFor(f iceberg.Field) any {
-	t := f.Type
-	// Each named type is named after its field, since a name can be defined only once.
-	fixed := func(size int) object { return object{"type": "fixed", "name": fmt.Sprintf("f%d", f.ID), "size": size} }
-	switch t.Kind {
-	case iceberg.Unknown:
-		return "null"
-	case iceberg.Binary, iceberg.Geometry, iceberg.Geography:
-		return "bytes"
-	case iceberg.Date:
-		return object{"type": "int", "logicalType": "date"}
-	case iceberg.Time:
-		return object{"type": "long", "logicalType": "time-micros"}
-	case iceberg.Timestamp, iceberg.TimestampTz:
-		return object{"type": "long", "logicalType": "timestamp-micros", "adjust-to-utc": t.Kind == iceberg.TimestampTz}
-	case iceberg.TimestampNs, iceberg.TimestampTzNs:
-		return object{"type": "long", "logicalType": "timestamp-nanos", "adjust-to-utc": t.Kind == iceberg.TimestampTzNs}
-	case iceberg.Fixed:
-		return fixed(t.Length)
-	case iceberg.UUID:
-		s := fixed(16)
-		s["logicalType"] = "uuid"
-		return s
-	case iceberg.Decimal:
-		s := fixed(DecimalSize(t.Precision))
-		s["logicalType"], s["precision"], s["scale"] = "decimal", t.Precision, t.Scale
-		return s
-	case iceberg.Variant:
-		return object{"type": "record", "name": fmt.Sprintf("r%d", f.ID), "logicalType": "variant",
-			"fields": []object{{"name": "metadata", "type": "bytes"}, {"name": "value", "type": "bytes"}}}
-	case iceberg.Struct:
-		return recordFor(fmt.Sprintf("r%d", f.ID), t.Fields)
-	case iceberg.List:
-		return object{"type": "array", "items": optionalFor(t.Fields[0]), "element-id": t.Fields[0].ID}
-	case iceberg.Map:
-		key, value := t.Fields[0], t.Fields[1]
-		entry := recordFor(fmt.Sprintf("k%d_v%d", key.ID, value.ID), t.Fields)
-		if value.Type.Kind == iceberg.Unknown {
-			entry["fields"] = append(entry["fields"].([]object), object{"name": "value", "type": "null", "field-id": value.ID})
-		}
-		return object{"type": "array", "logicalType": "map", "items": entry}
-	}
-	return t.Kind.String()
+	return parsed, nil
 }

@@ -5,9 +5,9 @@
 // allocated. A header or block may be at most 512 MiB, also after
 // decompression; a schema may nest 500 levels and may not be recursive.
 //
-// It is the only importer of hamba/avro, which encodes the header and checks
-// each schema that is written. Nothing that is read goes through that library:
-// it trusts lengths, and refuses the non-ASCII names that Java writes.
+// It is the only importer of hamba/avro, which encodes everything that is
+// written. Nothing that is read goes through that library: it trusts lengths,
+// and refuses the long headers and non-ASCII names that Java writes.
 package avro
 
 import (

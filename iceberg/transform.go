@@ -216,6 +216,7 @@ func (t Transform) SourceRange(source Kind, lower, upper Value) (from, to Value)
 		return lower, upper
 	case t.Kind == Truncate:
 		return t.untruncate(source, lower, upper)
+	case t.Kind == Hour && mayBeWrappedHours(source, lower, upper):
 	case t.Kind >= Year && t.Kind <= Hour:
 		if !lower.IsNull() {
 			period := lower.low
@@ -232,6 +233,17 @@ func (t Transform) SourceRange(source Kind, lower, upper Value) (from, to Value)
 		}
 	}
 	return from, to
+}
+
+// mayBeWrappedHours reports whether some hours may stand for timestamps at the other end of time. A
+// count of hours leaves 32 bits after about 245,000 years, and wraps around as it does in Java.
+func mayBeWrappedHours(source Kind, lower, upper Value) bool {
+	// Those that wrapped lie at least this far from 1970.
+	nearest := 1<<32 - math.MaxInt64/(source.unitsPerDay()/24) - 1
+	if nearest > math.MaxInt32 {
+		return false
+	}
+	return lower.IsNull() || upper.IsNull() || lower.low <= -nearest || upper.low >= nearest
 }
 
 func (t Transform) untruncate(source Kind, lower, upper Value) (from, to Value) {

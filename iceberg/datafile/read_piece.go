@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/internal/bounds"
 	"github.com/icebergsql/icebergsql/iceberg/internal/parquet"
 	"github.com/icebergsql/icebergsql/iceberg/predicate"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -92,8 +93,9 @@ func (p *Piece) describe(id int) predicate.ColumnStats {
 
 func zoneStats(z *parquet.Zones, i int) predicate.ColumnStats {
 	onlyNulls := z.Nulls[i] == z.Starts[i+1]-z.Starts[i]
+	lower, upper := bounds.Loosen(IcebergValue(z.Lower[i]), IcebergValue(z.Upper[i]))
 	return predicate.ColumnStats{
-		Lower: IcebergValue(z.Lower[i]), Upper: IcebergValue(z.Upper[i]),
+		Lower: lower, Upper: upper,
 		NoNulls: z.Nulls[i] == 0, NoNaNs: z.NaNs[i] == 0 || onlyNulls, NoValues: onlyNulls,
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/internal/avro"
+	"github.com/icebergsql/icebergsql/iceberg/internal/bounds"
 	"github.com/icebergsql/icebergsql/iceberg/predicate"
 )
 
@@ -165,7 +166,8 @@ func decodeBound(t iceberg.Type, b []byte) iceberg.Value {
 // view returns a string that shares b, which never changes again.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// Stats returns what the file's metrics prove about a column outside lists and maps.
+// Stats returns what the file's metrics prove about a column outside lists and maps. A time that
+// may have been cut to milliseconds stands for the whole of its millisecond.
 func (f *DataFile) Stats(id int, t iceberg.Type) predicate.ColumnStats {
 	if t.Kind.IsNested() || t.Kind == iceberg.Variant {
 		return predicate.ColumnStats{}
@@ -183,7 +185,7 @@ func (f *DataFile) Stats(id int, t iceberg.Type) predicate.ColumnStats {
 	}
 	// Java orders UUIDs as signed numbers when it combines the bounds of row groups.
 	if t.Kind != iceberg.UUID || f.Format == Parquet && len(f.SplitOffsets) == 1 {
-		stats.Lower, stats.Upper = m.Bounds(id, t)
+		stats.Lower, stats.Upper = bounds.Loosen(m.Bounds(id, t))
 	}
 	return stats
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/internal/bounds"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/predicate"
 )
@@ -99,12 +100,16 @@ type matcher struct {
 
 func (m *matcher) offer(e *manifest.Entry) {
 	outcome := predicate.MayBeTrue | predicate.MayBeFalse
-	switch m.file = e; {
+	m.file = e
+	switch {
 	case m.matchesAll:
 		outcome = predicate.MayBeTrue
 	case !m.prunes:
 	case e.Content == manifest.Data:
 		outcome = m.specs[e.SpecID].projection.Evaluate((*partitionStats)(m), m)
+		if outcome.AllMatch() {
+			outcome |= m.specs[e.SpecID].projection.Evaluate((*partitionStats)(m), (*waryStats)(m))
+		}
 	default:
 		// A delete file's bounds may describe only the columns that it matches on.
 		outcome = m.specs[e.SpecID].projection.Evaluate((*partitionStats)(m), nil)
@@ -119,6 +124,18 @@ func (m *matcher) offer(e *manifest.Entry) {
 	default:
 		m.skipped++
 	}
+}
+
+// waryStats is what a file's statistics prove even if its writer truncated upper bounds wrongly. A
+// DELETE drops a file unread when all its rows match, so that takes more proof than skipping it.
+type waryStats matcher
+
+func (w *waryStats) Column(id int) predicate.ColumnStats {
+	stats := (*matcher)(w).Column(id)
+	if id != iceberg.FileFieldID && bounds.MayBePrefix(stats.Upper) {
+		stats.Upper = bounds.AbovePrefix(stats.Upper)
+	}
+	return stats
 }
 
 type partitionStats matcher

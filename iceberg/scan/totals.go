@@ -22,8 +22,8 @@ func (p *Plan) Bytes() (bytes int64) {
 
 // ColumnSummary describes one column over the files of a plan, before deletes and the filter.
 type ColumnSummary struct {
-	// Lower and Upper bound the values other than null and NaN, and need not be
-	// attained. They are null if some file does not record them.
+	// Lower and Upper bound the values other than null and NaN, as the files record them, and need
+	// not be attained. They are null if some file does not record them.
 	Lower, Upper iceberg.Value
 	// Nulls is iceberg.None if some file does not record it.
 	Nulls int64
@@ -42,6 +42,9 @@ func (p *Plan) Column(field *iceberg.Field) ColumnSummary {
 		stats := task.Stats(field.ID, field.Type)
 		if stats.NoValues {
 			continue
+		}
+		if !stats.Lower.IsNull() || !stats.Upper.IsNull() {
+			stats.Lower, stats.Upper = task.Metrics.Bounds(field.ID, field.Type)
 		}
 		bounded = bounded && !stats.Lower.IsNull() && !stats.Upper.IsNull() && !stats.Lower.IsNaN() && !stats.Upper.IsNaN()
 		if summary.Lower.IsNull() || stats.Lower.Compare(summary.Lower) < 0 {

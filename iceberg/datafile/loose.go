@@ -150,7 +150,7 @@ func NewLooseWriter(out io.Writer, columns []vector.Field, codec string) (*Loose
 	if w.options, err = properties.parquetOptions(&writeConfig{}); err != nil {
 		return nil, err
 	}
-	if w.schema, err = parquetwrite.NewSchema(schema.Fields); err != nil {
+	if w.schema, err = parquetwrite.NewNamedSchema(schema.Fields); err != nil {
 		return nil, err
 	}
 	for _, column := range columns {

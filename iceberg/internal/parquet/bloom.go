@@ -94,7 +94,7 @@ func parseBloomHeader(header []byte) (bitset extent, known bool) {
 func (c *conversion) encode(value vector.Value) ([]byte, bool) {
 	stored := c.leaf.physical
 	switch {
-	case c.multiply != 1 || c.divide != 1:
+	case c.multiply != 1 || c.divide != 1, c.leaf.isHalf(), c.calendar.differsAt(value.Int, c.unitsPerDay()):
 	case c.to.Layout() == vector.BytesLayout:
 		return []byte(value.Text), true
 	case stored == typeInt32 || stored == typeInt64:

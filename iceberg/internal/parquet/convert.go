@@ -15,12 +15,13 @@ const (
 	nanosPerDay   = 86_400_000_000_000
 )
 
-// conversion turns a leaf's stored values into those of a SQL type. It never changes their order.
+// conversion turns a leaf's stored values into those of a SQL type. Only a legacy calendar changes their order.
 type conversion struct {
 	leaf             *Node
 	to               *vector.Type
 	multiply, divide int64 // between units of time; otherwise 1
 	unsigned         bool
+	calendar         calendar
 }
 
 func newConversion(leaf *Node, to *vector.Type) (conversion, error) {
@@ -28,7 +29,23 @@ func newConversion(leaf *Node, to *vector.Type) (conversion, error) {
 	if !leaf.IsLeaf() || !c.resolve() {
 		return c, mismatch(leaf, to)
 	}
+	if c.unitsPerDay() != 0 {
+		c.calendar = leaf.calendar
+	}
 	return c, nil
+}
+
+// unitsPerDay returns 0 unless the result is a date or a timestamp.
+func (c *conversion) unitsPerDay() int64 {
+	switch c.to.Kind {
+	case vector.Date:
+		return 1
+	case vector.Timestamp, vector.TimestampTZ:
+		return nanosPerDay / nanosPerMicro
+	case vector.TimestampNS, vector.TimestampTZNS:
+		return nanosPerDay
+	}
+	return 0
 }
 
 func mismatch(node *Node, to *vector.Type) error {
@@ -56,9 +73,9 @@ func (c *conversion) resolve() bool {
 	case vector.Date:
 		return stored == typeInt32
 	case vector.Float:
-		return stored == typeFloat
+		return stored == typeFloat || c.leaf.isHalf()
 	case vector.Double:
-		return stored == typeFloat || stored == typeDouble
+		return stored == typeFloat || stored == typeDouble || c.leaf.isHalf()
 	case vector.Decimal:
 		return isInteger && (isDecimal || c.to.Scale == 0) || isBytes && isDecimal
 	case vector.Time, vector.Timestamp, vector.TimestampTZ:
@@ -118,6 +135,14 @@ func (c *conversion) outOfRange() error {
 
 // adjust finishes integers that were read as signed.
 func (c *conversion) adjust(ints []int64) error {
+	if err := c.scale(ints); err != nil {
+		return err
+	}
+	return c.rebase(ints)
+}
+
+// scale brings integers to the sign and unit of the result, and checks their range.
+func (c *conversion) scale(ints []int64) error {
 	narrow := c.leaf.physical == typeInt32
 	if c.unsigned {
 		for i, n := range ints {
@@ -175,6 +200,8 @@ func naturalType(leaf *Node) *vector.Type {
 		return vector.TimestampType
 	case schema.StringLogicalType:
 		return vector.StringType
+	case schema.Float16LogicalType:
+		return vector.FloatType
 	case schema.UUIDLogicalType:
 		return vector.UUIDType
 	case schema.IntLogicalType:

@@ -3,6 +3,8 @@ package parquet
 import (
 	"context"
 	"encoding/binary"
+	"math"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -21,6 +23,7 @@ type Footer struct {
 
 	leaves  []*Node
 	ordered []bool // per leaf: whether its bounds follow the order of its type
+	sealed  bool
 	memory  int64
 }
 
@@ -93,23 +96,34 @@ func ReadFooter(ctx context.Context, file *blobio.File) (footer *Footer, read in
 	case size > maxFooterSize:
 		return nil, 0, tooLarge("a footer", size, maxFooterSize)
 	}
-	if missing := size + trailerSize - int64(len(tail)); missing > 0 {
-		whole := make([]byte, size+trailerSize)
+	wanted := min(int64(sealSize)+size+trailerSize, file.Size())
+	if missing := wanted - int64(len(tail)); missing > 0 {
+		whole := make([]byte, wanted)
 		copy(whole[missing:], tail)
-		if err := file.ReadAt(ctx, whole[:missing], file.Size()-int64(len(whole))); err != nil {
+		if err := file.ReadAt(ctx, whole[:missing], file.Size()-wanted); err != nil {
 			return nil, 0, err
 		}
 		tail = whole
 	}
-	footer, err = parseFooter(tail[int64(len(tail))-trailerSize-size:len(tail)-trailerSize], file.Size())
-	return footer, int64(len(tail)), err
+	start := int64(len(tail)) - trailerSize - size
+	data := tail[start : start+size]
+	sealed, err := checkSeal(tail[:start], data)
+	if err != nil {
+		return nil, 0, err
+	}
+	if footer, err = parseFooter(data, file.Size()); err != nil {
+		return nil, 0, err
+	}
+	footer.sealed = sealed
+	return footer, int64(len(tail)), nil
 }
 
 // MemorySize returns about how many bytes the footer occupies once its page indexes are loaded.
 func (f *Footer) MemorySize() int64 { return f.memory }
 
 func parseFooter(data []byte, fileSize int64) (f *Footer, err error) {
-	if err := vetFooter(data); err != nil {
+	data, unknownLeaves, err := vetFooter(data)
+	if err != nil {
 		return nil, err
 	}
 	defer func() { // arrow-go panics on some damaged footers
@@ -130,11 +144,13 @@ func parseFooter(data []byte, fileSize int64) (f *Footer, err error) {
 		if leaf.physical > typeFixed || leaf.physical == typeFixed && leaf.length <= 0 {
 			return nil, corrupt("column %s has an invalid type", leaf.path())
 		}
-		f.ordered = append(f.ordered, hasOrderedBounds(meta, i))
+		_, isUnknown := slices.BinarySearch(unknownLeaves, i)
+		f.ordered = append(f.ordered, !isUnknown && hasOrderedBounds(meta, i))
+		leaf.calendar = calendarOf(leaf, meta.KeyValueMetadata())
 		f.memory += int64(unsafe.Sizeof(*leaf))
 	}
 	for g, group := range meta.RowGroups {
-		if len(group.Columns) != len(f.leaves) || group.NumRows < 0 || group.NumRows > meta.NumRows-f.Rows {
+		if len(group.Columns) != len(f.leaves) || group.NumRows < 0 || group.NumRows > math.MaxInt64-f.Rows {
 			return nil, corrupt("row group %d disagrees with the footer's columns or row count", g)
 		}
 		f.Groups[g] = Group{First: f.Rows, Rows: group.NumRows, chunks: make([]chunk, len(f.leaves))}
@@ -145,48 +161,28 @@ func parseFooter(data []byte, fileSize int64) (f *Footer, err error) {
 			}
 		}
 	}
-	if f.Rows != meta.NumRows {
+	if meta.WriterVersion().LessThan(metadata.Parquet816FixedVersion) {
+		f.padChunks(fileSize - trailerSize - int64(len(data)))
+	}
+	if f.Rows != meta.NumRows && meta.NumRows != 0 { // some writers never filled it in
 		return nil, corrupt("its row groups hold %d rows, but its footer says %d", f.Rows, meta.NumRows)
 	}
 	return f, nil
 }
 
-// vetFooter refuses the footers on which arrow-go would allocate or recurse without bound.
-func vetFooter(data []byte) error {
-	const schemaField, childrenField = 2, 5
-	c := compact{data: data}
-	for f := (field{}); c.next(&f); {
-		if f.id != schemaField {
-			c.skip(f.wire)
-			continue
-		}
-		nodes, wire := c.list(f.wire)
-		var open []int // the children that each enclosing group still awaits
-		for ; nodes > 0 && c.expect(wire == wireStruct) && !c.failed; nodes-- {
-			for len(open) > 0 && open[len(open)-1] == 0 {
-				open = open[:len(open)-1]
+// padChunks makes up for old versions of parquet-mr, which left the header of the dictionary page out
+// of a chunk's size. Each chunk then reaches to the next, or to the end of the data.
+func (f *Footer) padChunks(end int64) {
+	const longestHeader = 100
+	for g := range slices.Backward(f.Groups) {
+		for i := len(f.leaves) - 1; i >= 0; i-- {
+			c := &f.Groups[g].chunks[i]
+			if gap := end - c.end(); gap > 0 && gap <= longestHeader {
+				c.size += gap
 			}
-			if len(open) > 0 {
-				open[len(open)-1]--
-			}
-			children := 0
-			for part := (field{}); c.next(&part); {
-				if part.id == childrenField {
-					children = c.count(part.wire)
-				} else {
-					c.skip(part.wire)
-				}
-			}
-			c.expect(children < nodes)
-			if open = append(open, children); len(open) > maxSchemaDepth {
-				return unsupported("its schema is nested more than %d deep", maxSchemaDepth)
-			}
+			end = c.offset
 		}
 	}
-	if c.failed {
-		return corrupt("its footer is damaged")
-	}
-	return nil
 }
 
 func hasOrderedBounds(meta *metadata.FileMetaData, column int) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"iter"
 	"math"
 	"slices"
@@ -190,6 +191,10 @@ func (c *conversion) bound(data []byte) vector.Value {
 	switch size := c.leaf.valueSize(); {
 	case data == nil, c.leaf.physical == typeInt96, size != 0 && len(data) != size:
 		return unknown
+	case c.leaf.isHalf() && !c.to.Kind.IsFloat():
+		return unknown
+	case c.leaf.isHalf():
+		return vector.Value{Type: c.to, Float: halfFloat(data)}
 	case c.to.Layout() == vector.BytesLayout:
 		return vector.Value{Type: c.to, Text: string(data)}
 	case c.leaf.physical >= typeByteArray:
@@ -209,7 +214,8 @@ func (c *conversion) bound(data []byte) vector.Value {
 	}
 	unused := uint(64 - 8*len(data))
 	value := [1]int64{int64(simd.BitsAt(data, 0)) << unused >> unused}
-	if c.adjust(value[:]) != nil {
+	// Rebasing reverses the order of some timestamps around a leap day.
+	if c.scale(value[:]) != nil || c.calendar.differsAt(value[0], c.unitsPerDay()) {
 		return unknown
 	}
 	return vector.IntValue(c.to, value[0])
@@ -223,10 +229,16 @@ func (f *File) LoadIndexes(ctx context.Context, group int, read, filtered []*Pro
 	var ranges []blobio.Range
 	var parsers []func([]byte) bool
 	add := func(index extent, parse func([]byte) bool) {
-		if index.size > 0 {
-			f.bytesRead.Add(index.size)
-			ranges, parsers = append(ranges, blobio.Range{Offset: index.offset, Buf: make([]byte, index.size)}), append(parsers, parse)
+		if index.size == 0 {
+			return
 		}
+		if f.sealed {
+			index.size += crc32.Size
+			parse = checkedIndex(parse)
+		}
+		f.bytesRead.Add(index.size)
+		ranges = append(ranges, blobio.Range{Offset: index.offset, Buf: make([]byte, index.size)})
+		parsers = append(parsers, parse)
 	}
 	for _, leaf := range leavesOf(slices.Concat(read, filtered)) {
 		if c := &g.chunks[leaf.column]; c.locations.Load() == nil {

@@ -104,7 +104,7 @@ func (r *leafReader) seek(row int64) error {
 
 // open decompresses the current page, and readies its levels and values.
 func (r *leafReader) open() error {
-	if r.page.encoding.isDictionary() {
+	if r.page.encoding.isDictionary() && !r.holdsNoValues() {
 		if found, err := r.readDictionary(); err != nil {
 			return err
 		} else if !found {

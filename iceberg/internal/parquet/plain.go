@@ -80,6 +80,12 @@ func (p *plain) read(out *vector.Vector, c *conversion, n int, rows []int32) err
 		if c.to.Kind == vector.Decimal {
 			return readFixedDecimals(out, c, p.data[start:], rows)
 		}
+		if c.to.Kind.IsFloat() {
+			for i, row := range rows {
+				out.Floats[i] = halfFloat(data[2*int(row):])
+			}
+			return nil
+		}
 		out.BorrowData(data)
 		for i, row := range rows {
 			out.Spans[i] = vector.Span{Start: uint32(int(row) * size), Len: uint32(size)}
@@ -182,18 +188,46 @@ func readWords(out []int64, data []byte, rows []int32, all bool) {
 	}
 }
 
+const julianDayOf1970 = 2_440_588
+
 func readInt96s(out []int64, c *conversion, data []byte, rows []int32) error {
-	const julianDayOf1970 = 2_440_588
 	for i, row := range rows {
 		value := data[12*int(row):]
 		nanos, days := int64(binary.LittleEndian.Uint64(value)), int64(int32(binary.LittleEndian.Uint32(value[8:])))
 		total := vector.MulInt64(days-julianDayOf1970, nanosPerDay/c.divide).Add(vector.Int128From(floorDiv(nanos, c.divide)))
-		if !total.IsInt64() {
+		if !total.IsInt64() && !wrappedInSpark(total, c) {
 			return c.outOfRange()
 		}
 		out[i] = int64(total.Lo)
 	}
-	return nil
+	return c.rebase(out)
+}
+
+// wrappedInSpark reports whether an INT96 is what Spark writes after the year 287,000, when its count
+// of microseconds from the first Julian day overflows. The low 64 bits are then the timestamp.
+func wrappedInSpark(sinceEpoch vector.Int128, c *conversion) bool {
+	return c.divide == nanosPerMicro && sinceEpoch.Add(vector.MulInt64(julianDayOf1970, nanosPerDay/nanosPerMicro)).IsInt64()
+}
+
+// halfFloat decodes a FLOAT16.
+func halfFloat(data []byte) float64 {
+	bits := binary.LittleEndian.Uint16(data)
+	exponent, fraction := int(bits>>10&0x1F), float64(bits&0x3FF)
+	var magnitude float64
+	switch {
+	case exponent == 0:
+		magnitude = math.Ldexp(fraction, -24)
+	case exponent < 0x1F:
+		magnitude = math.Ldexp(0x400+fraction, exponent-25)
+	case fraction == 0:
+		magnitude = math.Inf(1)
+	default:
+		return math.NaN()
+	}
+	if bits&0x8000 != 0 {
+		return -magnitude
+	}
+	return magnitude
 }
 
 func readFixedDecimals(out *vector.Vector, c *conversion, data []byte, rows []int32) error {

@@ -50,7 +50,7 @@ func Nested(node *Node, t *vector.Type, parts ...*Projection) (*Projection, erro
 		}
 	}
 	if len(p.appendLeaves(nil)) == 0 {
-		p.read = conversion{leaf: node.leastRepeatedLeaf(), to: vector.NullType}
+		p.read = conversion{leaf: node.leastRepeatedLeaf(), to: vector.NullType, multiply: 1, divide: 1}
 	}
 	return p, nil
 }

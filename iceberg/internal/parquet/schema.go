@@ -40,6 +40,12 @@ type Node struct {
 	column   int // the position among a row group's chunks
 	physical physical
 	length   int // of typeFixed
+	calendar calendar
+}
+
+func (n *Node) isHalf() bool {
+	_, ok := n.logical.(schema.Float16LogicalType)
+	return ok
 }
 
 // IsLeaf reports whether the node holds values, not other nodes.

@@ -1,6 +1,12 @@
 package parquetwrite
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"github.com/icebergsql/icebergsql/iceberg/internal/parquet"
+)
 
 // createdBy must parse as "name version x", or Java distrusts the statistics of strings.
 const createdBy = "icebergsql version 1.0.0 (build go)"
@@ -14,17 +20,24 @@ func (f *File) appendMessage(fields func(*thrift)) extent {
 	return extent{start, int(f.Size() - start)}
 }
 
+// appendIndex is appendMessage with a checksum after the struct, as parquet.Seal promises.
+func (f *File) appendIndex(fields func(*thrift)) extent {
+	index := f.appendMessage(fields)
+	f.pending = binary.LittleEndian.AppendUint32(f.pending, crc32.ChecksumIEEE(f.pending[len(f.pending)-index.size:]))
+	return index
+}
+
 func (f *File) appendIndexes() {
 	for _, group := range f.groups {
 		for _, c := range group.chunks {
 			if c.indexed {
-				c.columnIndexAt = f.appendMessage(c.writeColumnIndex)
+				c.columnIndexAt = f.appendIndex(c.writeColumnIndex)
 			}
 		}
 	}
 	for _, group := range f.groups {
 		for _, c := range group.chunks {
-			c.offsetIndexAt = f.appendMessage(c.writeOffsetIndex)
+			c.offsetIndexAt = f.appendIndex(c.writeOffsetIndex)
 		}
 	}
 }
@@ -90,6 +103,8 @@ func (f *File) appendFooter(rows int64, keyValues []string) {
 			t.body(func() { t.nested(1, nil) }) // the order that the type defines
 		}
 	})
+	start := len(f.pending) - footer.size
+	f.pending = slices.Insert(f.pending, start, parquet.Seal(f.pending[start:])...)
 	f.pending = append(binary.LittleEndian.AppendUint32(f.pending, uint32(footer.size)), magic...)
 }
 

@@ -56,11 +56,20 @@ type node struct {
 type Schema struct {
 	columns []*node
 	leaves  []*node
+	// storedName gives the name that a field has in a file.
+	storedName func(string) string
 }
 
 // NewSchema maps fields to Parquet. Batches then have one vector per field.
-func NewSchema(fields []iceberg.Field) (*Schema, error) {
-	s := &Schema{}
+func NewSchema(fields []iceberg.Field) (*Schema, error) { return newSchema(fields, sanitize) }
+
+// NewNamedSchema is NewSchema for a file of no table. Its readers go by name, so names stay as they are.
+func NewNamedSchema(fields []iceberg.Field) (*Schema, error) {
+	return newSchema(fields, func(name string) string { return name })
+}
+
+func newSchema(fields []iceberg.Field, storedName func(string) string) (*Schema, error) {
+	s := &Schema{storedName: storedName}
 	root := &node{}
 	if err := s.addChildren(root, fields, nil); err != nil {
 		return nil, err
@@ -75,7 +84,7 @@ func (s *Schema) addChildren(parent *node, fields []iceberg.Field, path []string
 		if field.Type.Kind == iceberg.Unknown {
 			continue
 		}
-		n := &node{field: field, name: sanitize(field.Name), position: position, maxDef: parent.maxDef, maxRep: parent.maxRep}
+		n := &node{field: field, name: s.storedName(field.Name), position: position, maxDef: parent.maxDef, maxRep: parent.maxRep}
 		for taken[n.name] {
 			n.name += "_"
 		}

@@ -255,7 +255,7 @@ func (m *Metadata) setSchema(schema *Schema) (Updates, error) {
 	}
 	set, remove := m.columnProperties(schema)
 	if mapping, err := m.NameMapping(); err == nil && mapping != nil {
-		set[NameMappingProperty] = mapping.With(schema.Fields).String()
+		set[NameMappingProperty] = mapping.following(schema.Fields, m.LastColumnID).String()
 	}
 	more, err := m.AlterProperties(set, remove)
 	return append(updates, more...), err

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -26,11 +27,23 @@ func (m *Metadata) NameMapping() (NameMapping, error) {
 	if !ok {
 		return nil, nil
 	}
-	var mapping NameMapping
-	if err := json.Unmarshal([]byte(text), &mapping); err != nil {
+	mapping, err := parseNameMapping([]byte(text))
+	if err != nil {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "table property %s is not a name mapping: %w", NameMappingProperty, err)
 	}
 	return mapping, nil
+}
+
+func parseNameMapping(text []byte) (mapping NameMapping, err error) {
+	// Some writers wrap the list in a struct, as a schema does.
+	var wrapped struct {
+		Fields NameMapping `json:"fields"`
+	}
+	if json.Unmarshal(text, &wrapped) == nil && wrapped.Fields != nil {
+		return wrapped.Fields, nil
+	}
+	err = json.Unmarshal(text, &mapping)
+	return mapping, err
 }
 
 // Find returns the entry for a name at this level, or nil.
@@ -73,6 +86,35 @@ func (n NameMapping) With(fields []Field) NameMapping {
 		result[i].Fields = result[i].Fields.With(f.Type.Fields)
 	}
 	return result
+}
+
+// following changes the mapping in place to suit a new schema, whose new fields have ids above
+// lastID. Unlike With it takes no name away, since files that use it would swap their columns.
+func (n NameMapping) following(fields []Field, lastID int) NameMapping {
+	positions, taken := make(map[int]int, len(n)), make(map[string]bool, len(n))
+	for i, mapped := range n {
+		positions[valueOr(mapped.ID, -1)] = i
+		for _, name := range mapped.Names {
+			taken[name] = true
+		}
+		n[i].Names = nonNil(mapped.Names)
+	}
+	for _, f := range fields {
+		i, ok := positions[f.ID]
+		if !ok {
+			i = len(n)
+			n = append(n, MappedField{ID: &f.ID, Names: []string{}})
+		}
+		switch {
+		case !taken[f.Name]:
+			n[i].Names = append(n[i].Names, f.Name)
+		case f.ID > lastID:
+			// A field without a name would count as left out, and its statistics would go unused.
+			n[i].Names = append(n[i].Names, fmt.Sprintf("%s#%d", f.Name, f.ID))
+		}
+		n[i].Fields = n[i].Fields.following(f.Type.Fields, lastID)
+	}
+	return n
 }
 
 // String returns the mapping as JSON, as NameMappingProperty holds it.

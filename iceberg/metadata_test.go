@@ -241,7 +241,7 @@ func TestSchemaEvolution(t *testing.T) {
 		t.Errorf("tags has id %d, the dropped column is %v, and y is %v", tags.ID, m.Field(4), m.Field(9))
 	}
 	mapping := must(m.NameMapping())
-	if *mapping.Find("points").ID != 3 || *mapping.Find("path").ID != 3 || *mapping.Find("tags").ID != 10 {
+	if *mapping.Find("points").ID != 3 || *mapping.Find("path").ID != 3 || *mapping.Find("tags").ID != 4 {
 		t.Errorf("the name mapping is %s", mapping)
 	}
 	if m.Properties["write.metadata.metrics.column.path.element.x"] != "none" || len(m.Properties) != 2 {

@@ -18,7 +18,7 @@ import (
 type ExistingFile struct {
 	// DataFile lacks its spec and partition.
 	manifest.DataFile
-	// Names has, by field id, what the file calls each of the table's top-level columns that it has.
+	// Names has, by field id, what the file calls each of the table's fields that it has.
 	Names map[int]string
 }
 
@@ -44,21 +44,26 @@ func DescribeParquet(ctx context.Context, table *iceberg.Metadata, store *blobio
 func describeFooter(table *iceberg.Metadata, footer *parquet.File) (*ExistingFile, error) {
 	file := &ExistingFile{DataFile: manifest.DataFile{Format: manifest.Parquet, RecordCount: footer.Rows, Size: footer.Size}, Names: map[int]string{}}
 	fields := table.Schema().Fields
-	if err := checkIDs(footer.Root, fields); err != nil {
+	mapping, err := table.NameMapping()
+	if err != nil {
+		return nil, err
+	}
+	if err := file.match(footer.Root, fields, mapping); err != nil {
 		return nil, err
 	}
 	var columns []parquetwrite.Metrics
 	for _, field := range fields {
 		node := childNamed(footer.Root, field.Name)
-		if node == nil {
-			continue
-		}
-		if file.Names[field.ID] = node.Name; !field.Type.Kind.IsOrdered() {
+		if node == nil || !field.Type.Kind.IsOrdered() {
 			continue
 		}
 		projection, err := parquet.Primitive(node, VectorType(field.Type))
 		if err != nil {
 			return nil, err
+		}
+		if footer.HasLegacyDates(projection) {
+			return nil, sqlerr.New(sqlerr.BadFileFormat, "its column %q has old dates in Spark's legacy calendar, "+
+				"which other engines would misread in an Iceberg table; copy it with INSERT … SELECT instead", node.Name)
 		}
 		columns = append(columns, footerMetrics(footer, field.ID, projection))
 	}
@@ -85,28 +90,80 @@ func childNamed(parent *parquet.Node, name string) *parquet.Node {
 	return parent.Children[at]
 }
 
-// checkIDs refuses a file of another Iceberg table, whose ids readers would follow to the wrong columns.
-func checkIDs(parent *parquet.Node, fields []iceberg.Field) error {
+// match notes what the file calls some fields, which lie in parent.
+func (f *ExistingFile) match(parent *parquet.Node, fields []iceberg.Field, mapping iceberg.NameMapping) error {
 	for _, field := range fields {
 		node := childNamed(parent, field.Name)
-		for _, child := range parent.Children {
-			if child.ID != parquet.NoID && (child.ID == field.ID) != (child == node) {
-				return sqlerr.New(sqlerr.BadFileFormat, "its column %q has a field id that differs from the table's; copy it with INSERT … SELECT instead", child.Name)
-			}
+		if err := checkIDs(parent, node, field.ID); err != nil {
+			return err
 		}
 		if node == nil {
 			continue
+		}
+		f.Names[field.ID] = node.Name
+		var mapped iceberg.MappedField
+		if at := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool { return m.ID != nil && *m.ID == field.ID }); at >= 0 {
+			mapped = mapping[at]
+		}
+		if err := checkEarlierNames(parent, node, mapped.Names, fields); err != nil {
+			return err
 		}
 		if key, value := node.Entry(); field.Type.Kind == iceberg.Map && key != nil && value != nil {
 			node = renamedParts(field.Type.Fields, key, value)
 		} else if field.Type.Kind == iceberg.List && node.Element() != nil {
 			node = renamedParts(field.Type.Fields, node.Element())
 		}
-		if err := checkIDs(node, field.Type.Fields); err != nil {
+		if err := f.match(node, field.Type.Fields, mapped.Fields); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// checkIDs refuses a file of another Iceberg table, whose ids readers would follow to the wrong columns.
+func checkIDs(parent, node *parquet.Node, id int) error {
+	for _, child := range parent.Children {
+		if child.ID != parquet.NoID && (child.ID == id) != (child == node) {
+			return sqlerr.New(sqlerr.BadFileFormat,
+				"its column %q has a field id that differs from the table's; copy it with INSERT … SELECT instead", child.Name)
+		}
+	}
+	return nil
+}
+
+// checkEarlierNames refuses a spare column that readers would take for node, by a name that its field once had.
+func checkEarlierNames(parent, node *parquet.Node, names []string, fields []iceberg.Field) error {
+	for _, child := range parent.Children {
+		if child == node || child.ID != parquet.NoID || !slices.Contains(names, child.Name) {
+			continue
+		}
+		if !slices.ContainsFunc(fields, func(f iceberg.Field) bool { return childNamed(parent, f.Name) == child }) {
+			return sqlerr.New(sqlerr.BadFileFormat,
+				"its columns %q and %q are both names of one column of the table; copy it with INSERT … SELECT instead", child.Name, node.Name)
+		}
+	}
+	return nil
+}
+
+// NamesWithoutIDs returns the names, at any depth, of a Parquet file's fields that only a name mapping identifies.
+func NamesWithoutIDs(ctx context.Context, store *blobio.Store, location string, size int64) ([]string, error) {
+	input, err := store.Open(ctx, location, size)
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	footer, _, err := parquet.ReadFooter(ctx, input)
+	if err != nil {
+		return nil, explain(&manifest.Entry{DataFile: manifest.DataFile{Path: location}}, err)
+	}
+	var names []string
+	for pending := slices.Clone(footer.Root.Children); len(pending) > 0; pending = pending[1:] {
+		if pending[0].ID == parquet.NoID {
+			names = append(names, pending[0].Name)
+		}
+		pending = append(pending, pending[0].Children...)
+	}
+	return names, nil
 }
 
 // renamedParts returns a group of the parts of a list or map, under Iceberg's names for them.

@@ -18,6 +18,8 @@ type branchChanges struct {
 	// removed has committed files only: removing a staged file takes it out of added.
 	removed    map[manifest.FileID]*manifest.Entry
 	removedIDs map[manifest.FileID]bool
+	// removedCopies counts, by path, the entries of data files that were removed. A table may list a file twice.
+	removedCopies map[string]int
 	// touched has the committed data files that are removed or deleted from, by path.
 	touched    map[string]*manifest.DataFile
 	stagedData map[string]bool
@@ -38,7 +40,7 @@ type branchChanges struct {
 func newBranchChanges(name string) *branchChanges {
 	return &branchChanges{
 		name: name, removed: map[manifest.FileID]*manifest.Entry{}, touched: map[string]*manifest.DataFile{},
-		stagedData: map[string]bool{}, rewritten: map[string]bool{},
+		stagedData: map[string]bool{}, rewritten: map[string]bool{}, removedCopies: map[string]int{},
 	}
 }
 
@@ -120,6 +122,7 @@ func (b *branchChanges) remove(entries []*manifest.Entry, keepsAge bool) {
 		b.removed[e.ID()], b.removedIDs[e.ID()] = e, true
 		if e.Content == manifest.Data {
 			b.touched[e.Path], b.rewritten[e.Path] = &e.DataFile, keepsAge
+			b.removedCopies[e.Path]++
 		}
 	}
 	b.added = slices.DeleteFunc(slices.Clone(b.added), func(e *manifest.Entry) bool { return unstaged[e.ID()] || dataPaths[e.Target()] })

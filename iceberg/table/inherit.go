@@ -276,13 +276,18 @@ func (r *removal) isDangling(d *manifest.Entry) bool {
 }
 
 // complete fails unless every removed file was found. Otherwise rewritten rows would be there twice.
+// It also fails if a file was found more often than it was removed, which would lose the rows of a copy.
 func (r *removal) complete(found []*manifest.Entry) error {
-	seen := make(map[manifest.FileID]bool, len(found))
+	seen := make(map[manifest.FileID]int, len(found))
 	for _, e := range found {
-		seen[e.ID()] = true
+		seen[e.ID()]++
+		if isData(e) && seen[e.ID()] > r.changes.removedCopies[e.Path] {
+			return sqlerr.New(sqlerr.FeatureNotSupported,
+				"the table lists %s more than once, and one copy cannot be removed alone; CALL rewrite_data_files first", blobio.Redact(e.Path))
+		}
 	}
 	for id := range r.changes.removed {
-		if !seen[id] {
+		if seen[id] == 0 {
 			return sqlerr.New(sqlerr.SerializationFailure, "could not commit: %s is no longer in the table; run the transaction again", blobio.Redact(id.Path))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
@@ -25,31 +26,51 @@ type removals struct {
 	files   map[string]*fileRemoval // every file that a row may come from
 	touched []*fileRemoval
 	last    *fileRemoval
+	scans   int // that were learnt
 	// emptiesTable is set when no row is left, so that no delete file is needed any more.
 	emptiesTable bool
 }
 
 type fileRemoval struct {
 	*scan.Task
+	scan      int               // the number of the scan that it was learnt from
 	positions *roaring64.Bitmap // nil until the file is touched
-	whole     bool
+	matching  int               // how many of its entries are proven to lose every row
+	// copies are the file's further entries, as add_files can make. A path and a position do not tell their rows apart.
+	copies []*manifest.Entry
 }
+
+func (f *fileRemoval) whole() bool { return f.matching > len(f.copies) }
 
 // learn notes the files of a scan.
 func (r *removals) learn(ctx context.Context, node *plan.Scan) error {
-	files, err := node.Table.(*tablescan.Table).Plan(ctx, node)
+	table := node.Table.(*tablescan.Table)
+	if filtersHiddenColumn(node) { // which may skip one copy of a file and not another
+		node = &plan.Scan{Table: table}
+	}
+	files, err := table.Plan(ctx, node)
 	if err != nil {
 		return err
 	}
 	if r.files == nil {
 		r.files = make(map[string]*fileRemoval, len(files.Tasks))
 	}
+	r.scans++
 	for i := range files.Tasks {
-		if task := &files.Tasks[i]; r.files[task.Path] == nil {
-			r.files[task.Path] = &fileRemoval{Task: task}
+		task := &files.Tasks[i]
+		switch file := r.files[task.Path]; {
+		case file == nil:
+			r.files[task.Path] = &fileRemoval{Task: task, scan: r.scans}
+		case file.scan == r.scans:
+			file.copies = append(file.copies, task.Entry)
 		}
 	}
 	return nil
+}
+
+func filtersHiddenColumn(node *plan.Scan) bool {
+	used, fields := expr.ColumnSet{}.AddUsed(node.Filter), node.Table.Fields()
+	return slices.ContainsFunc(node.Reads, func(read plan.ScanColumn) bool { return used[read.Column.ID] && fields[read.Path[0]].Hidden })
 }
 
 func (r *removals) touch(file *fileRemoval) {
@@ -66,15 +87,19 @@ func (r *removals) dropMatchingFiles(ctx context.Context, node *plan.Scan) (rows
 	if err != nil {
 		return 0, err
 	}
+	for _, task := range files.Tasks {
+		if task.MatchesAll {
+			r.files[task.Path].matching++
+		}
+	}
 	unread := []scan.Task{}
 	for _, task := range files.Tasks {
 		live, exact := task.LiveRows()
-		if task.MatchesAll {
-			file := r.files[task.Path]
+		file := r.files[task.Path]
+		if file.whole() {
 			r.touch(file)
-			file.whole = true
 		}
-		if task.MatchesAll && exact {
+		if file.whole() && exact {
 			rows += live
 		} else {
 			unread = append(unread, task)
@@ -88,10 +113,19 @@ func (r *removals) dropMatchingFiles(ctx context.Context, node *plan.Scan) (rows
 func (r *removals) add(paths, positions *vector.Vector, row int) (bool, error) {
 	stored, at := paths.Locate(row)
 	if path := stored.Text(at); r.last == nil || r.last.Path != path {
-		if r.last = r.files[path]; r.last == nil {
+		file := r.files[path]
+		switch {
+		case file == nil:
 			return false, sqlerr.New(sqlerr.Internal, "a row to delete comes from a file that was not planned")
+		case len(file.copies) > 0 && !file.whole():
+			return false, sqlerr.New(sqlerr.FeatureNotSupported,
+				"the table lists %s more than once, so its rows cannot be changed singly; CALL rewrite_data_files first", blobio.Redact(path))
 		}
-		r.touch(r.last)
+		r.last = file
+		r.touch(file)
+	}
+	if len(r.last.copies) > 0 {
+		return true, nil
 	}
 	stored, at = positions.Locate(row)
 	return r.last.positions.CheckedAdd(uint64(stored.Ints[at])), nil
@@ -101,7 +135,7 @@ func (r *removals) add(paths, positions *vector.Vector, row int) (bool, error) {
 func (e *edit) dropDeadFiles(ctx context.Context) (surviving []*fileRemoval, err error) {
 	touched := e.removals.touched
 	err = pipeline.Each(ctx, len(touched), concurrentReads, func(ctx context.Context, i int) error {
-		if file := touched[i]; !file.whole && len(file.Deletes) > 0 {
+		if file := touched[i]; !file.whole() && len(file.Deletes) > 0 {
 			earlier, err := datafile.DeletedPositions(ctx, e.table.Base().Store, *file.Task)
 			if err != nil || earlier == nil {
 				return err
@@ -115,11 +149,12 @@ func (e *edit) dropDeadFiles(ctx context.Context) (surviving []*fileRemoval, err
 	}
 	obsolete := map[manifest.FileID]bool{}
 	for _, file := range touched {
-		if !file.whole && int64(file.positions.GetCardinality()) < file.RecordCount {
+		if !file.whole() && int64(file.positions.GetCardinality()) < file.RecordCount {
 			surviving = append(surviving, file)
 			continue
 		}
 		e.change.Removed = append(e.change.Removed, file.Entry)
+		e.change.Removed = append(e.change.Removed, file.copies...)
 		for _, deletes := range file.Deletes {
 			if e.removals.emptiesTable && !obsolete[deletes.ID()] {
 				obsolete[deletes.ID()], e.change.Removed = true, append(e.change.Removed, deletes)

@@ -69,7 +69,7 @@ func (options AddFiles) run(ctx context.Context, w *workplace) (Added, error) {
 			return refuseDuplicates(ctx, c.Table, change.Added)
 		})
 	}
-	if err := t.Alter(func(md *iceberg.Metadata) (iceberg.Updates, error) { return mapNames(md, files) }); err != nil {
+	if err := mapNames(ctx, t, files); err != nil {
 		return Added{}, err
 	}
 	if err := tryReading(ctx, t, change.Added); err != nil {
@@ -254,26 +254,6 @@ func refuseDuplicates(ctx context.Context, view *scan.Table, files []manifest.Da
 		}
 	}
 	return nil
-}
-
-// mapNames lets readers find the columns of files without field ids.
-func mapNames(md *iceberg.Metadata, files []*datafile.ExistingFile) (iceberg.Updates, error) {
-	mapping, err := md.NameMapping()
-	if err != nil {
-		return nil, err
-	}
-	mapping = slices.Clone(mapping.With(md.Schema().Fields))
-	for _, file := range files {
-		for i := range mapping {
-			if entry := &mapping[i]; entry.ID != nil && file.Names[*entry.ID] != "" && mapping.Find(file.Names[*entry.ID]) == nil {
-				entry.Names = append(slices.Clip(entry.Names), file.Names[*entry.ID])
-			}
-		}
-	}
-	if text := mapping.String(); text != md.Properties[iceberg.NameMappingProperty] {
-		return iceberg.Updates{iceberg.SetProperties{Properties: map[string]string{iceberg.NameMappingProperty: text}}}, nil
-	}
-	return nil, nil
 }
 
 // tryReading reads the first rows of each file, so that one that does not fit is refused now and not by every query.

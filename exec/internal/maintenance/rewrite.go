@@ -112,8 +112,13 @@ func (r *rewrite) choose(tasks []scan.Task) (chosen []scan.Task) {
 	byKey := map[string]*partition{}
 	// Rows that move to the current spec may join the small files of any partition.
 	moves := slices.ContainsFunc(tasks, func(task scan.Task) bool { return task.SpecID != r.md.DefaultSpecID })
+	listings := make(map[string]int, len(tasks))
+	for _, task := range tasks {
+		listings[task.Path]++
+	}
 	for _, task := range tasks {
 		forced := r.Sort || r.RewriteAll || task.SpecID != r.md.DefaultSpecID || len(task.Deletes) >= r.DeleteFileThreshold || task.Size > r.MaxSize
+		forced = forced || listings[task.Path] > 1 // its copies can only leave the table together
 		if !forced && task.Size >= r.MinSize {
 			continue
 		}

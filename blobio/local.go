@@ -34,8 +34,7 @@ func localError(err error) error {
 }
 
 func (localBucket) open(key string) (*os.File, int64, error) {
-	// Without O_NONBLOCK, opening a named pipe would wait for ever.
-	file, err := os.OpenFile(key, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := os.OpenFile(key, os.O_RDONLY|nonBlocking, 0)
 	if err != nil {
 		return nil, 0, localError(err)
 	}

@@ -1,0 +1,3 @@
+package blobio
+
+const nonBlocking = 0 // WebAssembly has no such flag

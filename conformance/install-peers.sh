@@ -5,13 +5,13 @@
 #
 # Without arguments it installs all but trino. They go into $ICEBERG_PEERS, by default
 # conformance/.peers. A peer that is already there at its pinned version is left alone.
-# Needs python3, Java 17, mvn, micromamba, npm and go, each only for the peers that use it.
+# Needs python3, Java 17, mvn, micromamba, npm, go and apt-get, each only for the peers that use it.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 mkdir -p "${ICEBERG_PEERS:=$here/.peers}"
 peers=$(cd "$ICEBERG_PEERS" && pwd)
-all=(pyiceberg duckdb spark pytools lint seaweedfs javarest nessie postgres gcs azurite)
+all=(pyiceberg duckdb spark pytools lint seaweedfs javarest nessie postgres gcs azurite chromium)
 
 pip_install() {
   [ -x "$peers/venv/bin/pip" ] || python3 -m venv "$peers/venv"
@@ -90,6 +90,20 @@ install_gcs() {
 install_azurite() {
   mkdir -p "$peers/azurite"
   npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$peers/azurite" azurite@3.37.0
+}
+
+# A Chromium that is on the PATH will do. Otherwise this installs Debian's, which takes root.
+install_chromium() {
+  if ! command -v chromium >/dev/null; then
+    if [ "$(id -u)" != 0 ]; then
+      echo "put chromium on the PATH, as with: sudo apt-get install chromium" >&2
+      return 1
+    fi
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
+  fi
+  mkdir -p "$peers/bin"
+  ln -sf "$(command -v chromium)" "$peers/bin/chromium"
 }
 
 # recipe PEER prints a checksum of what decides the peer's contents.

@@ -26,6 +26,7 @@ const (
 	GCS       Name = "gcs"
 	Trino     Name = "trino"
 	Azurite   Name = "azurite"
+	Chromium  Name = "chromium"
 )
 
 // Find returns the folder of the peers, having checked that the needed ones are in it. It is

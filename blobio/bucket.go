@@ -107,7 +107,8 @@ func openStandard(ctx context.Context, target Target) (Bucket, error) {
 	case "http", "https":
 		return openWeb(target)
 	case schemeS3:
-		return nil, sqlerr.New(sqlerr.FeatureNotSupported, `s3:// locations need the import _ "github.com/icebergsql/icebergsql/blobio/s3"`)
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported, `s3:// locations need the import _ "github.com/icebergsql/icebergsql/blobio/s3", `+
+			"which the driver makes unless it is built with the tag icebergsql_noaws")
 	case "gs":
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, importHint, target.Scheme, "gcs")
 	case "abfs", "abfss", "wasb", "wasbs":

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
-	_ "github.com/icebergsql/icebergsql/blobio/s3" // S3 needs no import of the user's
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/file"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"

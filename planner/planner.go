@@ -10,8 +10,8 @@ import (
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/planner/internal/bind"
+	"github.com/icebergsql/icebergsql/planner/internal/budget"
 	"github.com/icebergsql/icebergsql/planner/internal/rule"
 )
 
@@ -27,20 +27,16 @@ type Options struct {
 // Plan resolves the names of s in catalog and optimises its queries.
 func Plan(ctx context.Context, s *Statement, params Params, catalog plan.Catalog, env *function.Env, options Options) (plan.Statement, error) {
 	ids := new(expr.IDs)
-	bound, err := bind.Statement(ctx, s.tree, bind.Context{Catalog: catalog, Env: env, IDs: ids, Params: params})
+	newBudget := func() *budget.Budget { return budget.New(ctx, len(s.Text), catalog.MemoryLimit()) }
+	bound, err := bind.Statement(ctx, s.tree, bind.Context{Catalog: catalog, Env: env, IDs: ids, Params: params, Budget: newBudget()})
 	if err != nil {
 		return nil, err
 	}
+	rules := rule.Context{IDs: ids, Env: env, Budget: newBudget(), RequiredOnly: options.RequiredOnly}
 	for _, root := range bound.Queries() {
-		if *root, err = optimize(ctx, *root, ids, env, options); err != nil {
+		if *root, err = rule.Optimize(ctx, *root, rules); err != nil {
 			return nil, err
 		}
 	}
 	return bound, nil
-}
-
-// optimize returns a tree that can run, with the same columns as root, whose ids came from ids.
-func optimize(ctx context.Context, root plan.Node, ids *expr.IDs, env *function.Env, options Options) (_ plan.Node, err error) {
-	defer sqlerr.Recover(&err)
-	return rule.Optimize(ctx, root, rule.Context{IDs: ids, Env: env, RequiredOnly: options.RequiredOnly})
 }

@@ -15,6 +15,8 @@ type Catalog interface {
 	// TableFunction calls iceberg_scan, read_csv or the like. An unknown name is
 	// sqlerr.UndefinedFunction.
 	TableFunction(ctx context.Context, name string, args Arguments) (Table, error)
+	// MemoryLimit is the bytes that the session may use, which also bounds the size of a plan. Zero is none.
+	MemoryLimit() int64
 }
 
 // AsOf selects a version of a table. At most one field is set; none means the current version.

@@ -37,6 +37,10 @@ type Recursive struct {
 	Anchor, Step Node
 	Distinct     bool
 	Outputs      []expr.Column
+
+	// Irregular, unless empty, names a form in Step that the standard forbids, such as an aggregate of
+	// the last round. Such a step seldom ends, so it is given fewer rounds.
+	Irregular string
 }
 
 func (n *Recursive) Columns() []expr.Column { return n.Outputs }

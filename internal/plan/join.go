@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/icebergsql/icebergsql/internal/expr"
-)
+import "github.com/icebergsql/icebergsql/internal/expr"
 
 // JoinKind says which rows and columns a join outputs.
 type JoinKind uint8
@@ -54,15 +50,7 @@ func (n *Join) Columns() []expr.Column {
 	if n.Outputs != nil {
 		return n.Outputs
 	}
-	switch n.Kind {
-	case SemiJoin, AntiJoin:
-		return n.Left.Columns()
-	case RightSemiJoin, RightAntiJoin:
-		return n.Right.Columns()
-	case MarkJoin:
-		return append(slices.Clip(n.Left.Columns()), n.Mark)
-	}
-	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+	return appendColumns(nil, n)
 }
 func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
 func (n *Join) Exprs() []**expr.Expr {

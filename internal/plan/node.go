@@ -172,6 +172,34 @@ func (n *Series) Columns() []expr.Column { return append(slices.Clip(n.Input.Col
 func (n *Series) Inputs() []*Node        { return []*Node{&n.Input} }
 func (n *Series) Exprs() []**expr.Expr   { return []**expr.Expr{&n.Start, &n.Stop, &n.Step} }
 
+// appendColumns appends node's columns. A stack of joins or windows fills one slice this way, where
+// calling Columns would copy them at every level.
+func appendColumns(columns []expr.Column, node Node) []expr.Column {
+	switch n := node.(type) {
+	case *Filter:
+		return appendColumns(columns, n.Input)
+	case *Window:
+		columns = appendColumns(columns, n.Input)
+		for i := range n.Calls {
+			columns = append(columns, n.Calls[i].Output)
+		}
+		return columns
+	case *Join:
+		switch {
+		case n.Outputs != nil:
+			return append(columns, n.Outputs...)
+		case n.Kind == SemiJoin || n.Kind == AntiJoin:
+			return appendColumns(columns, n.Left)
+		case n.Kind == RightSemiJoin || n.Kind == RightAntiJoin:
+			return appendColumns(columns, n.Right)
+		case n.Kind == MarkJoin:
+			return append(appendColumns(columns, n.Left), n.Mark)
+		}
+		return appendColumns(appendColumns(columns, n.Left), n.Right)
+	}
+	return append(columns, node.Columns()...)
+}
+
 // Walk calls visit on node and everything below it, parents first. It does not enter subqueries.
 func Walk(node Node, visit func(Node)) {
 	visit(node)

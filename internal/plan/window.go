@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/icebergsql/icebergsql/internal/expr"
-)
+import "github.com/icebergsql/icebergsql/internal/expr"
 
 // WindowKind is a window function.
 type WindowKind uint8
@@ -89,14 +85,8 @@ type Window struct {
 	Calls       []WindowCall
 }
 
-func (n *Window) Columns() []expr.Column {
-	columns := slices.Clip(n.Input.Columns())
-	for _, call := range n.Calls {
-		columns = append(columns, call.Output)
-	}
-	return columns
-}
-func (n *Window) Inputs() []*Node { return []*Node{&n.Input} }
+func (n *Window) Columns() []expr.Column { return appendColumns(nil, n) }
+func (n *Window) Inputs() []*Node        { return []*Node{&n.Input} }
 func (n *Window) Exprs() []**expr.Expr {
 	places := append(placesOf(n.PartitionBy), sortExprs(n.OrderBy)...)
 	for i := range n.Calls {

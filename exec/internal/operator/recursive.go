@@ -17,6 +17,10 @@ import (
 // maxRounds is how often the step of a recursive query may yield rows.
 const maxRounds = 1_000_000
 
+// maxIrregularRounds is the same for a step that the standard forbids. One that has not ended by then
+// is refused as PostgreSQL would have refused it.
+const maxIrregularRounds = 10_000
+
 func (x executor) openRecursive(n *plan.Recursive) stream {
 	return iterated(1, func(context.Context, int) (iterator, error) {
 		types := typesOf(n.Outputs)
@@ -89,11 +93,24 @@ func (r *recursion) Next(ctx context.Context) (*vector.Batch, error) {
 				continue
 			}
 		}
-		if r.round > maxRounds {
-			return nil, sqlerr.New(sqlerr.LimitExceeded, "recursive query %s still yields rows after %d rounds, which is the limit; give it a condition that ends it", r.node.CTE.Name, maxRounds)
+		if err := r.checkRounds(); err != nil {
+			return nil, err
 		}
 		return batch, r.current.Append(batch)
 	}
+}
+
+func (r *recursion) checkRounds() error {
+	switch name := r.node.CTE.Name; {
+	case r.node.Irregular != "" && r.round > maxIrregularRounds:
+		return sqlerr.New(sqlerr.InvalidRecursion,
+			"recursive query %s %s, and still yields rows after %d rounds; move that to the query that reads it",
+			name, r.node.Irregular, maxIrregularRounds)
+	case r.round > maxRounds:
+		return sqlerr.New(sqlerr.LimitExceeded,
+			"recursive query %s still yields rows after %d rounds, which is the limit; give it a condition that ends it", name, maxRounds)
+	}
+	return nil
 }
 
 func (r *recursion) startRound(ctx context.Context) error {

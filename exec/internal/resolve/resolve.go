@@ -150,3 +150,6 @@ func (t target) checkRef() error {
 	}
 	return err
 }
+
+// MemoryLimit implements plan.Catalog.
+func (c Catalog) MemoryLimit() int64 { return c.Execution.Budget.Limit() }

@@ -17,12 +17,9 @@ import (
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/budget"
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
 )
-
-// maxWork bounds the nodes of a bound statement. Views, and forms such as BETWEEN that repeat an
-// operand, can make them exponentially many for the length of the text.
-const maxWork = 10_000_000
 
 // Context is what a statement is bound against.
 type Context struct {
@@ -30,11 +27,12 @@ type Context struct {
 	Env     *function.Env
 	IDs     *expr.IDs
 	Params  Params
+	Budget  *budget.Budget
 }
 
 // Statement binds s.
 func Statement(ctx context.Context, s syntax.Statement, c Context) (plan.Statement, error) {
-	b := &binder{ctx: ctx, catalog: c.Catalog, env: c.Env, ids: c.IDs, params: c.Params, tableRows: map[*expr.Expr]bool{}}
+	b := &binder{ctx: ctx, catalog: c.Catalog, env: c.Env, ids: c.IDs, params: c.Params, budget: c.Budget, tableRows: map[*expr.Expr]bool{}}
 	var bound plan.Statement
 	err := attempt(func() { bound = b.statement(s) })
 	return bound, err
@@ -46,14 +44,15 @@ type binder struct {
 	env     *function.Env
 	ids     *expr.IDs
 	params  Params
+	budget  *budget.Budget
 
 	// intercept, when set, may bind an expression in a statement's own way. It returns nil to decline.
 	intercept func(syntax.Expr, *scope) *expr.Expr
 
 	ctes    *cteScope
-	stored  *storedText // set while binding text that is not the statement's
-	locking bool        // within FOR UPDATE or FOR SHARE
-	work    int
+	stored  *storedText  // set while binding text that is not the statement's
+	locking bool         // within FOR UPDATE or FOR SHARE
+	views   *nestedViews // set within a view
 
 	times     map[*expr.Expr]*vector.Value // the time.Time parameters behind literals
 	tableRows map[*expr.Expr]bool          // the structs that stand for a table's whole row
@@ -78,18 +77,8 @@ func (b *binder) statement(s syntax.Statement) plan.Statement {
 	return bind(b, s)
 }
 
-// spend counts n more nodes against maxWork, and now and then looks for cancellation.
-func (b *binder) spend(n int, pos sqlerr.Pos) {
-	const checkEvery = 1 << 14
-	before := b.work
-	b.work += n
-	if b.work > maxWork {
-		fail(pos, sqlerr.TooComplex, "the statement expands to more than %d terms; split it or simplify its views", maxWork)
-	}
-	if before/checkEvery != b.work/checkEvery {
-		check(b.ctx.Err(), pos)
-	}
-}
+// spend counts n more terms against the budget, which also watches for cancellation.
+func (b *binder) spend(n int, pos sqlerr.Pos) { check(b.budget.Spend(n), pos) }
 
 // bailout is the panic that carries an error to attempt.
 type bailout struct{ err error }

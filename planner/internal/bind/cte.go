@@ -128,9 +128,14 @@ func (b *binder) cteRef(c *cte, pos sqlerr.Pos) plan.Node {
 		fail(pos, sqlerr.FeatureNotSupported, "WITH queries cannot be defined in terms of each other")
 	}
 	c.read = true
-	b.spend(len(c.columns), pos)
-	node := &plan.CTERef{CTE: c.identity}
-	for _, column := range c.columns {
+	return b.referTo(c.identity, c.columns, pos)
+}
+
+// referTo returns a reader of a CTE that has these columns.
+func (b *binder) referTo(identity *plan.CTE, columns []expr.Column, pos sqlerr.Pos) plan.Node {
+	b.spend(len(columns), pos)
+	node := &plan.CTERef{CTE: identity}
+	for _, column := range columns {
 		node.Outputs = append(node.Outputs, b.ids.NewColumn(column.Name, column.Type))
 	}
 	return node
@@ -160,7 +165,7 @@ func (b *binder) recursive(c *cte, union *syntax.SetOp) plan.Node {
 		}
 		if !widen(outputs, wanted, round) {
 			return wrap(&plan.Recursive{
-				CTE: c.identity, Distinct: !union.All, Outputs: outputs,
+				CTE: c.identity, Distinct: !union.All, Outputs: outputs, Irregular: irregularity(step.node, c.identity),
 				Anchor: b.conform(anchor, outputs, union.Pos), Step: b.conform(step, outputs, union.Pos),
 			})
 		}

@@ -148,7 +148,7 @@ func (b *binder) join(j *syntax.Join, outer, lateral *scope) (plan.Node, *scope)
 	if len(both.tables) > maxTables {
 		fail(j.Pos, sqlerr.TooComplex, "a FROM clause may have at most %d tables", maxTables)
 	}
-	b.spend(len(both.columns), j.Pos)
+	b.spend(len(right.columns), j.Pos)
 	both.parent = outer
 	if j.Natural || j.Using != nil {
 		node.Condition, both.columnList = b.using(j, left, right)

@@ -58,27 +58,25 @@ func (b *binder) groupBy(s *scope) *grouping {
 		}
 	}
 	keyScope := s.in(clause{name: "GROUP BY", sets: true, aliases: true})
-	addKey := func(key *expr.Expr) int {
-		if i := g.keys.find(key); i >= 0 {
-			return i
-		}
-		return g.keys.add(key)
-	}
+	keys := newKeyFinder(g, k)
 	bindKey := func(e syntax.Expr) int {
 		// Unlike in ORDER BY, a column of FROM wins over an output of the same name.
-		ref, isName := e.(*syntax.ColumnRef)
-		if !isName || len(s.matches(ref.Name[0].Name)) == 0 {
-			if i := outputNamed(e, k.outputs, "GROUP BY"); i >= 0 {
-				if overlap(usedColumns(k.outputs.columns[i].value), late) {
-					fail(e.Position(), sqlerr.Grouping, "aggregate and window functions are not allowed in GROUP BY")
-				}
-				return addKey(k.outputs.columns[i].value)
-			}
+		output := -1
+		if ref, isName := e.(*syntax.ColumnRef); !isName || len(s.matches(ref.Name[0].Name)) == 0 {
+			output = outputNamed(e, k.outputs, "GROUP BY")
 		}
-		keyScope.block = &block{source: &syntax.Select{}, outputs: k.outputs, items: k.items, sets: k.sets}
-		key := b.expr(e, keyScope)
-		k.sets = keyScope.block.sets
-		return addKey(key)
+		var position int
+		if output >= 0 {
+			position = keys.ofOutput(output)
+		} else {
+			keyScope.block = &block{source: &syntax.Select{}, outputs: k.outputs, items: k.items, sets: k.sets}
+			position = keys.of(b.expr(e, keyScope))
+			k.sets = keyScope.block.sets
+		}
+		if overlap(usedColumns(g.keys.all[position]), late) {
+			fail(e.Position(), sqlerr.Grouping, "aggregate and window functions are not allowed in GROUP BY")
+		}
+		return position
 	}
 
 	sets := [][]int{nil}
@@ -86,9 +84,9 @@ func (b *binder) groupBy(s *scope) *grouping {
 		sets = crossSets(sets, groupingSets(element, bindKey), element.Pos)
 	}
 	if k.source.GroupByAll {
-		for _, output := range k.outputs.columns {
+		for i, output := range k.outputs.columns {
 			if !output.value.IsConstant() && !overlap(usedColumns(output.value), late) {
-				sets[0] = append(sets[0], addKey(output.value))
+				sets[0] = append(sets[0], keys.ofOutput(i))
 			}
 		}
 	}
@@ -99,6 +97,53 @@ func (b *binder) groupBy(s *scope) *grouping {
 	}
 	g.reads = usedColumns(g.keys.all...)
 	return g
+}
+
+// keyFinder gives each key of a GROUP BY its position. Equal expressions are one key, but for two
+// outputs that can differ: because grouping sets may leave out one of them, or because they are volatile.
+type keyFinder struct {
+	keys     *exprIndex
+	outputs  []scopeColumn
+	hasSets  bool
+	values   *exprIndex  // of the outputs
+	byOutput map[int]int // the keys that belong to one output
+}
+
+func newKeyFinder(g *grouping, k *block) *keyFinder {
+	f := &keyFinder{keys: g.keys, outputs: k.outputs.columns, values: newExprIndex(), byOutput: map[int]int{}}
+	f.hasSets = slices.ContainsFunc(k.source.GroupBy, func(element syntax.Grouping) bool { return element.Kind != syntax.GroupExprs })
+	for _, output := range f.outputs {
+		f.values.add(output.value)
+	}
+	return f
+}
+
+// of returns the position of a key that is written out, which means the first output like it.
+func (f *keyFinder) of(key *expr.Expr) int {
+	if output := f.values.find(key); output >= 0 {
+		return f.ofOutput(output)
+	}
+	return f.shared(key)
+}
+
+func (f *keyFinder) ofOutput(output int) int {
+	value := f.outputs[output].value
+	if !f.hasSets && !value.Volatile() {
+		return f.shared(value)
+	}
+	if _, found := f.byOutput[output]; !found {
+		// The index prefers an expression itself to its equals, so a copy ties the output to its key.
+		f.outputs[output].value = new(*value)
+		f.byOutput[output] = f.keys.add(f.outputs[output].value)
+	}
+	return f.byOutput[output]
+}
+
+func (f *keyFinder) shared(key *expr.Expr) int {
+	if i := f.keys.find(key); i >= 0 {
+		return i
+	}
+	return f.keys.add(key)
 }
 
 // groupingSets returns the sets that one element of GROUP BY stands for.

@@ -204,7 +204,8 @@ func scopeOf(table *rangeVar, alias syntax.Alias) *scope {
 	return &scope{columnList: table.columnList, tables: []*rangeVar{table}}
 }
 
-// merge returns the scope in which both sides are visible.
+// merge returns the scope in which both sides are visible. It extends left's lists in place, so
+// that a chain of joins does not copy them at each: a scope is the left side of only one merge.
 func merge(pos sqlerr.Pos, left, right *scope) *scope {
 	for _, l := range left.tables {
 		for _, r := range right.tables {
@@ -214,8 +215,8 @@ func merge(pos sqlerr.Pos, left, right *scope) *scope {
 		}
 	}
 	return &scope{
-		columnList: &columnList{columns: slices.Concat(left.columns, right.columns)},
-		tables:     slices.Concat(left.tables, right.tables),
+		columnList: &columnList{columns: append(left.columns, right.columns...)},
+		tables:     append(left.tables, right.tables...),
 		parent:     left.parent,
 	}
 }

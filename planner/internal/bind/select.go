@@ -40,6 +40,7 @@ func (b *binder) selectBlock(source *syntax.Select, q *syntax.Query, outer *scop
 	k := &block{source: source, mentions: map[expr.ColumnID]sqlerr.Pos{}}
 	s.block = k
 	checkNamedWindows(source.Windows)
+	restore := b.bindKeysOnce(keyTexts(source, q.OrderBy, s), s)
 	k.outputs, k.items = b.outputs(source.Items, s.in(selectClause))
 	k.grouping = b.groupBy(s)
 	having := b.predicate(source.Having, s.in(havingClause))
@@ -49,11 +50,17 @@ func (b *binder) selectBlock(source *syntax.Select, q *syntax.Query, outer *scop
 	for _, e := range source.DistinctOn {
 		distinctOn = append(distinctOn, b.orderBy([]syntax.OrderItem{{Expr: e}}, k.outputs, s.in(orderClause))...)
 	}
+	restore()
 
 	project := b.projection(k.outputs.columns)
 	outputs := project.Columns()
 	r := result{literals: k.literals()}
-	if source.Distinct && distinctOn == nil {
+	var beforeSets *earlyDistinct
+	if distinctOn != nil && keys != nil && len(k.sets) > 0 && !k.sortsBySet(keys, distinctOn) {
+		beforeSets = b.distinctBeforeSets(project, distinctOn, keys)
+		distinctOn = nil
+	}
+	if source.Distinct && source.DistinctOn == nil {
 		requireOutputs(keys, project, node, k, q)
 	} else {
 		b.projectKeys(project, keys, distinctOn)
@@ -75,13 +82,21 @@ func (b *binder) selectBlock(source *syntax.Select, q *syntax.Query, outer *scop
 		node = filter(node, qualify)
 		overGroups(node)
 	}
+	if beforeSets != nil {
+		overGroups(beforeSets.values)
+		beforeSets.values.Input, node = node, beforeSets.rows
+	}
 	project.Input = expandSets(node, k.sets, overGroups)
 	overGroups(project)
+	if beforeSets != nil {
+		// Only now are the input's columns known, since overGroups may add some.
+		beforeSets.values.Items = append(beforeSets.values.Items, plan.Pass(beforeSets.values.Input.Columns())...)
+	}
 
 	node = project
 	if distinctOn != nil {
 		node = b.firstOfEach(node, distinctOn, keys)
-	} else if source.Distinct {
+	} else if source.Distinct && source.DistinctOn == nil {
 		distinct := b.distinct(node)
 		renamed := newExprIndex(refs(outputs)...)
 		node, outputs = distinct, distinct.Columns()
@@ -224,6 +239,39 @@ func (k *block) computed() []expr.Column {
 		columns = append(columns, call.output())
 	}
 	return columns
+}
+
+// sortsBySet reports whether one of the keys reads a set-returning call that runs after grouping.
+func (k *block) sortsBySet(lists ...[]plan.SortKey) bool {
+	var keys []*expr.Expr
+	for _, key := range slices.Concat(lists...) {
+		keys = append(keys, key.Expr)
+	}
+	read := usedColumns(keys...)
+	return slices.ContainsFunc(k.sets, func(call *setCall) bool {
+		isGroupKey := k.grouping != nil && k.grouping.reads[call.output().ID]
+		return read[call.output().ID] && !isGroupKey
+	})
+}
+
+// earlyDistinct is a DISTINCT ON that picks its rows before set-returning calls repeat them. As in
+// PostgreSQL, that is so when the query is sorted, and by nothing that those calls yield.
+type earlyDistinct struct {
+	values *plan.Project // computes the keys; it still lacks its input
+	rows   plan.Node     // those picked from values
+}
+
+// distinctBeforeSets makes keys, and the outputs that are keys, read the columns of the result.
+func (b *binder) distinctBeforeSets(outputs *plan.Project, on, keys []plan.SortKey) *earlyDistinct {
+	values := &plan.Project{}
+	b.projectKeys(values, keys, on)
+	known := indexOfItems(values.Items)
+	for i, output := range outputs.Items {
+		if at := known.find(output.Expr); at >= 0 {
+			outputs.Items[i].Expr = expr.Ref(values.Items[at].Column)
+		}
+	}
+	return &earlyDistinct{values: values, rows: b.firstOfEach(values, on, keys)}
 }
 
 // firstOfEach keeps, of the rows that agree on the expressions of on, the first in the order of keys.

@@ -42,8 +42,8 @@ func (b *binder) place(pos sqlerr.Pos) sqlerr.Pos {
 	return pos
 }
 
-// view binds the query of a view.
-func (b *binder) view(view *plan.View, pos sqlerr.Pos) plan.Node {
+// viewQuery binds the query of a view.
+func (b *binder) viewQuery(view *plan.View, pos sqlerr.Pos) plan.Node {
 	text := &storedText{view: view.Name, namespace: view.Namespace, outer: b.stored}
 	for outer := b.stored; outer != nil; outer = outer.outer {
 		if outer.view == view.Name {

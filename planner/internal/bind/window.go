@@ -135,12 +135,12 @@ func resolveWindow(w *syntax.Window, named []syntax.NamedWindow) syntax.Window {
 	if w.Base.Name == "" {
 		return *w
 	}
-	var names []string
-	for _, window := range named {
-		names = append(names, window.Name.Name)
-	}
-	i := matchName(w.Base.Name, len(names), func(i int) string { return names[i] })
+	i := matchName(w.Base.Name, len(named), func(i int) string { return named[i].Name.Name })
 	if i < 0 {
+		var names []string
+		for _, window := range named {
+			names = append(names, window.Name.Name)
+		}
 		fail(w.Base.Pos, sqlerr.UndefinedObject, "window %q does not exist%s", w.Base.Name, sqlerr.Suggest(w.Base.Name, names))
 	}
 	resolved := resolveWindow(named[i].Window, named[:i])

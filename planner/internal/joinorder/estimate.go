@@ -36,7 +36,7 @@ type estimator struct {
 // rows estimates how many rows a node outputs.
 func (e *estimator) rows(node plan.Node) float64 {
 	rows, ok := e.rowCounts[node]
-	if !ok {
+	if !ok && !e.failed() {
 		rows = min(max(e.estimate(node), 1), mostRows)
 		e.rowCounts[node] = rows
 	}

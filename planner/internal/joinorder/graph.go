@@ -167,6 +167,9 @@ func (g *graph) addTerm(term *expr.Expr) {
 	if relations == 0 {
 		relations = 1 // the first relation is always an inner one
 	}
+	if term.CanFail() {
+		relations = g.withGuards(relations)
+	}
 	if g.isInner(relations) {
 		r := &g.relations[relations.first()]
 		r.node = &plan.Filter{Input: r.node, Condition: term}
@@ -174,6 +177,22 @@ func (g *graph) addTerm(term *expr.Expr) {
 		return
 	}
 	g.predicates = append(g.predicates, predicate{term, relations, g.selectivity(term)})
+}
+
+// withGuards adds the relations of the earlier predicates that share one, so that a term which can
+// fail is applied no sooner than those that may guard it.
+func (g *graph) withGuards(relations set) set {
+	all := relations
+	for _, earlier := range g.predicates {
+		concerned := earlier.relations
+		for i := range earlier.relations.all() {
+			concerned |= g.relations[i].requires
+		}
+		if concerned&relations != 0 {
+			all |= earlier.relations
+		}
+	}
+	return all
 }
 
 func (g *graph) equate(a, b member) {

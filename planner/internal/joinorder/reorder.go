@@ -11,6 +11,7 @@ import (
 
 // Reorder rearranges the joins of a tree whose conditions are not yet split into keys, and which has
 // no lateral or right joins. Nodes above a join keep their columns but not those columns' order.
+// After an error the tree is of no use.
 func Reorder(ctx context.Context, root plan.Node) (plan.Node, error) {
 	e := &estimator{
 		ctx: ctx, rowCounts: map[plan.Node]float64{}, columns: map[expr.ColumnID]column{}, ctes: map[*plan.CTE]plan.Node{},
@@ -20,8 +21,14 @@ func Reorder(ctx context.Context, root plan.Node) (plan.Node, error) {
 }
 
 func (e *estimator) reorder(node plan.Node) plan.Node {
+	if e.failed() {
+		return node
+	}
 	if isGraph(node) {
 		g := newGraph(e, node)
+		if e.failed() {
+			return node
+		}
 		return g.restoreColumns(g.build(g.search()))
 	}
 	for i, input := range node.Inputs() {
@@ -40,4 +47,12 @@ func (e *estimator) reorder(node plan.Node) plan.Node {
 		join.Left, join.Right = join.Right, join.Left
 	}
 	return node
+}
+
+// failed reports whether statistics could not be read or the statement has been cancelled.
+func (e *estimator) failed() bool {
+	if e.err == nil {
+		e.err = e.ctx.Err()
+	}
+	return e.err != nil
 }

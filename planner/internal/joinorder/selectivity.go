@@ -72,6 +72,8 @@ func (e *estimator) termSelectivity(term *expr.Expr) float64 {
 			rejected *= 1 - e.selectivity(branch)
 		}
 		return 1 - rejected
+	case expr.OpUnlessFails:
+		return e.selectivity(term.Args[0])
 	case expr.OpNot:
 		return max(1-e.selectivity(term.Args[0]), guessedEquality)
 	case expr.OpIsNull:

@@ -11,20 +11,21 @@ import (
 // clone copies a tree without subqueries, giving every column that it defines a new id. The map
 // leads from the old ids to the new columns.
 func (o *optimizer) clone(node plan.Node) (plan.Node, map[expr.ColumnID]*expr.Expr) {
-	c := cloner{ids: o.IDs, columns: map[expr.ColumnID]*expr.Expr{}, ctes: map[*plan.CTE]*plan.CTE{}}
-	return c.clone(node), c.columns
+	c := cloner{optimizer: o, columns: map[expr.ColumnID]*expr.Expr{}, ctes: map[*plan.CTE]*plan.CTE{}}
+	return c.copyTree(node), c.columns
 }
 
 type cloner struct {
-	ids     *expr.IDs
+	*optimizer
 	columns map[expr.ColumnID]*expr.Expr
 	ctes    map[*plan.CTE]*plan.CTE
 }
 
-func (c cloner) clone(node plan.Node) plan.Node {
+func (c cloner) copyTree(node plan.Node) plan.Node {
+	c.spend(termsIn(node))
 	node = c.copyNode(node)
 	for _, input := range node.Inputs() {
-		*input = c.clone(*input)
+		*input = c.copyTree(*input)
 	}
 	substituteIn(node, c.columns)
 	return node
@@ -99,7 +100,7 @@ func (c cloner) column(old expr.Column) expr.Column {
 		return old
 	}
 	if c.columns[old.ID] == nil {
-		c.columns[old.ID] = expr.Ref(c.ids.NewColumn(old.Name, old.Type))
+		c.columns[old.ID] = expr.Ref(c.IDs.NewColumn(old.Name, old.Type))
 	}
 	old.ID = c.columns[old.ID].Column.ID
 	return old

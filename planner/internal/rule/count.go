@@ -24,7 +24,8 @@ func (o *optimizer) countFromMetadata(root plan.Node) plan.Node {
 			return node
 		}
 		rows, exact, err := table.ExactCount(o.ctx, scan)
-		if o.fail(err); err != nil || !exact {
+		o.check(err)
+		if !exact {
 			return node
 		}
 		row := slices.Repeat([]*expr.Expr{expr.Literal(vector.BigIntValue(rows))}, len(aggregate.Calls))

@@ -13,7 +13,7 @@ import (
 // once for all the different outer values.
 func (o *optimizer) decorrelate(root plan.Node) plan.Node {
 	return transform(root, func(node plan.Node) plan.Node {
-		if join, ok := node.(*plan.Join); ok && join.Lateral && o.err == nil {
+		if join, ok := node.(*plan.Join); ok && join.Lateral {
 			return o.unnest(join)
 		}
 		return node
@@ -30,12 +30,13 @@ func (outer outerColumns) inNode(node plan.Node) bool { return anyExpr(node, out
 func (outer outerColumns) inTree(node plan.Node) bool { return anyNode(node, outer.inNode) }
 
 func (o *optimizer) unnest(join *plan.Join) plan.Node {
+	o.watch()
 	outer := outerColumns(expr.SetOf(join.Left.Columns()))
 	if join.Kind == plan.SingleJoin && atMostOneRow(join.Right) {
 		join.Kind = plan.LeftJoin
 	}
 	if join.Kind == plan.LeftJoin && join.Condition == nil && exactlyOneRow(join.Right) {
-		join.Kind = plan.InnerJoin
+		join.Kind, o.oneToOne[join] = plan.InnerJoin, true
 	}
 	if !outer.inTree(join.Right) {
 		join.Lateral = false
@@ -45,8 +46,7 @@ func (o *optimizer) unnest(join *plan.Join) plan.Node {
 		return join
 	}
 	if join.Kind == plan.RightJoin || join.Kind == plan.FullJoin {
-		o.fail(sqlerr.New(sqlerr.InvalidColumnReference, "a LATERAL reference needs an INNER or LEFT join, not a RIGHT or FULL one"))
-		return join
+		o.check(sqlerr.New(sqlerr.InvalidColumnReference, "a LATERAL reference needs an INNER or LEFT join, not a RIGHT or FULL one"))
 	}
 	if moved := o.moveTopAbove(join, outer); moved != nil {
 		return moved
@@ -80,7 +80,7 @@ func (o *optimizer) moveTopAbove(join *plan.Join, outer outerColumns) plan.Node 
 			return o.unnest(join)
 		}
 	case *plan.Project:
-		if anyExpr(top, (*expr.Expr).Volatile) && (join.Condition != nil || join.Test != nil) {
+		if anyExpr(top, (*expr.Expr).Volatile) && (join.Condition != nil || join.Test != nil) || !canAbsorb(join, top.Items) {
 			return nil
 		}
 		substituteIn(join, definitions(top.Items))
@@ -107,8 +107,10 @@ func (o *optimizer) moveTopAbove(join *plan.Join, outer outerColumns) plan.Node 
 // projectAbove computes a right side's items after the join. Where the join pads with nulls, the
 // items must come out null too.
 func (o *optimizer) projectAbove(join *plan.Join, items []plan.Assignment, outer outerColumns) plan.Node {
-	items = append(plan.Pass(join.Left.Columns()), items...)
-	computed := items[len(join.Left.Columns()):]
+	passed := plan.Pass(join.Left.Columns())
+	o.spend(len(passed) / 4) // most such projections are merged later
+	items = append(passed, items...)
+	computed := items[len(passed):]
 	inner := expr.SetOf(join.Right.Columns())
 	needsGuard := func(item plan.Assignment) bool { return !nullWhenNull(item.Expr, inner) }
 	if join.Kind == plan.InnerJoin || !slices.ContainsFunc(computed, needsGuard) {

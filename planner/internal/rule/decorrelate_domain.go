@@ -14,21 +14,58 @@ import (
 // right side is rewritten to carry them along and so to run for all of them at once.
 func (o *optimizer) joinOnDomain(join *plan.Join, outer outerColumns) plan.Node {
 	free := freeColumns(join.Right)
-	leftColumns := join.Left.Columns()
 	d := domain{optimizer: o, outer: outer, carriers: map[*plan.CTE]bool{}}
-	d.columns = slices.DeleteFunc(slices.Clone(leftColumns), func(c expr.Column) bool { return !free[c.ID] })
-	result := plan.Node(join)
+	d.columns = keep(join.Left.Columns(), func(c expr.Column) bool { return free[c.ID] })
+	source, around := o.sourceOf(&join.Left, d.columns)
 	// Rows that are costly, or might differ the second time, are computed once.
-	if !isCheap(join.Left) && len(freeColumns(join.Left)) == 0 {
-		definition, _ := o.clone(join.Left)
-		with := &plan.With{CTE: &plan.CTE{Name: "outer rows"}, Definition: pin(definition), Body: join, Materialized: true}
-		join.Left, result = &plan.CTERef{CTE: with.CTE, Outputs: leftColumns}, with
+	if !isCheap(*source) && len(freeColumns(*source)) == 0 {
+		definition, _ := o.clone(*source)
+		with := &plan.With{CTE: &plan.CTE{Name: "outer rows"}, Definition: pin(definition), Materialized: true}
+		*source = &plan.CTERef{CTE: with.CTE, Outputs: (*source).Columns()}
+		around = append(around, with)
 	}
-	d.left = join.Left
+	d.left = *source
 	right, carried := d.push(join.Right)
 	join.Right, join.Lateral = right, false
 	join.Condition = conditionOf(append(allSame(d.columns, carried), join.Condition)...)
+	result := plan.Node(join)
+	for _, with := range slices.Backward(around) {
+		with.Body, result = result, with
+	}
 	return result
+}
+
+// sourceOf returns the lowest place in a tree at which columns have just the values that they have at
+// its top. That is below the joins of earlier subqueries, which each later one would otherwise copy.
+// It takes out the Withs on the way, outermost first, to be put around whatever reads the source.
+func (o *optimizer) sourceOf(place *plan.Node, columns []expr.Column) (source *plan.Node, around []*plan.With) {
+	wanted := expr.SetOf(columns)
+	isWanted := func(c expr.Column) bool { return wanted[c.ID] }
+	for source = place; ; {
+		switch n := (*place).(type) {
+		case *plan.With:
+			if len(freeColumns(n.Definition)) > 0 {
+				return source, around
+			}
+			*place, around = n.Body, append(around, n)
+		case *plan.Project:
+			computes := func(item plan.Assignment) bool {
+				return wanted[item.Column.ID] && item.Expr.Column.ID != item.Column.ID
+			}
+			if slices.ContainsFunc(n.Items, computes) {
+				return source, around
+			}
+			place = &n.Input
+		case *plan.Join:
+			keepsLeft := n.Kind == plan.LeftJoin || n.Kind == plan.SingleJoin || n.Kind == plan.MarkJoin || o.oneToOne[n]
+			if !keepsLeft || wanted[n.Mark.ID] || slices.ContainsFunc(n.Right.Columns(), isWanted) {
+				return source, around
+			}
+			place, source = &n.Left, &n.Left
+		default:
+			return source, around
+		}
+	}
 }
 
 type domain struct {
@@ -54,6 +91,7 @@ func (d domain) reaches(node plan.Node) bool {
 
 // push returns node's rows for every value of the domain, and the added columns that hold that value.
 func (d domain) push(node plan.Node) (plan.Node, []expr.Column) {
+	d.watch()
 	if !d.reaches(node) {
 		values := d.values()
 		return &plan.Join{Left: node, Right: values}, values.Columns()

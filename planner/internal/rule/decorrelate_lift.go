@@ -48,6 +48,7 @@ func (outer outerColumns) isGroupable(term *expr.Expr, inner expr.ColumnSet) boo
 // lift takes the correlated predicates out of a tree for which canLift holds. The tree then also
 // outputs the columns that they read.
 func (o *optimizer) lift(node plan.Node, outer outerColumns) (plan.Node, []*expr.Expr) {
+	o.watch()
 	if !outer.inTree(node) {
 		return node, nil
 	}

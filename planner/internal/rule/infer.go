@@ -13,7 +13,7 @@ func (o *optimizer) inferAcross(join *plan.Join) {
 	if join.Kind == plan.FullJoin {
 		return
 	}
-	leftColumns, rightColumns := expr.SetOf(join.Left.Columns()), expr.SetOf(join.Right.Columns())
+	leftColumns, rightColumns := sidesOf(join, join.Condition)
 	for _, term := range expr.Conjuncts(join.Condition) {
 		if term.Op != expr.OpEq || term.Args[0].Op != expr.OpColumn || term.Args[1].Op != expr.OpColumn {
 			continue
@@ -31,6 +31,7 @@ func (o *optimizer) inferAcross(join *plan.Join) {
 
 // carry restricts target's column by the facts about source's column that it lacks.
 func (o *optimizer) carry(source plan.Node, from expr.Column, target plan.Node, to expr.Column) plan.Node {
+	o.watch()
 	facts := factsAbout(source, from, to)
 	if len(facts) == 0 {
 		return target

@@ -7,22 +7,65 @@ import (
 
 // inlineCTEs puts a CTE's definition where it is used, if it is used once or is cheap to repeat.
 func (o *optimizer) inlineCTEs(root plan.Node) plan.Node {
-	return transform(root, func(node plan.Node) plan.Node {
-		with, ok := node.(*plan.With)
-		if !ok {
-			return node
+	in := inliner{optimizer: o, uses: map[*plan.CTE]int{}, inlined: map[*plan.CTE]plan.Node{}}
+	in.count(root, 1)
+	return in.expand(transform(root, in.decide))
+}
+
+// inliner first decides about each CTE and then replaces all references in one pass, so that a long
+// WITH clause costs no more than its length.
+type inliner struct {
+	*optimizer
+	uses    map[*plan.CTE]int // as they will be once the CTEs decided so far are inlined
+	inlined map[*plan.CTE]plan.Node
+}
+
+// count notes that a tree's references will stand in the plan so many more times.
+func (in inliner) count(root plan.Node, times int) {
+	plan.Walk(root, func(node plan.Node) {
+		if ref, ok := node.(*plan.CTERef); ok {
+			in.uses[ref.CTE] += times
 		}
-		uses := len(references(with.Body, with.CTE))
-		if uses == 0 {
-			return with.Body
-		}
-		if with.Materialized || isVolatile(with.Definition) || uses > 1 && !isCheap(with.Definition) {
-			return with
-		}
-		return o.inline(with)
 	})
 }
 
+func (in inliner) decide(node plan.Node) plan.Node {
+	const mostCopiedTerms = 1 << 16
+	with, ok := node.(*plan.With)
+	if !ok {
+		return node
+	}
+	in.watch()
+	with.Definition = in.expand(with.Definition)
+	uses := in.uses[with.CTE]
+	switch {
+	case uses == 0:
+	case with.Materialized || isVolatile(with.Definition):
+		return with
+	case uses > 1 && (!isCheap(with.Definition) || uses*termsInTree(with.Definition) > mostCopiedTerms):
+		return with
+	}
+	in.count(with.Definition, uses-1)
+	in.inlined[with.CTE] = with.Definition
+	return with.Body
+}
+
+// expand replaces the references to the CTEs that have been inlined.
+func (in inliner) expand(root plan.Node) plan.Node {
+	return transform(root, func(node plan.Node) plan.Node {
+		ref, ok := node.(*plan.CTERef)
+		if !ok || in.inlined[ref.CTE] == nil {
+			return node
+		}
+		definition := in.inlined[ref.CTE]
+		if in.uses[ref.CTE] > 1 {
+			definition, _ = in.clone(definition)
+		}
+		return readAs(ref, in.expand(definition))
+	})
+}
+
+// inline returns the body of with, in which each reference has a copy of the definition.
 func (o *optimizer) inline(with *plan.With) plan.Node {
 	return transform(with.Body, func(node plan.Node) plan.Node {
 		ref, ok := node.(*plan.CTERef)
@@ -30,18 +73,12 @@ func (o *optimizer) inline(with *plan.With) plan.Node {
 			return node
 		}
 		definition, _ := o.clone(with.Definition)
-		return &plan.Project{Input: definition, Items: renaming(ref.Outputs, definition.Columns())}
+		return readAs(ref, definition)
 	})
 }
 
-func references(node plan.Node, cte *plan.CTE) []*plan.CTERef {
-	var found []*plan.CTERef
-	plan.Walk(node, func(node plan.Node) {
-		if ref, ok := node.(*plan.CTERef); ok && ref.CTE == cte {
-			found = append(found, ref)
-		}
-	})
-	return found
+func readAs(ref *plan.CTERef, definition plan.Node) plan.Node {
+	return &plan.Project{Input: definition, Items: renaming(ref.Outputs, definition.Columns())}
 }
 
 func isVolatile(node plan.Node) bool {

@@ -12,7 +12,7 @@ func (o *optimizer) extractJoinKeys(root plan.Node) plan.Node {
 		if !ok {
 			return
 		}
-		left, right := expr.SetOf(join.Left.Columns()), expr.SetOf(join.Right.Columns())
+		left, right := sidesOf(join, join.Condition)
 		var rest []*expr.Expr
 		for _, term := range expr.Conjuncts(join.Condition) {
 			if l, r, ok := equalitySides(term, left, right); ok {

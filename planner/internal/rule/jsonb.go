@@ -127,6 +127,6 @@ func (o *optimizer) resolveAggregate(name string, args ...*expr.Expr) *function.
 		described[i] = function.Arg{Type: arg.Type, Value: arg.Value}
 	}
 	f, err := function.ResolveAggregate(name, described)
-	o.fail(err)
+	o.check(err)
 	return f
 }

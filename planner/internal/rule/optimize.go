@@ -3,6 +3,9 @@
 // Rules refer to columns by id, so they may add and reorder a node's columns freely. The few places
 // that match columns by position (the root, union branches, CTE definitions) are first pinned under
 // a Project, which only the last rule removes.
+//
+// No rule copies without bound. One that only makes a plan faster gives up where the copy would be
+// large (see growth.go), and the others spend from a budget.
 package rule
 
 import (
@@ -13,6 +16,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/tuning"
+	"github.com/icebergsql/icebergsql/planner/internal/budget"
 	"github.com/icebergsql/icebergsql/planner/internal/joinorder"
 )
 
@@ -20,15 +24,16 @@ import (
 type Context struct {
 	IDs          *expr.IDs
 	Env          *function.Env
-	RequiredOnly bool // apply only the rules without which the plan cannot run
+	Budget       *budget.Budget // for what the rules copy
+	RequiredOnly bool           // apply only the rules without which the plan cannot run
 }
 
 type optimizer struct {
 	Context
 	ctx context.Context
-	err error // the first failure; a rule that sets it returns any tree
 
 	pushedInto map[*plan.Join]plan.JoinKind // joins whose own terms have sunk, with the kind they had then
+	oneToOne   map[*plan.Join]bool          // inner joins known to match each left row exactly once
 }
 
 type rule struct {
@@ -42,6 +47,7 @@ var rules = []rule{
 	{"pin positions", true, (*optimizer).pinPositions},
 	{"lower set operations", true, (*optimizer).lowerSetOps},
 	{"key jsonb", true, (*optimizer).keyJSONB},
+	{"drop unread values", true, (*optimizer).dropUnreadValues},
 	{"inline CTEs", false, (*optimizer).inlineCTEs},
 	{"simplify", false, (*optimizer).simplifyPlan},
 	{"decorrelate", true, (*optimizer).decorrelate},
@@ -52,6 +58,7 @@ var rules = []rule{
 	{"read struct fields", false, (*optimizer).readStructFields},
 	{"derive ranges", false, (*optimizer).deriveRanges},
 	{"order joins", false, (*optimizer).orderJoins},
+	{"split windows", false, (*optimizer).splitWindows},
 	{"push limits", false, (*optimizer).pushLimits},
 	{"extract join keys", true, (*optimizer).extractJoinKeys},
 	{"prune columns", true, (*optimizer).pruneColumns},
@@ -65,10 +72,19 @@ func Optimize(ctx context.Context, root plan.Node, c Context) (plan.Node, error)
 	return apply(ctx, rules, root, c)
 }
 
-func apply(ctx context.Context, rules []rule, root plan.Node, c Context) (plan.Node, error) {
+func apply(ctx context.Context, rules []rule, root plan.Node, c Context) (_ plan.Node, err error) {
+	defer func() {
+		switch recovered := recover().(type) {
+		case nil:
+		case bailout:
+			err = recovered.err
+		default:
+			err = sqlerr.FromPanic(recovered)
+		}
+	}()
 	switches := tuning.From(ctx)
 	c.RequiredOnly = c.RequiredOnly || switches.RequiredRulesOnly
-	o := &optimizer{Context: c, ctx: ctx, pushedInto: map[*plan.Join]plan.JoinKind{}}
+	o := &optimizer{Context: c, ctx: ctx, pushedInto: map[*plan.Join]plan.JoinKind{}, oneToOne: map[*plan.Join]bool{}}
 	root = pin(root)
 	outputs := root.Columns()
 	for i, r := range rules {
@@ -76,10 +92,7 @@ func apply(ctx context.Context, rules []rule, root plan.Node, c Context) (plan.N
 			continue
 		}
 		root = r.apply(o, root)
-		o.fail(ctx.Err())
-		if o.err != nil {
-			return nil, o.err
-		}
+		o.watch()
 		var fault error
 		if switches != (tuning.Switches{}) {
 			fault = verifySchema(root, outputs)
@@ -93,17 +106,24 @@ func apply(ctx context.Context, rules []rule, root plan.Node, c Context) (plan.N
 	return root, nil
 }
 
-func (o *optimizer) fail(err error) {
-	if o.err == nil {
-		o.err = err
+// bailout is the panic that carries an error out of a rule, to apply.
+type bailout struct{ err error }
+
+// check abandons the plan if err is not nil.
+func (o *optimizer) check(err error) {
+	if err != nil {
+		panic(bailout{err})
 	}
 }
 
+// watch abandons the plan if the statement has been cancelled. Every step that can be repeated often calls it.
+func (o *optimizer) watch() { o.check(o.ctx.Err()) }
+
+// spend is watch for a step that adds n terms to the plan.
+func (o *optimizer) spend(n int) { o.check(o.Budget.Spend(n)) }
+
 func (o *optimizer) orderJoins(root plan.Node) plan.Node {
 	ordered, err := joinorder.Reorder(o.ctx, root)
-	if err != nil {
-		o.fail(err)
-		return root
-	}
+	o.check(err)
 	return ordered
 }

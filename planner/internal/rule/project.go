@@ -21,10 +21,8 @@ func (o *optimizer) mergeProjects(root plan.Node) plan.Node {
 		if !ok {
 			return node
 		}
-		uses := map[expr.ColumnID]int{}
-		for _, place := range node.Exprs() {
-			(*place).Walk(func(e *expr.Expr) bool { uses[e.Column.ID]++; return true })
-		}
+		o.watch()
+		uses := usesOf(node)
 		if all(below.Items, func(item plan.Assignment) bool {
 			return len(item.Expr.Args) == 0 && !item.Expr.Volatile() || uses[item.Column.ID] <= 1 && isRepeatable(item.Expr)
 		}) {

@@ -35,10 +35,7 @@ func (o *optimizer) emptyResult(call plan.AggregateCall) *expr.Expr {
 	accumulator := call.Func.New(o.Env)
 	accumulator.Grow(1)
 	result := vector.New(call.Func.Result)
-	if err := accumulator.Finish([]int32{0}, result); err != nil {
-		o.fail(err)
-		return expr.Null(call.Func.Result)
-	}
+	o.check(accumulator.Finish([]int32{0}, result))
 	return expr.Literal(result.Value(0))
 }
 

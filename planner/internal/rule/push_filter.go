@@ -13,6 +13,7 @@ func (o *optimizer) pushFilters(root plan.Node) plan.Node { return o.push(root, 
 // push returns node restricted by terms. Terms met on the way down go first, since they may guard
 // the later ones against errors.
 func (o *optimizer) push(node plan.Node, terms []*expr.Expr) plan.Node {
+	o.watch()
 	if slices.ContainsFunc(terms, isLiteral) {
 		return &plan.Values{Outputs: node.Columns()}
 	}
@@ -34,15 +35,15 @@ func (o *optimizer) push(node plan.Node, terms []*expr.Expr) plan.Node {
 	case *plan.Aggregate:
 		return o.pushThrough(n, keysOfEverySet(n), terms)
 	case *plan.Union:
-		for i, branch := range n.Branches {
-			n.Branches[i] = o.push(branch, o.restate(terms, renaming(n.Outputs, branch.Columns())))
-		}
-		return n
+		return o.pushIntoUnion(n, terms)
 	case *plan.With:
 		n.Definition, n.Body = o.push(n.Definition, nil), o.push(n.Body, terms)
 		return n
 	case *plan.Sort, *plan.Unnest, *plan.Series:
-		input := expr.SetOf((*n.Inputs()[0]).Columns())
+		var input expr.ColumnSet
+		if len(terms) > 0 {
+			input = expr.SetOf((*n.Inputs()[0]).Columns())
+		}
 		passes = func(term *expr.Expr) bool { return term.UsesOnly(input) }
 	case *plan.Window:
 		keys := expr.ColumnSet{}
@@ -53,11 +54,44 @@ func (o *optimizer) push(node plan.Node, terms []*expr.Expr) plan.Node {
 	default:
 		passes = func(*expr.Expr) bool { return false }
 	}
-	below, above := partition(terms, passes)
+	var below, above []*expr.Expr
+	for _, term := range terms {
+		switch {
+		case !passes(term):
+			above = append(above, term)
+		case len(above) > 0 && term.CanFail():
+			below, above = append(below, unlessFails(term)), append(above, term)
+		default:
+			below = append(below, term)
+		}
+	}
 	for _, input := range node.Inputs() {
 		*input = o.push(*input, below)
 	}
 	return filtered(node, above...)
+}
+
+// unlessFails returns the form in which a term may run ahead of its guard. The term itself stays behind that.
+func unlessFails(term *expr.Expr) *expr.Expr { return expr.Predicate(expr.OpUnlessFails, term) }
+
+// pushIntoUnion gives each branch a copy of terms, unless the copies would be too large together.
+func (o *optimizer) pushIntoUnion(union *plan.Union, terms []*expr.Expr) plan.Node {
+	const mostNodes, literalsPerNode = 1 << 18, 16
+	literals := 0
+	for _, term := range terms {
+		term.Walk(func(e *expr.Expr) bool {
+			literals += len(e.Args)
+			return true
+		})
+	}
+	below, above := terms, []*expr.Expr(nil)
+	if (extentOf(terms...).nodes+literals/literalsPerNode)*len(union.Branches) > mostNodes {
+		below, above = nil, terms
+	}
+	for i, branch := range union.Branches {
+		union.Branches[i] = o.push(branch, o.restate(below, renaming(union.Outputs, branch.Columns())))
+	}
+	return filtered(union, above...)
 }
 
 // pushThrough passes on the terms that read only the given, repeatable, items of node.
@@ -68,9 +102,11 @@ func (o *optimizer) pushThrough(node plan.Node, items []plan.Assignment, terms [
 		for _, item := range items {
 			repeatable[item.Column.ID] = isRepeatable(item.Expr)
 		}
+		defined := definitions(items)
 		for _, term := range terms {
 			// A term that stays, such as a HAVING, may be the guard of a later one.
-			if term.UsesOnly(repeatable) && term.UsesAny(repeatable) && (len(above) == 0 || !term.CanFail()) {
+			guarded := len(above) > 0 && term.CanFail()
+			if term.UsesOnly(repeatable) && term.UsesAny(repeatable) && !guarded && staysSmall(term, defined) {
 				below = append(below, term)
 			} else {
 				above = append(above, term)
@@ -80,14 +116,6 @@ func (o *optimizer) pushThrough(node plan.Node, items []plan.Assignment, terms [
 	input := node.Inputs()[0]
 	*input = o.push(*input, o.restate(below, items))
 	return filtered(node, above...)
-}
-
-// isRepeatable reports whether e may be copied to another place. The size limit keeps stacked
-// projections from doubling an expression at every level.
-func isRepeatable(e *expr.Expr) bool {
-	const largestCopied = 200
-	size := 0
-	return !e.Volatile() && !e.Contains(func(*expr.Expr) bool { size++; return size > largestCopied })
 }
 
 // restate rewrites terms over items as terms over what the items read.

@@ -9,21 +9,47 @@ import (
 
 // joinSide collects the terms bound for one input of a join.
 type joinSide struct {
-	columns expr.ColumnSet
-	terms   []*expr.Expr
+	node           plan.Node
+	columns, other expr.ColumnSet
+	preserved      bool // by an outer join, so that a term over the other side stays above and says something of this one
+	terms          []*expr.Expr
 }
 
 // take moves the terms that read only this side down to it, and returns the others. Of an OR over
 // both sides it takes what every branch says about this one.
+//
+// A term that can fail stays behind one over both sides, which may be its guard. The equalities that
+// joins are hashed on neither guard nor wait, or the most ordinary filters could not sink.
 func (side *joinSide) take(terms []*expr.Expr) []*expr.Expr {
-	own, rest := partition(terms, func(term *expr.Expr) bool { return term.UsesOnly(side.columns) && !term.Volatile() })
-	side.terms = append(side.terms, own...)
-	for _, term := range rest {
-		if implied := impliedOn(term, side.columns); implied != nil {
-			side.terms = append(side.terms, expr.Conjuncts(implied)...)
+	var rest, implied []*expr.Expr
+	guarded := false
+	for _, term := range terms {
+		switch {
+		case !term.UsesOnly(side.columns) || term.Volatile():
+			_, _, isKey := equalitySides(term, side.columns, side.other)
+			guarded = guarded || !isKey && (side.preserved || term.UsesAny(side.columns))
+			rest = append(rest, term)
+			implied = append(implied, expr.Conjuncts(impliedOn(term, side.columns))...)
+		case guarded && term.CanFail() && !isKeyWithin(side.node, term):
+			side.terms = append(side.terms, unlessFails(term))
+			rest = append(rest, term)
+		default:
+			side.terms = append(side.terms, term)
 		}
 	}
+	side.terms = append(side.terms, implied...)
 	return rest
+}
+
+// isKeyWithin reports whether term is an equality between the sides of some join in a tree.
+func isKeyWithin(node plan.Node, term *expr.Expr) bool {
+	return term.Op == expr.OpEq && anyNode(node, func(node plan.Node) bool {
+		join, ok := node.(*plan.Join)
+		if ok {
+			_, _, ok = equalitySides(term, expr.SetOf(join.Left.Columns()), expr.SetOf(join.Right.Columns()))
+		}
+		return ok
+	})
 }
 
 // impliedOn returns a predicate over columns alone that holds wherever e does, or nil.
@@ -50,8 +76,10 @@ func (o *optimizer) pushIntoJoin(join *plan.Join, above []*expr.Expr) plan.Node 
 	}
 	narrowOuterJoin(join, above)
 	o.pushedInto[join] = join.Kind
-	left, right := joinSide{columns: expr.SetOf(join.Left.Columns())}, joinSide{columns: expr.SetOf(join.Right.Columns())}
 	on := expr.Conjuncts(join.Condition)
+	onLeft, onRight := sidesOf(join, slices.Concat(on, above)...)
+	left := joinSide{node: join.Left, columns: onLeft, other: onRight, preserved: join.Kind == plan.LeftJoin}
+	right := joinSide{node: join.Right, columns: onRight, other: onLeft}
 	switch join.Kind {
 	case plan.InnerJoin:
 		on, above = right.take(left.take(append(on, above...))), nil
@@ -78,6 +106,9 @@ func (o *optimizer) pushIntoJoin(join *plan.Join, above []*expr.Expr) plan.Node 
 
 // narrowOuterJoin stops a join from making the padded rows that terms would reject.
 func narrowOuterJoin(join *plan.Join, terms []*expr.Expr) {
+	if len(terms) == 0 {
+		return
+	}
 	rejected := func(side plan.Node) bool {
 		columns := expr.SetOf(side.Columns())
 		return slices.ContainsFunc(terms, func(term *expr.Expr) bool { return rejectsNull(term, columns) })

@@ -20,6 +20,7 @@ func (o *optimizer) simplifyNode(e *expr.Expr) *expr.Expr {
 	if e.Op == expr.OpLiteral || e.Op == expr.OpColumn || e.Op == expr.OpShared {
 		return e
 	}
+	o.watch()
 	if all(e.Args, isLiteral) && !e.Volatile() {
 		// On an error the expression stays: its branch may never run.
 		if value, err := expr.Fold(e, o.Env); err == nil {

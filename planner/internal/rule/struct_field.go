@@ -32,6 +32,7 @@ func (o *optimizer) readStructFields(root plan.Node) plan.Node {
 
 // provideField makes node output a field of its struct column, if that comes straight from a scan.
 func (o *optimizer) provideField(node plan.Node, parent expr.Column, field int) (expr.Column, bool) {
+	o.watch()
 	switch n := node.(type) {
 	case *plan.Scan:
 		at := slices.IndexFunc(n.Reads, func(read plan.ScanColumn) bool { return read.Column.ID == parent.ID })

@@ -117,9 +117,8 @@ func (s subqueryPlanner) planJoin(join *plan.Join) plan.Node {
 		return join
 	}
 	if join.Kind == plan.FullJoin {
-		s.fail(sqlerr.At(bothSides[0].Pos, sqlerr.FeatureNotSupported,
+		s.check(sqlerr.At(bothSides[0].Pos, sqlerr.FeatureNotSupported,
 			"a subquery that reads both sides is not supported in the condition of a FULL JOIN; write it as a LEFT JOIN and a UNION ALL"))
-		return join.Left
 	}
 	if join.Kind == plan.RightJoin {
 		join.Kind, join.Left, join.Right = plan.LeftJoin, join.Right, join.Left
@@ -131,6 +130,7 @@ func (s subqueryPlanner) planJoin(join *plan.Join) plan.Node {
 
 // reads reports whether e, or a subquery inside it, reads one of columns.
 func (s subqueryPlanner) reads(e *expr.Expr, columns expr.ColumnSet) bool {
+	s.watch()
 	return e.Contains(func(e *expr.Expr) bool {
 		if e.Subquery == nil {
 			return e.Op == expr.OpColumn && columns[e.Column.ID]

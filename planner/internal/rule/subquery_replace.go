@@ -81,6 +81,7 @@ func (r *replacer) unshare(let *expr.Expr, guards []*expr.Expr) *expr.Expr {
 
 // replace handles an expression that is evaluated only on the rows where all of guards hold.
 func (r *replacer) replace(e *expr.Expr, guards []*expr.Expr) *expr.Expr {
+	r.watch()
 	if !hasSubquery(e) {
 		return e
 	}
@@ -154,6 +155,7 @@ func (o *optimizer) guardJoin(join *plan.Join, guard *expr.Expr) bool {
 	})
 	if guarded {
 		join.Left = extended(join.Left, plan.Assignment{Column: column, Expr: guard})
+		o.spend(len(join.Left.Columns()))
 	}
 	return guarded
 }

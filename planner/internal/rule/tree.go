@@ -178,6 +178,27 @@ func partition(terms []*expr.Expr, match func(*expr.Expr) bool) (matching, rest 
 	return matching, rest
 }
 
+// sidesOf divides the columns that exprs read between the inputs of a join that is not lateral. It
+// lists the columns of only one input, since in a chain of joins the other has those of all the rest.
+func sidesOf(join *plan.Join, exprs ...*expr.Expr) (left, right expr.ColumnSet) {
+	rest := expr.ColumnSet{}.AddUsed(exprs...)
+	delete(rest, join.Mark.ID)
+	takeFrom := func(input plan.Node) expr.ColumnSet {
+		taken := expr.ColumnSet{}
+		for _, column := range input.Columns() {
+			if rest[column.ID] {
+				taken[column.ID] = true
+				delete(rest, column.ID)
+			}
+		}
+		return taken
+	}
+	if _, isChain := join.Right.(*plan.Join); isChain {
+		return takeFrom(join.Left), rest
+	}
+	return rest, takeFrom(join.Right)
+}
+
 // equalitySides returns the operands of an equality with one side over left and the other over right.
 func equalitySides(term *expr.Expr, left, right expr.ColumnSet) (l, r *expr.Expr, ok bool) {
 	if term.Op != expr.OpEq && term.Op != expr.OpSame || term.Volatile() {

@@ -10,6 +10,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/tuning"
 	"github.com/icebergsql/icebergsql/internal/vector"
+	"github.com/icebergsql/icebergsql/planner/internal/budget"
 )
 
 // twoBranches returns SELECT a, b FROM (VALUES (1, 'x') UNION ALL VALUES (1, 'x')).
@@ -52,7 +53,8 @@ func TestARuleThatBreaksTheSchemaIsNamed(t *testing.T) {
 		}}
 		ids := new(expr.IDs)
 		ctx := tuning.With(t.Context(), tuning.Switches{VerifyPlans: true})
-		_, err := apply(ctx, slices.Insert(slices.Clone(rules), 1, bad), twoBranches(ids), Context{IDs: ids, Env: new(function.Env)})
+		given := Context{IDs: ids, Env: new(function.Env), Budget: budget.New(ctx, 0, 0)}
+		_, err := apply(ctx, slices.Insert(slices.Clone(rules), 1, bad), twoBranches(ids), given)
 		switch {
 		case c.want == "" && err != nil:
 			t.Errorf("a sound plan was refused: %v", err)

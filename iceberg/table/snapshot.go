@@ -15,9 +15,9 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 )
 
 // snapshotWriter turns a branch's changes into a snapshot, once for each attempt, under one id.

@@ -7,12 +7,12 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/icebergsql/icebergsql/blobio"
-	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -134,7 +134,7 @@ func (r *removals) add(paths, positions *vector.Vector, row int) (bool, error) {
 // dropDeadFiles adds earlier deletes to the touched files, removes those with no row left, and returns the others.
 func (e *edit) dropDeadFiles(ctx context.Context) (surviving []*fileRemoval, err error) {
 	touched := e.removals.touched
-	err = pipeline.Each(ctx, len(touched), concurrentReads, func(ctx context.Context, i int) error {
+	err = parallel.For(ctx, len(touched), concurrentReads, func(ctx context.Context, i int) error {
 		if file := touched[i]; !file.whole() && len(file.Deletes) > 0 {
 			earlier, err := datafile.DeletedPositions(ctx, e.table.Base().Store, *file.Task)
 			if err != nil || earlier == nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -167,7 +167,7 @@ func (x *Index) buildHashed(ctx context.Context, spec IndexSpec) error {
 	all := &vector.Batch{Len: spec.Rows, Columns: spec.Keys}
 	tags := make([]uint32, spec.Rows)
 	stripes := (spec.Rows + stripeRows - 1) / stripeRows
-	err := pipeline.Each(ctx, stripes, spec.Threads, func(_ context.Context, stripe int) error {
+	err := parallel.For(ctx, stripes, spec.Threads, func(_ context.Context, stripe int) error {
 		var hasher Hasher
 		start := stripe * stripeRows
 		eachSlice(all.Slice(start, min(start+stripeRows, spec.Rows)), func(first int, keys *vector.Batch) {
@@ -183,7 +183,7 @@ func (x *Index) buildHashed(ctx context.Context, spec IndexSpec) error {
 	x.slots = make([]slots, 1<<(bits.Len(uint(max(1, min(spec.Threads, stripes, 16))))-1))
 	x.next = make([]int32, spec.Rows)
 	var chained atomic.Bool
-	err = pipeline.Parallel(ctx, len(x.slots), func(ctx context.Context, part int) error {
+	err = parallel.Run(ctx, len(x.slots), func(ctx context.Context, part int) error {
 		if x.fillSlots(ctx, part, tags, spec.Skip) {
 			chained.Store(true)
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
-	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -18,6 +17,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/progress"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
@@ -165,7 +165,7 @@ func describeAll(ctx context.Context, env *function.Env, t *txn.Table, sources [
 	md, files, report := t.Metadata(), make([]*datafile.ExistingFile, len(sources)), progress.From(ctx)
 	for first := 0; first < len(sources); first += lot {
 		count := min(lot, len(sources)-first)
-		err := pipeline.Each(ctx, count, concurrentFooters, func(ctx context.Context, i int) error {
+		err := parallel.For(ctx, count, concurrentFooters, func(ctx context.Context, i int) error {
 			source := sources[first+i]
 			file, err := datafile.DescribeParquet(ctx, md, t.Base().Store, source.Location, source.Size)
 			if files[first+i] = file; err != nil || file.RecordCount == 0 {
@@ -268,7 +268,7 @@ func tryReading(ctx context.Context, t *txn.Table, files []manifest.DataFile) er
 	if ids == nil {
 		return nil
 	}
-	return pipeline.Each(ctx, len(files), concurrentFooters, func(ctx context.Context, i int) error {
+	return parallel.For(ctx, len(files), concurrentFooters, func(ctx context.Context, i int) error {
 		task := scan.Task{Entry: &manifest.Entry{SnapshotID: iceberg.None, FirstRowID: iceberg.None, DataFile: files[i]}}
 		for _, err := range rows.WithTasks([]scan.Task{task}).Rows(ctx, ids) {
 			return err

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -119,7 +119,7 @@ func namesInUse(ctx context.Context, view *scan.Table) (map[string]bool, error) 
 	}
 	var lock sync.Mutex
 	inUse, entries := map[string]bool{}, slices.Collect(maps.Values(files))
-	return inUse, pipeline.Each(ctx, len(entries), concurrentFooters, func(ctx context.Context, i int) error {
+	return inUse, parallel.For(ctx, len(entries), concurrentFooters, func(ctx context.Context, i int) error {
 		names, err := datafile.NamesWithoutIDs(ctx, view.Store, entries[i].Path, entries[i].Size)
 		lock.Lock()
 		defer lock.Unlock()

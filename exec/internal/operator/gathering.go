@@ -7,6 +7,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/spill"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -111,7 +112,7 @@ func (x executor) concat(ctx context.Context, types []*vector.Type, batches []*v
 	if all.Len < batchesPerMorsel*vector.DefaultBatchSize {
 		x.threads = 1
 	}
-	return all, pipeline.Each(ctx, len(types), x.threads, func(ctx context.Context, i int) (err error) {
+	return all, parallel.For(ctx, len(types), x.threads, func(ctx context.Context, i int) (err error) {
 		parts := make([]*vector.Vector, len(batches))
 		for b, batch := range batches {
 			parts[b], batch.Columns[i] = batch.Columns[i], nil

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/spill"
 	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -64,7 +64,7 @@ func (g *grouping) result(ctx context.Context) (stream, error) {
 			return merged.output(g.x.batchSize), nil
 		}
 	}
-	err := pipeline.Each(ctx, len(g.tables), g.x.threads, func(ctx context.Context, i int) error { return g.tables[i].retire(ctx) })
+	err := parallel.For(ctx, len(g.tables), g.x.threads, func(ctx context.Context, i int) error { return g.tables[i].retire(ctx) })
 	return byPartition(spill.Partitions, g.openPartition), err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/spill"
 	"github.com/icebergsql/icebergsql/internal/memory"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -195,7 +196,7 @@ func (s *sorter) sortInMemory(ctx context.Context) (*vector.Batch, []int32, erro
 		rows, err := new(order.Sorter).Sort(ctx, all, s.keys, s.x.threads)
 		return all, rows, err
 	}
-	return nil, nil, pipeline.Each(ctx, len(s.sinks), s.x.threads, func(ctx context.Context, i int) error {
+	return nil, nil, parallel.For(ctx, len(s.sinks), s.x.threads, func(ctx context.Context, i int) error {
 		defer s.sinks[i].release()
 		return s.sinks[i].emptyBuffer(ctx)
 	})

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -206,7 +206,7 @@ func (s *Sorter) eachStripe(ctx context.Context, g segment, work func(number int
 		work(0, g)
 		return ctx.Err()
 	}
-	return pipeline.Each(ctx, stripesOf(g), s.threads, func(_ context.Context, number int) error {
+	return parallel.For(ctx, stripesOf(g), s.threads, func(_ context.Context, number int) error {
 		from := g.from + number*cachedRows
 		work(number, segment{from, min(from+cachedRows, g.to)})
 		return nil
@@ -248,7 +248,7 @@ func (s *Sorter) sortBuckets(ctx context.Context, g segment, at position, d digi
 	if err != nil {
 		return err
 	}
-	return pipeline.Each(ctx, len(parts), s.threads, func(ctx context.Context, i int) error {
+	return parallel.For(ctx, len(parts), s.threads, func(ctx context.Context, i int) error {
 		if parts[i].len() <= cachedRows {
 			s.sortPacked(ctx, parts[i], at, rest)
 		}

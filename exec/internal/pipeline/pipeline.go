@@ -10,11 +10,9 @@ package pipeline
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 
 	"github.com/icebergsql/icebergsql/exec/internal/source"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -38,7 +36,7 @@ func Workers(stream source.Source, threads int) int { return max(1, min(threads,
 
 // Drain writes all of a stream to sinks, with one worker each. It does not close the stream.
 func Drain[S Sink](ctx context.Context, stream source.Source, sinks []S) error {
-	return Parallel(ctx, len(sinks), func(ctx context.Context, worker int) error {
+	return parallel.Run(ctx, len(sinks), func(ctx context.Context, worker int) error {
 		if err := pump(ctx, stream, sinks[worker]); err != nil {
 			return err
 		}
@@ -81,51 +79,4 @@ func pumpMorsel(ctx context.Context, reader source.Reader, sink Sink) error {
 			return err
 		}
 	}
-}
-
-// Parallel calls work for workers 0 to n-1, the first on the calling goroutine, and waits for them
-// all. The first error or panic cancels the others and is returned.
-func Parallel(ctx context.Context, n int, work func(ctx context.Context, worker int) error) error {
-	guarded := func(ctx context.Context, worker int) (err error) {
-		defer sqlerr.Recover(&err)
-		return work(ctx, worker)
-	}
-	if n == 1 {
-		return guarded(ctx, 0)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var (
-		group sync.WaitGroup
-		once  sync.Once
-		first error
-	)
-	run := func(worker int) {
-		if err := guarded(ctx, worker); err != nil {
-			once.Do(func() { first = err })
-			cancel()
-		}
-	}
-	for worker := 1; worker < n; worker++ {
-		group.Go(func() { run(worker) })
-	}
-	run(0)
-	group.Wait()
-	return first
-}
-
-// Each calls work for tasks 0 to n-1 on at most threads goroutines, as Parallel does.
-func Each(ctx context.Context, n, threads int, work func(ctx context.Context, task int) error) error {
-	var claimed atomic.Int64
-	return Parallel(ctx, max(1, min(n, threads)), func(ctx context.Context, _ int) error {
-		for {
-			task := int(claimed.Add(1)) - 1
-			if err := ctx.Err(); task >= n || err != nil {
-				return err
-			}
-			if err := work(ctx, task); err != nil {
-				return err
-			}
-		}
-	})
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/icebergsql/icebergsql/exec/internal/source"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -116,7 +117,7 @@ func startExchange(ctx context.Context, stream source.Source, workers, head int,
 	e.changed.L = &e.mu
 	go func() {
 		defer close(e.done)
-		err := Parallel(ctx, workers, func(ctx context.Context, _ int) error {
+		err := parallel.Run(ctx, workers, func(ctx context.Context, _ int) error {
 			defer context.AfterFunc(ctx, func() { e.update(func() {}) })()
 			return e.produce(ctx, stream)
 		})

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/icebergsql/icebergsql/exec/internal/order"
 	"github.com/icebergsql/icebergsql/exec/internal/pipeline"
 	"github.com/icebergsql/icebergsql/exec/internal/spill"
+	"github.com/icebergsql/icebergsql/internal/order"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 

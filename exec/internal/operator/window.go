@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/icebergsql/icebergsql/exec/internal/order"
 	"github.com/icebergsql/icebergsql/exec/internal/window"
 	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/order"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

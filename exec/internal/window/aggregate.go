@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/icebergsql/icebergsql/exec/internal/hashtable"
-	"github.com/icebergsql/icebergsql/exec/internal/order"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/memory"
+	"github.com/icebergsql/icebergsql/internal/order"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

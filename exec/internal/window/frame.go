@@ -3,7 +3,7 @@ package window
 import (
 	"math"
 
-	"github.com/icebergsql/icebergsql/exec/internal/order"
+	"github.com/icebergsql/icebergsql/internal/order"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"

@@ -9,9 +9,9 @@ import (
 	"context"
 	"math"
 
-	"github.com/icebergsql/icebergsql/exec/internal/order"
 	"github.com/icebergsql/icebergsql/exec/internal/spill"
 	"github.com/icebergsql/icebergsql/internal/function"
+	"github.com/icebergsql/icebergsql/internal/order"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"

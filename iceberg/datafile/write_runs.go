@@ -1,10 +1,12 @@
 package datafile
 
 import (
+	"context"
 	"slices"
 	"sort"
+	"sync"
 
-	"github.com/icebergsql/icebergsql/iceberg/internal/rowsort"
+	"github.com/icebergsql/icebergsql/internal/order"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -21,7 +23,7 @@ const (
 // sortedRun is rows in the order of their partitions' numbers and then of the sort keys.
 type sortedRun struct {
 	rows        *vector.Batch
-	keys        []rowsort.Key
+	by          sortColumns
 	partitionOf []int32 // empty for a spec without fields
 }
 
@@ -31,34 +33,58 @@ type runRange struct {
 	from, to int
 }
 
-func (c *writeConfig) keysOf(rows *vector.Batch) []rowsort.Key {
-	keys := make([]rowsort.Key, len(c.sortKeys))
+// sortColumns are the values by which some rows are sorted.
+type sortColumns struct {
+	values *vector.Batch
+	keys   []order.Key
+}
+
+func (c *writeConfig) keysOf(rows *vector.Batch) sortColumns {
+	columns := sortColumns{values: &vector.Batch{Len: rows.Len}}
 	for i, field := range c.table.SortOrder().Fields {
 		key := &c.sortKeys[i]
-		keys[i] = rowsort.Key{Values: key.Apply(rows.Columns[key.Column], new(vector.Vector)), Descending: field.Descending, NullsFirst: field.NullsFirst}
+		columns.values.Columns = append(columns.values.Columns, key.Apply(rows.Columns[key.Column], new(vector.Vector)))
+		columns.keys = append(columns.keys, order.Key{Column: i, Descending: field.Descending, NullsFirst: field.NullsFirst})
 	}
-	return keys
+	return columns
+}
+
+var sorters = sync.Pool{New: func() any { return new(order.Sorter) }}
+
+// order returns the numbers of the rows in order, or nil if that is as they are.
+func (s sortColumns) order() []int32 {
+	sorter := sorters.Get().(*order.Sorter)
+	defer sorters.Put(sorter)
+	rows, err := sorter.Sort(context.Background(), s.values, s.keys, 1)
+	if err != nil {
+		panic(err) // Nothing cancels the sort, so this is a panic that it caught.
+	}
+	if slices.IsSorted(rows) {
+		return nil
+	}
+	return slices.Clone(rows)
 }
 
 // fill copies rows into the run.
 func (r *sortedRun) fill(c *writeConfig, rows *vector.Batch, partitionOf []int32) {
-	keys := c.keysOf(rows)
+	by := c.keysOf(rows)
 	if len(partitionOf) > 0 {
 		partitions := new(vector.Vector)
 		partitions.Resize(vector.BigIntType, len(partitionOf))
 		for row, partition := range partitionOf {
 			partitions.Ints[row] = int64(partition)
 		}
-		keys = slices.Insert(keys, 0, rowsort.Key{Values: partitions})
+		by.keys = slices.Insert(by.keys, 0, order.Key{Column: len(by.values.Columns)})
+		by.values.Columns = append(by.values.Columns, partitions)
 	}
-	if order := rowsort.Order(rows.Len, keys); order == nil {
+	if sorted := by.order(); sorted == nil {
 		r.rows = rows.Compact()
 	} else {
 		r.rows = vector.NewBatch(c.types)
-		r.rows.AppendRows(rows, order)
+		r.rows.AppendRows(rows, sorted)
 	}
 	slices.Sort(partitionOf)
-	r.keys, r.partitionOf = c.keysOf(r.rows), partitionOf
+	r.by, r.partitionOf = c.keysOf(r.rows), partitionOf
 }
 
 // rangesByPartition returns where the rows of each partition are, in the order of the runs.
@@ -98,8 +124,8 @@ func cutRanges(ranges []runRange, groups int) [][]runRange {
 			r, end := &rest[i], next.row
 			if i != next.place {
 				end = r.from + sort.Search(r.to-r.from, func(n int) bool {
-					order := rowsort.Compare(r.run.keys, r.from+n, ranges[next.place].run.keys, next.row)
-					return order > 0 || order == 0 && i > next.place
+					sign := order.Compare(r.run.by.keys, r.run.by.values, r.from+n, ranges[next.place].run.by.values, next.row)
+					return sign > 0 || sign == 0 && i > next.place
 				})
 			}
 			if end > r.from {
@@ -115,9 +141,9 @@ func cutRanges(ranges []runRange, groups int) [][]runRange {
 type sampledRow struct{ place, row int }
 
 func sampleInOrder(ranges []runRange, stride int) []sampledRow {
-	keys := slices.Clone(ranges[0].run.keys)
-	for i := range keys {
-		keys[i].Values = vector.New(keys[i].Values.Type)
+	by := sortColumns{values: new(vector.Batch), keys: ranges[0].run.by.keys}
+	for _, column := range ranges[0].run.by.values.Columns {
+		by.values.Columns = append(by.values.Columns, vector.New(column.Type))
 	}
 	var samples []sampledRow
 	var rows []int32
@@ -126,12 +152,10 @@ func sampleInOrder(ranges []runRange, stride int) []sampledRow {
 		for row := r.from; row < r.to; row += stride {
 			rows, samples = append(rows, int32(row)), append(samples, sampledRow{place, row})
 		}
-		for i, key := range keys {
-			key.Values.AppendRows(r.run.keys[i].Values, rows)
-		}
+		by.values.AppendRows(r.run.by.values, rows)
 	}
 	sorted := slices.Clone(samples)
-	for i, position := range rowsort.Order(len(samples), keys) {
+	for i, position := range by.order() {
 		sorted[i] = samples[position]
 	}
 	return sorted
@@ -153,5 +177,5 @@ func (c *writeConfig) mergeRanges(ranges []runRange, scratch *vector.Batch) (*ve
 		}
 		scratch.AppendRows(r.run.rows, numbers[r.from:r.to])
 	}
-	return scratch, rowsort.Order(scratch.Len, c.keysOf(scratch))
+	return scratch, c.keysOf(scratch).order()
 }

@@ -16,10 +16,12 @@ import (
 const BytesPerRow = 16
 
 const (
-	// cachedRows is the most that are sorted by one goroutine without a look at the context.
+	// cachedRows is the size of the parts that goroutines sort without a look at the context.
 	cachedRows = 1 << 16
-	radixBits  = 11
-	buckets    = 1 << radixBits
+	// unsharedRows is the same for a sole goroutine, for which so few rows do not repay being split.
+	unsharedRows = 1 << 19
+	radixBits    = 11
+	buckets      = 1 << radixBits
 )
 
 // Sorter sorts batches, one at a time. Its zero value is ready.
@@ -216,7 +218,8 @@ func (s *Sorter) eachStripe(ctx context.Context, g segment, work func(number int
 // sortLarge splits a segment by its leading bits until the parts fit in the cache, on all threads.
 func (s *Sorter) sortLarge(ctx context.Context, g segment, at position) error {
 	for ; at.key < len(s.keys); at = s.after(g, at) {
-		if g.len() <= cachedRows || at.depth > 0 && !hasWords(s.column(at)) {
+		isSmall := g.len() <= cachedRows || s.threads <= 1 && g.len() <= unsharedRows
+		if isSmall || at.depth > 0 && !hasWords(s.column(at)) {
 			s.sortSmall(ctx, g, at)
 			break
 		}

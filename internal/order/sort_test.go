@@ -1,4 +1,4 @@
-package rowsort
+package order
 
 import (
 	"math"
@@ -26,24 +26,31 @@ func TestAgreesWithAComparisonSort(t *testing.T) {
 		},
 	}
 	for trial := range 150 {
-		count := random.IntN(3000)
+		count, threads := random.IntN(3000), 1+trial%2
+		if trial == 1 {
+			count = cachedRows + 5000 // so that it is split
+		}
+		batch := &vector.Batch{Len: count}
 		keys := make([]Key, 1+random.IntN(3))
 		for i := range keys {
 			next, nullable := makers[random.IntN(len(makers))], random.IntN(2) == 0
-			keys[i] = Key{Values: vector.New(next().Type), Descending: random.IntN(2) == 0, NullsFirst: random.IntN(2) == 0}
+			keys[i] = Key{Column: i, Descending: random.IntN(2) == 0, NullsFirst: random.IntN(2) == 0}
+			values := vector.New(next().Type)
+			batch.Columns = append(batch.Columns, values)
 			for range count {
 				if nullable && random.IntN(5) == 0 {
-					keys[i].Values.AppendNull()
+					values.AppendNull()
 				} else {
-					keys[i].Values.AppendValue(next())
+					values.AppendValue(next())
 				}
 			}
 		}
-		got, want := Order(count, keys), slices.Clone(vector.Identity(count))
-		if got == nil {
-			got = vector.Identity(count)
+		got, err := new(Sorter).Sort(t.Context(), batch, keys, threads)
+		if err != nil {
+			t.Fatal(err)
 		}
-		slices.SortStableFunc(want, func(a, b int32) int { return Compare(keys, int(a), keys, int(b)) })
+		want := slices.Clone(vector.Identity(count))
+		slices.SortStableFunc(want, func(a, b int32) int { return Compare(keys, batch, int(a), batch, int(b)) })
 		if !slices.Equal(got, want) {
 			t.Fatalf("trial %d: the orders differ", trial)
 		}

@@ -24,6 +24,8 @@ type restRequest struct {
 	Requirements        iceberg.Requirements
 	Updates             iceberg.Updates
 	Changes             []restRequest `json:"table-changes"`
+	Location            string
+	MetadataFile        string `json:"metadata-location"`
 }
 
 func (r restRequest) change() catalog.Change {
@@ -35,6 +37,7 @@ var restRefusals = map[sqlerr.Code]struct {
 	kind   string
 }{
 	sqlerr.UndefinedNamespace:   {http.StatusNotFound, "NoSuchNamespaceException"},
+	sqlerr.UndefinedFile:        {http.StatusNotFound, "NotFoundException"},
 	sqlerr.UndefinedTable:       {http.StatusNotFound, "NoSuchTableException"},
 	sqlerr.DuplicateNamespace:   {http.StatusConflict, "AlreadyExistsException"},
 	sqlerr.DuplicateTable:       {http.StatusConflict, "AlreadyExistsException"},
@@ -108,7 +111,12 @@ func restServer(cat catalog.Catalog) transport.Func {
 	})
 	handle("POST"+namespace+"/tables", func(r *http.Request, id catalog.Ident, body restRequest) (any, error) {
 		id.Name = body.Name
-		return loaded(cat.StageTable(r.Context(), id, iceberg.TableDefinition{Schema: body.Schema, Spec: body.Spec, Order: body.Order, Properties: body.Properties}))
+		def := iceberg.TableDefinition{Location: body.Location, Schema: body.Schema, Spec: body.Spec, Order: body.Order, Properties: body.Properties}
+		return loaded(cat.StageTable(r.Context(), id, def))
+	})
+	handle("POST"+namespace+"/register", func(r *http.Request, id catalog.Ident, body restRequest) (any, error) {
+		id.Name = body.Name
+		return loaded(cat.RegisterTable(r.Context(), id, body.MetadataFile))
 	})
 	handle("GET"+namespace+"/tables/{table}", func(r *http.Request, id catalog.Ident, _ restRequest) (any, error) {
 		return loaded(cat.LoadTable(r.Context(), id))
@@ -121,7 +129,11 @@ func restServer(cat catalog.Catalog) transport.Func {
 		return loaded(tables[0], nil)
 	})
 	handle("DELETE"+namespace+"/tables/{table}", func(r *http.Request, id catalog.Ident, _ restRequest) (any, error) {
-		return cat.Commit(r.Context(), catalog.Change{Action: catalog.PurgeTable, Ident: id})
+		change := catalog.Change{Action: catalog.DropTable, Ident: id}
+		if r.URL.Query().Get("purgeRequested") == "true" {
+			change.Action = catalog.PurgeTable
+		}
+		return cat.Commit(r.Context(), change)
 	})
 	handle("POST /v1/tables/rename", func(r *http.Request, _ catalog.Ident, body restRequest) (any, error) {
 		return cat.Commit(r.Context(), catalog.Change{Action: catalog.RenameTable, Ident: body.Source, To: body.Destination})

@@ -252,7 +252,7 @@ func TestRemoveOrphanFiles(t *testing.T) {
 	f.wantFiles(true, "data/.hidden", "_checkpoints/offsets/1", "inner/data/theirs", "metadata/version-hint.text")
 	f.wantEverySnapshotReadable()
 
-	marker := f.put("metadata/"+renamedMarker, nil)
+	marker := f.put("metadata/renamed.text", nil)
 	if _, err := remove(OrphanOptions{OlderThan: soon()}); sqlerr.CodeOf(err) != sqlerr.InvalidState {
 		t.Errorf("a location that a renamed table uses: %v", err)
 	}

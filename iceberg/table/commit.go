@@ -11,6 +11,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -47,15 +48,21 @@ func end(ctx context.Context, txs []*Transaction, mayShare bool) error {
 		return errFinished
 	}
 	changed := slices.DeleteFunc(slices.Clone(txs), func(tx *Transaction) bool { return !tx.Changed() })
-	var err error
-	if mayShare && len(changed) == 1 && changed[0].isPlainAppend() {
+	imports, err := postImports(ctx, changed)
+	switch {
+	case err != nil || len(changed) == 0:
+	case mayShare && len(changed) == 1 && changed[0].isPlainAppend():
 		err = commitAppend(ctx, changed[0])
-	} else if len(changed) > 0 {
+	default:
 		err = commitInTurn(ctx, changed)
+	}
+	for _, posted := range imports {
+		posted.Settle(ctx, err)
 	}
 	for _, tx := range txs {
 		if slices.Contains(changed, tx) && (err == nil || sqlerr.CodeOf(err) == sqlerr.CommitUnknown) {
 			tx.releaseStagedFiles()
+			tx.announce(ctx)
 		}
 		tx.finish(ctx)
 	}
@@ -248,7 +255,7 @@ func (tx *Transaction) replay(md *iceberg.Metadata) (all iceberg.Updates, _ *ice
 		if unchanged {
 			md = op.metadata
 		} else if updates, err = op.alter(md); err == nil {
-			md, err = updates.Apply(md)
+			updates, md, err = apply(updates, md)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -340,6 +347,6 @@ func (c *tableCommit) cleanUp(ctx context.Context, outcome error) {
 		unused = append(unused, w.unusedFiles(failed)...)
 	}
 	if len(unused) > 0 && sqlerr.CodeOf(outcome) != sqlerr.CommitUnknown {
-		deleteAll(ctx, c.tx.base.Store, unused)
+		custody.Discard(ctx, c.tx.base.Store, unused, c.tx.placements...)
 	}
 }

@@ -20,12 +20,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -96,7 +95,10 @@ type Transaction struct {
 	hook     SnapshotHook
 
 	// owned has every file that was written for the transaction.
-	owned     map[string]bool
+	owned map[string]bool
+	// placements has each staged version that writes to new directories, also those that were rolled back.
+	placements []*iceberg.Metadata
+
 	finished  bool
 	committed *catalog.Table
 	retries   int
@@ -247,15 +249,31 @@ func (tx *Transaction) Alter(alter Alteration) error {
 			return err
 		}
 	}
-	metadata, err := updates.Apply(tx.metadata)
+	updates, metadata, err := apply(updates, tx.metadata)
 	if err == nil {
 		err = tx.checkNewColumns(metadata.Schema())
 	}
 	if err != nil {
 		return err
 	}
+	if metadata.DataLocation() != tx.metadata.DataLocation() || metadata.MetadataLocation() != tx.metadata.MetadataLocation() {
+		tx.placements = append(tx.placements, metadata)
+	}
 	tx.record(operation{alter: alter, updates: updates, metadata: metadata})
 	return nil
+}
+
+// apply applies an alteration's updates, and those by which the table remembers the directories that it leaves.
+func apply(updates iceberg.Updates, md *iceberg.Metadata) (iceberg.Updates, *iceberg.Metadata, error) {
+	altered, err := updates.Apply(md)
+	if err != nil {
+		return nil, nil, err
+	}
+	if more := custody.RecordMove(md, altered); len(more) > 0 {
+		updates = slices.Concat(updates, more)
+		altered, err = updates.Apply(md)
+	}
+	return updates, altered, err
 }
 
 func (tx *Transaction) checkUpdate(update iceberg.Update) error {
@@ -335,25 +353,9 @@ func (tx *Transaction) Abort(ctx context.Context) {
 	}
 }
 
-// cleanupTimeout bounds the work that goes on after a context is cancelled.
-const cleanupTimeout = 10 * time.Second
-
 // finish ends the transaction, and deletes the files that it still owns.
 func (tx *Transaction) finish(ctx context.Context) {
 	tx.finished = true
-	deleteAll(ctx, tx.base.Store, slices.Collect(maps.Keys(tx.owned)))
+	custody.Discard(ctx, tx.base.Store, slices.Collect(maps.Keys(tx.owned)), tx.placements...)
 	clear(tx.owned)
-}
-
-// deleteAll removes files that no metadata names. One that stays is a harmless orphan.
-func deleteAll(ctx context.Context, store *blobio.Store, locations []string) {
-	if len(locations) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
-	defer cancel()
-	_ = parallel.For(ctx, len(locations), parallel.Requests, func(ctx context.Context, i int) error {
-		_ = store.Delete(ctx, locations[i])
-		return nil
-	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/rowset"
 	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/system"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/constraint"
@@ -182,7 +183,7 @@ func alterIndex(ctx context.Context, st *statement.Context, name []string, actio
 	var owners []string
 	for _, table := range tables {
 		d, err := definition.Lookup(ctx, st.Transaction, catalog.Ident{Namespace: ns, Name: table})
-		if system.IgnoreHidden(err) != nil {
+		if system.IgnoreHidden(err) != nil && !txn.IsLost(err) {
 			return err
 		}
 		if err != nil {

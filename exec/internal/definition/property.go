@@ -10,7 +10,8 @@ const (
 
 // LocationProperties name paths. No other table may share them, or one could delete the other's files.
 var LocationProperties = []string{
-	LocationProperty, "write.data.path", "write.metadata.path", "write.folder-storage.path", "write.object-storage.path", "icebergsql.former-locations",
+	LocationProperty, "write.data.path", "write.metadata.path", "write.folder-storage.path", "write.object-storage.path",
+	"icebergsql.former-locations", "icebergsql.former-paths", "icebergsql.imported-from", "icebergsql.registration",
 }
 
 // ViewDialect names our SQL among a view's representations.

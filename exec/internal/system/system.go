@@ -12,6 +12,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/rowset"
 	"github.com/icebergsql/icebergsql/exec/internal/source"
 	"github.com/icebergsql/icebergsql/exec/internal/statement"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/expr"
@@ -193,7 +194,7 @@ func (s *systemScan) addRelations(ctx context.Context, relations []listedRelatio
 		d, err := s.load(ctx, r.Ident, r.isView)
 		if err == nil {
 			s.view.definition(s.out, d)
-		} else if IgnoreHidden(err) != nil {
+		} else if IgnoreHidden(err) != nil && !txn.IsLost(err) {
 			return err
 		}
 	}

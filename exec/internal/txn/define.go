@@ -2,6 +2,8 @@ package txn
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -50,6 +52,9 @@ func (t *Transaction) CreateTable(ctx context.Context, id catalog.Ident, def ice
 // DropTable removes a table's name and, with purge, its files.
 func (t *Transaction) DropTable(ctx context.Context, id catalog.Ident, purge bool) error {
 	dropped, err := t.Table(ctx, id)
+	if IsLost(err) {
+		return t.dropLost(ctx, id, catalog.DropTable)
+	}
 	if err != nil {
 		return err
 	}
@@ -64,6 +69,21 @@ func (t *Transaction) DropTable(ctx context.Context, id catalog.Ident, purge boo
 		change.Action = catalog.PurgeTable
 	}
 	return t.record(step{change: change, table: dropped})
+}
+
+// IsLost reports whether a table or view could not be loaded because its metadata file is missing or corrupt.
+func IsLost(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || sqlerr.CodeOf(err) == sqlerr.DataCorrupted
+}
+
+// dropLost frees a name whose metadata is lost. Nothing says which files it had, so they all stay.
+func (t *Transaction) dropLost(ctx context.Context, id catalog.Ident, action catalog.Action) error {
+	id, err := catalog.Resolve(ctx, t.catalog, id)
+	if err != nil {
+		return err
+	}
+	t.names[id.Key()] = entry{ident: id}
+	return t.record(step{change: catalog.Change{Action: action, Ident: id}})
 }
 
 func (t *Table) identity() iceberg.Requirements {
@@ -119,6 +139,9 @@ func (t *Transaction) CreateView(ctx context.Context, id catalog.Ident, def iceb
 // DropView removes a view.
 func (t *Transaction) DropView(ctx context.Context, id catalog.Ident) error {
 	found, err := t.view(ctx, id)
+	if IsLost(err) {
+		return t.dropLost(ctx, id, catalog.DropView)
+	}
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,8 @@ func (t *Transaction) guard(ctx context.Context, read *Table, everything bool) (
 // guardDrop returns a step's change. One that drops a table which the transaction has read, and so may
 // have copied, fails rather than take rows with it that others have written since.
 func (t *Transaction) guardDrop(ctx context.Context, s step) (_ catalog.Change, err error) {
-	if drops := s.change.Action == catalog.DropTable || s.change.Action == catalog.PurgeTable; !drops || !s.table.read {
+	drops := s.change.Action == catalog.DropTable || s.change.Action == catalog.PurgeTable
+	if !drops || s.table == nil || !s.table.read {
 		return s.change, nil
 	}
 	if t.guarded && s.change.Ident.Key() != s.table.Base().Ident.Key() {

@@ -22,6 +22,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -31,13 +32,14 @@ type fileCatalog struct {
 	// lock is nil in a bucket, which has no journal either.
 	lock *warehouseLock
 
+	listings       *listings
 	history        atomic.Pointer[history]
 	exclusiveWorks atomic.Bool
 }
 
 // New returns the catalog at a location, which is created by the first write.
 func New(store *blobio.Store, warehouse string) catalog.Catalog {
-	c := &fileCatalog{store: store, warehouse: strings.TrimSuffix(warehouse, "/")}
+	c := &fileCatalog{store: store, warehouse: strings.TrimSuffix(warehouse, "/"), listings: newListings()}
 	if path, ok := blobio.LocalPath(warehouse); ok {
 		c.warehouse = blobio.Canonical(warehouse)
 		c.lock = lockFor(c.warehouse, path)
@@ -143,7 +145,7 @@ func fixedLocation(id catalog.Ident) error {
 }
 
 func (c *fileCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metadataFile string) (*catalog.Table, error) {
-	registered, err := stored.ReadNamed(ctx, c.store, metadataFile)
+	source, err := stored.ReadNamed(ctx, c.store, metadataFile)
 	if err != nil {
 		return nil, err
 	}
@@ -160,15 +162,38 @@ func (c *fileCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metad
 		if err := c.checkPlace(ctx, id); err != nil {
 			return err
 		}
-		slot := &draft.Slot{Ident: id}
-		if slot.After.Table, err = commit.settle(ctx, id, registered, c.dir(id), nil); err != nil {
-			return err
-		}
-		if err := commit.store(ctx, &draft.Draft{Slots: []*draft.Slot{slot}}); err != nil {
-			return err
-		}
-		table = c.confined(id, slot.After.Table, nil)
-		return nil
+		table, err = commit.register(ctx, id, source)
+		return err
 	})
 	return table, err
+}
+
+// register gives a free name to a table that a metadata file describes.
+func (cm *commit) register(ctx context.Context, id catalog.Ident, source *iceberg.Metadata) (*catalog.Table, error) {
+	c := cm.catalog
+	store := c.store.Confine(source.File)
+	adoption, err := custody.Adopt(ctx, store, source)
+	if err != nil {
+		return nil, err
+	}
+	slot := &draft.Slot{Ident: id}
+	if slot.After.Table, err = adoption.Metadata(); err != nil {
+		return nil, err
+	}
+	if !adoption.Shared {
+		cm.vacate(id, home(source))
+	}
+	if slot.After.Table, err = cm.settle(ctx, id, slot.After.Table, c.dir(id)); err != nil {
+		return nil, err
+	}
+	posted, err := adoption.Post(ctx, id, slot.After.Table)
+	if err != nil {
+		return nil, err
+	}
+	err = cm.store(ctx, &draft.Draft{Slots: []*draft.Slot{slot}})
+	posted.Settle(ctx, err)
+	if err != nil {
+		return nil, err
+	}
+	return c.confined(id, slot.After.Table, nil), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -38,15 +39,12 @@ func (c *fileCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]
 	open := func(id catalog.Ident, table *iceberg.Metadata) *catalog.Table {
 		return c.confined(id, table, commit.moves[table.UUID])
 	}
-	for _, dropped := range d.Dropped {
-		if dropped.Purge {
-			table := open(dropped.Ident, dropped.Table)
-			stored.Purge(ctx, table)
-			for _, dir := range append(stored.FormerLocations(table.Metadata), c.dir(dropped.Ident)) {
-				c.removeEmptyDirs(table.Store.Canonical(dir))
-			}
-		}
+	drops := make([]custody.Drop, len(d.Dropped))
+	for i, dropped := range d.Dropped {
+		table := open(dropped.Ident, dropped.Table)
+		drops[i] = custody.Drop{Table: table, Purge: dropped.Purge, Successor: dropped.Successor, Saved: c.savedDrop(dropped)}
 	}
+	c.followDrops(ctx, drops)
 	return d.Tables(changes, open), nil
 }
 
@@ -158,17 +156,20 @@ func (cm *commit) writeMarkers(ctx context.Context, d *draft.Draft) error {
 		if dropped.Purge {
 			continue
 		}
-		// This lets register_table undo the drop. Hadoop would take a name ending in .metadata.json for a table.
 		data, err := dropped.Table.MarshalJSON()
 		if err == nil {
-			name := "dropped-" + strconv.FormatInt(dropped.Table.LastUpdatedMs, 10) + ".json"
-			err = c.store.WriteFile(ctx, blobio.Join(c.dir(dropped.Ident), metadataDir, name), data)
+			err = c.store.WriteFile(ctx, c.savedDrop(dropped), data)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// savedDrop names the file that lets register_table undo a drop. Hadoop would take a name ending in .metadata.json for a table.
+func (c *fileCatalog) savedDrop(dropped draft.Dropped) string {
+	return blobio.Join(c.dir(dropped.Ident), metadataDir, custody.DroppedPrefix+strconv.FormatInt(dropped.Table.LastUpdatedMs, 10)+".json")
 }
 
 func (c *fileCatalog) create(ctx context.Context, slot *draft.Slot, s step) error {

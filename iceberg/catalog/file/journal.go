@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/internal/durable"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
@@ -140,6 +141,9 @@ func (c *fileCatalog) commitJournaled(ctx context.Context, steps []step) error {
 	}
 	j := &journal{Format: journalFormat, Sequence: past.sequence() + 1, Steps: steps}
 	data, err := j.encode()
+	if err == nil {
+		err = limit.WholeFile.Check(len(data), "the journal of this commit", "commit fewer tables at once, or expire their snapshots")
+	}
 	if err != nil {
 		return err
 	}

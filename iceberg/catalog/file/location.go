@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -21,7 +21,7 @@ import (
 // gets a subdirectory as its location: orphan removal, which sweeps a table's location, then never
 // meets another table's files.
 const (
-	vacatedName = "renamed.text"
+	vacatedName = custody.RenamedMarker
 	vacatedText = "Files in this directory belong to a table that now has another name. Do not delete them.\n"
 )
 
@@ -67,14 +67,14 @@ func (m *move) apply(location string) string {
 // are remapped, since the new warehouse may lie inside the old one.
 func (m *move) view(store *blobio.Store, table *iceberg.Metadata, origin string) *blobio.Store {
 	if m != nil {
-		for _, location := range append(stored.Locations(table), home(table)) {
+		for _, location := range append(custody.Confinement(table), home(table)) {
 			if blobio.Within(location, m.from) && !blobio.Within(location, home(table)) {
 				store = store.Remap(location, m.apply(location))
 			}
 		}
 		store = store.Remap(home(table), m.to+strings.TrimPrefix(home(table), m.from))
 	}
-	return store.Confine(origin, stored.Locations(table)...)
+	return store.Confine(origin, custody.Confinement(table)...)
 }
 
 // findMove notices a table that is not where its metadata says. Following the metadata would read,
@@ -133,12 +133,21 @@ func (cm *commit) Place(ctx context.Context, id catalog.Ident, entry draft.Entry
 	case m != nil:
 		dir = blobio.Join(m.from, relativeDir(id))
 	}
-	entry.Table, err = cm.settle(ctx, id, entry.Table, dir, m)
+	cm.vacate(id, m.apply(home(entry.Table)))
+	entry.Table, err = cm.settle(ctx, id, entry.Table, dir)
 	return entry, err
 }
 
+// vacate notes that a table which is to have the name id leaves its files in a directory.
+func (cm *commit) vacate(id catalog.Ident, dir string) {
+	c := cm.catalog
+	if left := blobio.Canonical(dir); left != blobio.Canonical(c.dir(id)) && blobio.Within(left, c.warehouse) {
+		cm.vacated = append(cm.vacated, left)
+	}
+}
+
 // settle gives a table a location in dir, the directory of id as the table's metadata spells it.
-func (cm *commit) settle(ctx context.Context, id catalog.Ident, table *iceberg.Metadata, dir string, m *move) (*iceberg.Metadata, error) {
+func (cm *commit) settle(ctx context.Context, id catalog.Ident, table *iceberg.Metadata, dir string) (*iceberg.Metadata, error) {
 	c := cm.catalog
 	location := dir
 	if vacated, err := c.isVacated(ctx, c.dir(id)); err != nil {
@@ -146,28 +155,26 @@ func (cm *commit) settle(ctx context.Context, id catalog.Ident, table *iceberg.M
 	} else if vacated || slices.Contains(cm.vacated, blobio.Canonical(c.dir(id))) {
 		location = blobio.Join(dir, subdirectory(table))
 	}
-	if left := blobio.Canonical(m.apply(home(table))); left != blobio.Canonical(c.dir(id)) && blobio.Within(left, c.warehouse) {
-		cm.vacated = append(cm.vacated, left)
-	}
-
 	// The files in the log stay with the old name, or go with it.
 	settled := *table
 	settled.File, settled.MetadataLog = "", nil
 	if blobio.Canonical(table.Location) == blobio.Canonical(location) {
 		return &settled, nil
 	}
-	former := stored.FormerLocations(table)
-	if !slices.Contains(former, table.Location) {
-		former = append(former, table.Location)
+	moved := settled
+	moved.Location = location
+	return append(iceberg.Updates{iceberg.SetLocation{Location: location}}, custody.RecordMove(&settled, &moved)...).Apply(&settled)
+}
+
+// PossibleTwins implements custody.TwinFinder. A registration here always changes a table's
+// location and marks the one that it had, just as a rename does.
+func (c *fileCatalog) PossibleTwins(ctx context.Context, t *catalog.Table) ([]*catalog.Table, error) {
+	if len(custody.Homes(t.Metadata)) == 1 {
+		if marked, err := c.isVacated(ctx, c.dir(t.Ident)); !marked {
+			return nil, err
+		}
 	}
-	text, err := json.Marshal(former)
-	if err != nil {
-		return nil, err
-	}
-	return iceberg.Updates{
-		iceberg.SetLocation{Location: location},
-		iceberg.SetProperties{Properties: map[string]string{stored.FormerLocationsProperty: string(text)}},
-	}.Apply(&settled)
+	return custody.Survey(ctx, c, func(other *catalog.Table) bool { return other.Metadata.UUID == t.Metadata.UUID })
 }
 
 func (c *fileCatalog) isVacated(ctx context.Context, dir string) (bool, error) {

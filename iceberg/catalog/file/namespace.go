@@ -14,6 +14,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
@@ -53,7 +54,9 @@ func (c *fileCatalog) kindOf(ctx context.Context, dir string, depth int) (kind, 
 	if marked, err := c.exists(ctx, blobio.Join(dir, markerName)); marked || err != nil {
 		return namespaceKind, err
 	}
-	switch newest, err := c.versionsIn(dir).newest(ctx); {
+	vs := c.versionsIn(dir)
+	vs.listings = nil // any run of versions tells the kind
+	switch newest, err := vs.newest(ctx); {
 	case err != nil:
 		return nothing, err
 	case newest.isLive() && newest.isView():
@@ -196,6 +199,10 @@ func (c *fileCatalog) CreateNamespace(ctx context.Context, ns catalog.Namespace,
 	if err := checkNamespace(ns); err != nil {
 		return err
 	}
+	encoded := encodeMarker(properties)
+	if err := checkMarker(encoded); err != nil {
+		return err
+	}
 	return c.exclusively(ctx, func() error {
 		for depth := 1; depth <= len(ns); depth++ {
 			dir := c.namespaceDir(ns[:depth])
@@ -216,7 +223,7 @@ func (c *fileCatalog) CreateNamespace(ctx context.Context, ns catalog.Namespace,
 		if err := c.markNamespace(ctx, ns[:len(ns)-1]); err != nil {
 			return err
 		}
-		err := c.store.CreateExclusive(ctx, c.markerOf(ns), encodeMarker(properties))
+		err := c.store.CreateExclusive(ctx, c.markerOf(ns), encoded)
 		if errors.Is(err, fs.ErrExist) {
 			return draft.NamespaceTaken(ns)
 		}
@@ -230,6 +237,10 @@ func (c *fileCatalog) CreateNamespace(ctx context.Context, ns catalog.Namespace,
 func encodeMarker(properties map[string]string) []byte {
 	data, _ := json.Marshal(marker{properties}) // strings always encode
 	return data
+}
+
+func checkMarker(encoded []byte) error {
+	return limit.WholeFile.Check(len(encoded), "the properties of the namespace", "remove the large ones")
 }
 
 // markNamespace makes sure that a namespace and its parents outlast what is in them.
@@ -257,6 +268,9 @@ func (c *fileCatalog) AlterNamespace(ctx context.Context, ns catalog.Namespace, 
 			delete(properties, name)
 		}
 		wanted := encodeMarker(properties)
+		if err := checkMarker(wanted); err != nil {
+			return err
+		}
 		return c.settleMarker(ctx, ns, wanted, c.store.WriteFile(ctx, c.markerOf(ns), wanted))
 	})
 }

@@ -69,13 +69,16 @@ func currentMetadata(ctx context.Context, store *blobio.Store, dir string) (blob
 	}
 	if number, parseErr := strconv.ParseInt(hint, 10, 63); parseErr == nil && number > 0 {
 		found, err := vs.probeFrom(ctx, number)
+		if err == nil && found.number > 0 && !vs.hidesAbsence {
+			found, err = newListings().verify(ctx, vs, found)
+		}
 		if err != nil || found.isLive() && !found.isView() {
 			return found.Info, err
 		}
 	}
 	// Some engines write a file's name as the hint, with or without its ending.
 	if hint != "" && stored.CheckName(hint) == nil {
-		for _, suffix := range []string{stored.PlainSuffix, stored.GzipSuffix, ""} {
+		for _, suffix := range []string{stored.PlainSuffix, stored.GzipSuffix, ".gzip.metadata.json", ""} {
 			if info, err := store.Stat(ctx, blobio.Join(vs.dir, hint+suffix)); !errors.Is(err, fs.ErrNotExist) {
 				return info, err
 			}

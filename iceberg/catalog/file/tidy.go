@@ -6,10 +6,12 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 )
 
 // tidy follows a commit to one name. The commit has happened, so nothing here can fail it, and
@@ -40,11 +42,45 @@ func (cm *commit) tidy(ctx context.Context, slot *draft.Slot, s step, published 
 	if table := slot.After.Table; number > 1 && (table == nil || len(table.MetadataLog) == 0) {
 		vs.removeUpTo(ctx, number-1)
 	}
-	for _, expired := range stored.Expired(slot.Before.Table, slot.After.Table) {
+	for _, expired := range custody.OldMetadata(slot.Before.Table, slot.After.Table) {
 		if n := versionNumber(expired); n > 0 && n < number-1 && !vs.remove(ctx, path.Base(expired)) {
 			return
 		}
 	}
+}
+
+// followDrops deletes the files of purged tables, and then the directories that they leave empty.
+func (c *fileCatalog) followDrops(ctx context.Context, drops []custody.Drop) {
+	for _, gone := range custody.Dropped(ctx, c, drops...) {
+		for _, location := range append(custody.Homes(gone.Metadata), c.dir(gone.Ident)) {
+			dir := strings.TrimSuffix(gone.Store.Canonical(location), "/"+subdirectory(gone.Metadata))
+			if blobio.Within(dir, c.warehouse) {
+				c.removeLeftovers(ctx, dir, gone.Metadata.UUID)
+				c.removeEmptyDirs(dir)
+			}
+		}
+	}
+}
+
+// removeLeftovers deletes what earlier drops of a purged table saved in a name's directory, and the
+// mark of a rename once it is the only file there.
+func (c *fileCatalog) removeLeftovers(ctx context.Context, dir, uuid string) {
+	saved, _ := c.store.List(ctx, blobio.Join(dir, metadataDir), custody.DroppedPrefix)
+	for _, file := range saved {
+		if table, err := stored.ReadNamed(ctx, c.store, file.Location); err == nil && table.UUID == uuid {
+			_ = c.store.Delete(ctx, file.Location)
+		}
+	}
+	marker := blobio.Join(dir, metadataDir, vacatedName)
+	if vacated, _ := c.exists(ctx, marker); !vacated {
+		return
+	}
+	for file, err := range c.store.Walk(ctx, dir) {
+		if err != nil || file.Location != marker {
+			return
+		}
+	}
+	_ = c.store.Delete(ctx, marker)
 }
 
 // removeUpTo deletes versions oldest first, and stops at a failure so as to leave no gap.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,11 @@ const (
 	maxLookups = 20
 )
 
-var versionSuffixes = []string{stored.PlainSuffix, stored.GzipSuffix, ".metadata.json.gz", viewSuffix}
+// versionSuffixes are the endings that are probed for. Older versions of ClickHouse wrote the last.
+var versionSuffixes = []string{stored.PlainSuffix, stored.GzipSuffix, ".metadata.json.gz", viewSuffix, ".gzip.metadata.json"}
+
+// versionEnding also matches codecs that we cannot read, since such a version must fail and not be passed over.
+var versionEnding = regexp.MustCompile(`^((\w+\.)?metadata\.json|metadata\.json\.gz|view\.json)$`)
 
 // version is one v<N> file. The zero version stands for a name that has none.
 type version struct {
@@ -59,10 +64,14 @@ func versionNumber(location string) int64 {
 	name := path.Base(location)
 	digits, rest, _ := strings.Cut(strings.TrimPrefix(name, "v"), ".")
 	number, err := strconv.ParseInt(digits, 10, 63)
-	if err != nil || number < 0 || !slices.Contains(versionSuffixes, "."+rest) || name != versionName(number, "."+rest) {
+	if err != nil || number < 0 || !isVersionEnding(rest) || name != versionName(number, "."+rest) {
 		return 0
 	}
 	return number
+}
+
+func isVersionEnding(text string) bool {
+	return text == stored.PlainSuffix[1:] || versionEnding.MatchString(text)
 }
 
 // versions is the metadata directory of one name.
@@ -72,12 +81,14 @@ type versions struct {
 	// byProbing says that probes are cheap, and that the lock keeps our writers from bringing a
 	// deleted version back. Otherwise only a listing can be trusted.
 	byProbing bool
+	// listings, if not nil, has what probes are checked against.
+	listings *listings
 	// hidesAbsence says that the store may refuse access to a file instead of saying that it is missing.
 	hidesAbsence bool
 }
 
 func (c *fileCatalog) versionsIn(tableDir string) versions {
-	return versions{store: c.store, dir: blobio.Join(tableDir, metadataDir), byProbing: c.lock != nil}
+	return versions{store: c.store, dir: blobio.Join(tableDir, metadataDir), byProbing: c.lock != nil, listings: c.listings}
 }
 
 // list returns every version, oldest first.
@@ -125,8 +136,12 @@ func (vs versions) newest(ctx context.Context) (version, error) {
 			return version{}, err
 		}
 		if number, parseErr := strconv.ParseInt(hint, 10, 63); parseErr == nil && number > 0 {
-			if found, err := vs.probeFrom(ctx, number); err != nil || found.number > 0 {
+			found, err := vs.probeFrom(ctx, number)
+			if err != nil {
 				return found, err
+			}
+			if found.number > 0 {
+				return vs.listings.verify(ctx, vs, found)
 			}
 		}
 	}

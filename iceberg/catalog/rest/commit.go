@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -21,6 +21,9 @@ func (c *restCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]
 	}
 	for _, change := range changes {
 		if err := c.checkUpdates(change.Updates); err != nil {
+			return nil, err
+		}
+		if err := c.checkSize(change); err != nil {
 			return nil, err
 		}
 	}
@@ -35,6 +38,32 @@ func (c *restCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]
 		return []*catalog.Table{table}, nil
 	}
 	return c.commitSeveral(ctx, changes)
+}
+
+// checkSize refuses a change after which the server's answer for the table would be too large to
+// accept. A table grows by about the size of its updates. One that removes something is always let through.
+func (c *restCatalog) checkSize(change catalog.Change) error {
+	shrinks := slices.ContainsFunc(change.Updates, func(update iceberg.Update) bool {
+		switch update.(type) {
+		case iceberg.RemoveSnapshots, iceberg.RemoveProperties:
+			return true
+		}
+		return false
+	})
+	if shrinks || len(change.Updates) == 0 {
+		return nil
+	}
+	updates, err := change.Updates.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	// The margin is for the server's own additions, such as log entries and credentials.
+	const margin = 64 << 10
+	size := len(updates) + margin
+	if last, known := c.etags.Peek(c.url(tableRoute, change.Ident)); known && !change.Requirements.Creates() {
+		size += last.size
+	}
+	return limit.Limit(maxResponse).Check(size, "the catalog's answer for "+change.Ident.String(), "expire snapshots, or remove large properties")
 }
 
 // checkUpdates refuses what Nessie would answer with HTTP 500, which leaves the outcome unknown.
@@ -71,14 +100,7 @@ func (c *restCatalog) commitOne(ctx context.Context, change catalog.Change) (*ca
 	case catalog.UpdateTable:
 		return c.updateTable(ctx, change)
 	case catalog.DropTable, catalog.PurgeTable:
-		req, err := c.request(http.MethodDelete, tableRoute, id, nil)
-		if err != nil {
-			return nil, err
-		}
-		if change.Action == catalog.PurgeTable {
-			req.query = url.Values{"purgeRequested": {"true"}}
-		}
-		return nil, meaning{missing: draft.NoTable(id)}.explain(c.call(ctx, req, nil))
+		return nil, c.dropTable(ctx, change)
 	case catalog.RenameTable:
 		return nil, c.rename(ctx, renameTableRoute, change, draft.NoTable(id))
 	case catalog.CreateView:

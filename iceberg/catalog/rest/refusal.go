@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"strings"
 
@@ -26,6 +27,11 @@ func (r *refusal) Error() string {
 		text += ": " + r.message
 	}
 	return text
+}
+
+// Is matches fs.ErrNotExist if the server has the table but not its metadata file.
+func (r *refusal) Is(target error) bool {
+	return target == fs.ErrNotExist && r.kind == "NotFoundException" && r.mentions(".metadata.json") //nolint:errorlint // this is the comparison
 }
 
 func (r *refusal) mentions(text string) bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -36,6 +37,7 @@ type metadataKey struct {
 type cachedLoad struct {
 	etag string
 	key  metadataKey
+	size int // of the answer
 }
 
 var errNotCached = errors.New("not cached")
@@ -96,7 +98,7 @@ func (c *restCatalog) tableOf(ctx context.Context, id catalog.Ident, req request
 	if last, ok := c.etags.Peek(address); ok && last.key != key {
 		c.store.Forget(c.base.String(), last.key)
 	}
-	c.etags.Add(address, cachedLoad{resp.header.Get("ETag"), key})
+	c.etags.Add(address, cachedLoad{resp.header.Get("ETag"), key, len(resp.body)})
 	if !hasGrant {
 		return c.table(id, md, nil), nil
 	}
@@ -108,16 +110,11 @@ func (c *restCatalog) table(id catalog.Ident, md *iceberg.Metadata, granted *gra
 	if _, onDisk := blobio.LocalPath(origin); !c.local && (onDisk || c.store.Confine(c.base.String()).Check(origin) != nil) {
 		origin = c.base.String()
 	}
-	store := c.accessTo(id, md.UUID, granted).Confine(origin, md.Location, md.DataLocation(), md.MetadataLocation())
+	store := c.accessTo(id, md.UUID, granted).Confine(origin, custody.Confinement(md)...)
 	if c.frozen != nil {
 		store = store.ReadOnly()
 	}
 	return &catalog.Table{Ident: id, Metadata: md, Store: store}
-}
-
-func (c *restCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metadataFile string) (*catalog.Table, error) {
-	body := map[string]any{"name": id.Name, "metadata-location": stored.Absolute(metadataFile)}
-	return c.create(ctx, registerRoute, id, body, false)
 }
 
 // create sends a request that is answered with a new table.

@@ -19,6 +19,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/internal/secret"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
@@ -250,22 +251,44 @@ func (c *sqlCatalog) nameArgs(id catalog.Ident, more ...any) []any {
 	return append([]any{c.cfg.Name, id.Namespace.String(), id.Name}, more...)
 }
 
+// load returns what a name stands for. With the error of a file that is missing or corrupt, the entry is Lost.
 func (c *sqlCatalog) load(ctx context.Context, id catalog.Ident) (draft.Entry, error) {
 	for attempt := 1; ; attempt++ {
 		rows, err := c.texts(ctx, "SELECT COALESCE(metadata_location, ''), "+c.typeColumn()+" FROM iceberg_tables"+whereName, c.nameArgs(id)...)
 		if err != nil || len(rows) == 0 {
 			return draft.Entry{}, err
 		}
-		entry, err := stored.File{Location: rows[0][0], IsView: rows[0][1] == viewType}.Read(ctx, c.store)
-		// Later commits may have deleted the file since the pointer was read.
-		if sqlerr.CodeOf(err) != sqlerr.UndefinedFile || attempt == maxAttempts {
+		file := stored.File{Location: rows[0][0], IsView: rows[0][1] == viewType}
+		entry, err := file.Read(ctx, c.store)
+		switch code := sqlerr.CodeOf(err); {
+		case code == sqlerr.UndefinedFile && attempt < maxAttempts:
+			// Later commits may have deleted the file since the pointer was read.
+		case code == sqlerr.UndefinedFile || code == sqlerr.DataCorrupted:
+			return draft.Entry{Lost: &draft.Lost{File: file.Location, IsView: file.IsView, Err: err}}, err
+		default:
 			return entry, err
 		}
 	}
 }
 
+// PossibleTwins implements custody.TwinFinder: it returns the tables whose metadata lies in t's directories.
+func (c *sqlCatalog) PossibleTwins(ctx context.Context, t *catalog.Table) ([]*catalog.Table, error) {
+	rows, err := c.texts(ctx, "SELECT table_namespace, table_name, COALESCE(metadata_location, '') FROM iceberg_tables WHERE catalog_name = $1", c.cfg.Name)
+	if err != nil {
+		return nil, err
+	}
+	dirs := custody.Directories(t.Metadata)
+	var ids []catalog.Ident
+	for _, row := range rows {
+		if slices.ContainsFunc(dirs, func(dir string) bool { return blobio.Within(row[2], dir) }) {
+			ids = append(ids, catalog.Ident{Namespace: strings.Split(row[0], "."), Name: row[1]})
+		}
+	}
+	return custody.Load(ctx, c, ids, func(*catalog.Table) bool { return true })
+}
+
 func (c *sqlCatalog) table(id catalog.Ident, table *iceberg.Metadata) *catalog.Table {
-	store := c.store.Confine(cmp.Or(table.File, table.Location), stored.Locations(table)...)
+	store := c.store.Confine(cmp.Or(table.File, table.Location), custody.Confinement(table)...)
 	return &catalog.Table{Ident: id, Metadata: table, Store: store}
 }
 

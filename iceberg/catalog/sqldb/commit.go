@@ -18,6 +18,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -31,7 +32,11 @@ var errSwapLost = sqlerr.New(sqlerr.SerializationFailure, "another commit came f
 type backend struct{ *sqlCatalog }
 
 func (b backend) Load(ctx context.Context, id catalog.Ident) (draft.Entry, error) {
-	return b.load(ctx, id)
+	entry, err := b.load(ctx, id)
+	if entry.Lost != nil {
+		return entry, nil
+	}
+	return entry, err
 }
 
 func (b backend) Place(ctx context.Context, id catalog.Ident, entry draft.Entry, from *catalog.Ident) (draft.Entry, error) {
@@ -90,22 +95,43 @@ func (c *sqlCatalog) StageTable(ctx context.Context, id catalog.Ident, def icebe
 }
 
 func (c *sqlCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metadataFile string) (*catalog.Table, error) {
-	table, err := stored.ReadNamed(ctx, c.store, stored.Absolute(metadataFile))
+	source, err := stored.ReadNamed(ctx, c.store, stored.Absolute(metadataFile))
 	if err != nil {
 		return nil, err
 	}
-	slot := &draft.Slot{Ident: id}
-	if slot.After, err = (backend{c}).Place(ctx, id, draft.Entry{Table: table}, nil); err != nil {
+	if _, err := (backend{c}).Place(ctx, id, draft.Entry{Table: source}, nil); err != nil {
 		return nil, err
 	}
-	err = c.transact(ctx, func(tx *sql.Tx) error { return c.swap(ctx, tx, slot) })
+	store := c.store.Confine(source.File)
+	adoption, err := custody.Adopt(ctx, store, source)
+	if err != nil {
+		return nil, err
+	}
+	registered, err := adoption.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	posted, err := adoption.Post(ctx, id, registered)
+	if err != nil {
+		return nil, err
+	}
+	// The table gets a metadata file of its own, since the source's goes when the source is changed or dropped.
+	slot := &draft.Slot{Ident: id, After: draft.Entry{Table: registered}}
+	if err = store.Check(registered.MetadataLocation()); err == nil {
+		err = c.storeDraft(ctx, &draft.Draft{Slots: []*draft.Slot{slot}})
+	}
+	if custody.IsForbidden(err) {
+		slot.After.Table = source // a table in storage that we may only read
+		err = c.transact(ctx, func(tx *sql.Tx) error { return c.swap(ctx, tx, slot) })
+	}
+	posted.Settle(ctx, err)
 	if errors.Is(err, errSwapLost) {
 		return nil, draft.Taken(id, false)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return c.table(id, table), nil
+	return c.table(id, slot.After.Table), nil
 }
 
 func (c *sqlCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]*catalog.Table, error) {
@@ -250,18 +276,18 @@ func (c *sqlCatalog) tidy(ctx context.Context, d *draft.Draft) {
 		if slot.Before.Table != nil {
 			stored.File{Location: slot.Before.File()}.Forget(c.store)
 		}
-		for _, expired := range stored.Expired(slot.Before.Table, slot.After.Table) {
-			_ = c.table(slot.Ident, slot.After.Table).Store.Delete(ctx, expired)
+		for _, old := range custody.OldMetadata(slot.Before.Table, slot.After.Table) {
+			// Another engine may have registered that version, or taken the table from a file catalog.
+			rows, err := c.texts(ctx, "SELECT table_name FROM iceberg_tables WHERE metadata_location = $1", old)
+			if err == nil && len(rows) == 0 && !custody.IsNumberedVersion(old) {
+				_ = c.table(slot.Ident, slot.After.Table).Store.Delete(ctx, old)
+			}
 		}
 	}
-	for _, dropped := range d.Dropped {
-		if !dropped.Purge {
-			continue
-		}
-		files := []string{dropped.Table.File}
-		for _, logged := range dropped.Table.MetadataLog {
-			files = append(files, logged.File)
-		}
-		stored.Purge(ctx, c.table(dropped.Ident, dropped.Table), files...)
+	drops := make([]custody.Drop, len(d.Dropped))
+	for i, dropped := range d.Dropped {
+		table := c.table(dropped.Ident, dropped.Table)
+		drops[i] = custody.Drop{Table: table, Purge: dropped.Purge, Successor: dropped.Successor, Saved: dropped.Table.File}
 	}
+	custody.Dropped(ctx, c, drops...)
 }

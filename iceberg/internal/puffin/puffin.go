@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -68,6 +69,13 @@ func (b *Builder) Finish() (file []byte, footerSize int, err error) {
 	}
 	payload, err := json.Marshal(footer{Blobs: b.blobs, Properties: map[string]string{"created-by": "icebergsql"}})
 	if err != nil {
+		return nil, 0, err
+	}
+	largest := len(payload)
+	for _, blob := range b.blobs {
+		largest = max(largest, int(blob.Length))
+	}
+	if err := limit.PuffinPart.Check(largest, "a part of a Puffin file", "rewrite the table into smaller data files"); err != nil {
 		return nil, 0, err
 	}
 	file = append(append(b.data, magic...), payload...)

@@ -10,10 +10,19 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-// Entry is what a name stands for: a table, a view or, when both are nil, nothing.
+// Entry is what a name stands for: a table, a view or, when all are nil, nothing.
 type Entry struct {
 	Table *iceberg.Metadata
 	View  *iceberg.ViewMetadata
+	// Lost stands for either when its metadata file is missing or corrupt. It can only be dropped.
+	Lost *Lost
+}
+
+// Lost is a name whose metadata cannot be read.
+type Lost struct {
+	File   string
+	IsView bool
+	Err    error
 }
 
 // Exists reports whether the name is taken.
@@ -26,6 +35,8 @@ func (e Entry) File() string {
 		return e.Table.File
 	case e.View != nil:
 		return e.View.File
+	case e.Lost != nil:
+		return e.Lost.File
 	}
 	return ""
 }
@@ -50,6 +61,8 @@ type Dropped struct {
 	Ident catalog.Ident
 	Table *iceberg.Metadata
 	Purge bool
+	// Successor is the table that the same commit creates under the name, or nil.
+	Successor *iceberg.Metadata
 }
 
 // Draft is the outcome of a commit that is not yet stored.
@@ -113,6 +126,14 @@ func (d *Draft) slot(ctx context.Context, id catalog.Ident) (*Slot, error) {
 }
 
 func (d *Draft) apply(ctx context.Context, slot *Slot, change catalog.Change) error {
+	if lost := slot.After.Lost; lost != nil {
+		dropsTable := change.Action == catalog.DropTable || change.Action == catalog.PurgeTable
+		if lost.IsView && change.Action != catalog.DropView || !lost.IsView && !dropsTable {
+			return lost.Err
+		}
+		slot.After = Entry{}
+		return nil
+	}
 	switch change.Action {
 	case catalog.UpdateTable:
 		return d.updateTable(ctx, slot, change)
@@ -142,7 +163,7 @@ func (d *Draft) apply(ctx context.Context, slot *Slot, change catalog.Change) er
 			return err
 		}
 	} else if slot.After.Table != nil {
-		d.Dropped = append(d.Dropped, Dropped{slot.Ident, slot.After.Table, change.Action == catalog.PurgeTable})
+		d.Dropped = append(d.Dropped, Dropped{Ident: slot.Ident, Table: slot.After.Table, Purge: change.Action == catalog.PurgeTable})
 	}
 	slot.After = Entry{}
 	return nil
@@ -154,7 +175,15 @@ func (d *Draft) updateTable(ctx context.Context, slot *Slot, change catalog.Chan
 		if err != nil {
 			return err
 		}
-		return d.place(ctx, slot, Entry{Table: table}, nil)
+		if err := d.place(ctx, slot, Entry{Table: table}, nil); err != nil {
+			return err
+		}
+		for i, dropped := range d.Dropped {
+			if dropped.Ident.Key() == slot.Ident.Key() && dropped.Successor == nil {
+				d.Dropped[i].Successor = slot.After.Table
+			}
+		}
+		return nil
 	}
 	if err := change.Requirements.Check(slot.After.Table); err != nil {
 		return sqlerr.New(sqlerr.CodeOf(err), "cannot commit to %s: %w", slot.Ident, err)

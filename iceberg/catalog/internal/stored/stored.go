@@ -13,6 +13,7 @@ import (
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 )
 
 // File identifies the contents of a metadata file.
@@ -97,11 +98,14 @@ func Encode(slot *draft.Slot) (data []byte, suffix string, err error) {
 	entry := slot.After
 	if entry.View != nil {
 		data, err = json.Marshal(entry.View)
-		return Sign(data), PlainSuffix, err
+	} else {
+		data, err = entry.Table.MarshalJSON()
 	}
-	data, err = entry.Table.MarshalJSON()
 	data = Sign(data)
-	if err != nil || SuffixAfter(slot.Before.Table) == PlainSuffix {
+	if err == nil {
+		err = limit.WholeFile.Check(len(data), "the new metadata", "expire snapshots, or remove large properties")
+	}
+	if err != nil || entry.View != nil || SuffixAfter(slot.Before.Table) == PlainSuffix {
 		return data, PlainSuffix, err
 	}
 	var compressed bytes.Buffer
@@ -111,38 +115,4 @@ func Encode(slot *draft.Slot) (data []byte, suffix string, err error) {
 	}
 	err = w.Close()
 	return compressed.Bytes(), GzipSuffix, err
-}
-
-// Expired returns the metadata files, oldest first, that the commit from before to after has
-// dropped from the log, if the table asks for them to be deleted.
-func Expired(before, after *iceberg.Metadata) []string {
-	if before == nil || after == nil || before.UUID != after.UUID || len(after.MetadataLog) == 0 ||
-		!after.BoolProperty("write.metadata.delete-after-commit.enabled", false) || !after.BoolProperty("gc.enabled", true) {
-		return nil
-	}
-	var expired []string
-	for _, logged := range before.MetadataLog {
-		if logged == after.MetadataLog[0] {
-			break
-		}
-		expired = append(expired, logged.File)
-	}
-	return expired
-}
-
-// Locations returns the directories that a table's files are in.
-func Locations(table *iceberg.Metadata) []string {
-	return append(FormerLocations(table), table.Location, table.DataLocation(), table.MetadataLocation())
-}
-
-// FormerLocationsProperty lists, as a JSON array, where a table's older files lie after a rename in a file catalog.
-const FormerLocationsProperty = "icebergsql.former-locations"
-
-// FormerLocations reads FormerLocationsProperty.
-func FormerLocations(table *iceberg.Metadata) []string {
-	var locations []string
-	if text, ok := table.Properties[FormerLocationsProperty]; !ok || json.Unmarshal([]byte(text), &locations) != nil {
-		return nil
-	}
-	return locations
 }

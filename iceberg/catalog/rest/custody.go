@@ -1,0 +1,123 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
+	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
+	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func (c *restCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metadataFile string) (*catalog.Table, error) {
+	file, err := c.acceptableName(ctx, stored.Absolute(metadataFile))
+	if err != nil {
+		return nil, err
+	}
+	table, err := c.create(ctx, registerRoute, id, map[string]any{"name": id.Name, "metadata-location": file}, false)
+	if err != nil || !c.Capabilities().History {
+		return table, err
+	}
+	adopted, err := c.adopt(ctx, table, metadataFile)
+	if err != nil {
+		// Without its notices the table could delete the source's files.
+		if c.requestDrop(context.WithoutCancel(ctx), id, false) != nil {
+			return nil, sqlerr.New(sqlerr.CommitUnknown, "%s was registered, but its source does not know: drop it without PURGE (%s)", id, err.Error())
+		}
+		return nil, err
+	}
+	return adopted, nil
+}
+
+// acceptableName copies what a file catalog saved of a dropped table to a name that servers take for metadata.
+func (c *restCatalog) acceptableName(ctx context.Context, file string) (string, error) {
+	if !custody.IsSavedDrop(file) {
+		return file, nil
+	}
+	data, err := c.store.ReadAll(ctx, file)
+	if err != nil {
+		return "", err
+	}
+	copied := strings.TrimSuffix(file, path.Base(file)) + "00000-" + uuid.NewString() + stored.PlainSuffix
+	return copied, c.store.WriteFile(ctx, copied, data)
+}
+
+// adopt sets a registered table apart from its source. Only now has the server granted access to its storage.
+func (c *restCatalog) adopt(ctx context.Context, table *catalog.Table, sourceFile string) (*catalog.Table, error) {
+	source := *table.Metadata
+	source.File = sourceFile
+	adoption, err := custody.Adopt(ctx, table.Store, &source)
+	if err != nil {
+		return nil, err
+	}
+	registered, err := adoption.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := adoption.Post(ctx, table.Ident, registered); err != nil {
+		return nil, err
+	}
+	// This fails for storage that the server may only read. The table then passes for its source,
+	// and the notice that it never answers to keeps it from deleting what they share.
+	updates := adoption.Updates()
+	change := catalog.Change{Ident: table.Ident, Requirements: updates.Requirements(table.Metadata), Updates: updates}
+	if adopted, err := c.updateTable(ctx, change); err == nil && adopted != nil {
+		return adopted, nil
+	}
+	return table, nil
+}
+
+// dropTable leaves a purge to the server only if no other table has a part in the files, since the server does not ask.
+func (c *restCatalog) dropTable(ctx context.Context, change catalog.Change) error {
+	purge := change.Action == catalog.PurgeTable
+	if _, err := c.loadRequest(change.Ident); err != nil {
+		return err
+	}
+	if !c.Capabilities().History || c.isAWS() {
+		return c.requestDrop(ctx, change.Ident, purge)
+	}
+	table, err := c.LoadTable(ctx, change.Ident)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), sqlerr.CodeOf(err) == sqlerr.DataCorrupted:
+		return c.requestDrop(ctx, change.Ident, false)
+	case custody.IsForbidden(err):
+		return c.requestDrop(ctx, change.Ident, purge)
+	case err != nil:
+		return err
+	}
+	byServer := false
+	if purge {
+		if byServer, err = custody.IsAlone(ctx, table); err != nil {
+			return err
+		}
+	}
+	if err := c.requestDrop(ctx, change.Ident, byServer); err != nil {
+		return err
+	}
+	if byServer {
+		custody.Forget(ctx, table)
+	} else {
+		custody.Dropped(ctx, c, custody.Drop{Table: table, Purge: purge})
+	}
+	return nil
+}
+
+func (c *restCatalog) requestDrop(ctx context.Context, id catalog.Ident, purge bool) error {
+	req, err := c.request(http.MethodDelete, tableRoute, id, nil)
+	if err != nil {
+		return err
+	}
+	if purge {
+		req.query = url.Values{"purgeRequested": {"true"}}
+	}
+	return meaning{missing: draft.NoTable(id)}.explain(c.call(ctx, req, nil))
+}

@@ -1,0 +1,194 @@
+package custody
+
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+func failedForCertain(outcome error) bool {
+	return outcome != nil && sqlerr.CodeOf(outcome) != sqlerr.CommitUnknown
+}
+
+// Drop is a table that a commit has removed from its catalog.
+type Drop struct {
+	Table *catalog.Table
+	Purge bool
+	// Successor took the table's name in the same commit, and inherits its files. It may be nil.
+	Successor *iceberg.Metadata
+	// Saved is the metadata file from which the table can be registered again.
+	Saved string
+}
+
+// Dropped follows a commit that dropped tables. The drop has happened, so it passes over what it
+// cannot read or delete, and leaves every file of which it is unsure. It returns the tables that it purged.
+func Dropped(ctx context.Context, cat catalog.Catalog, drops ...Drop) (purged []*catalog.Table) {
+	// All let go first, since they may share files with each other.
+	for _, drop := range drops {
+		drop.release(ctx)
+	}
+	for _, drop := range drops {
+		if drop.Purge && collects(drop.Table.Metadata) {
+			purged = append(purged, purge(ctx, cat, drop.Table)...)
+		}
+	}
+	return purged
+}
+
+func (d Drop) release(ctx context.Context) {
+	t, self := d.Table, holderOf(d.Table.Metadata)
+	if !d.Purge || !collects(t.Metadata) {
+		marker := newNotice(t.Metadata.Location, self, dropped)
+		marker.Table = t.Ident.String()
+		notices := []*notice{marker}
+		if d.Successor != nil {
+			marker.Successor = holderOf(d.Successor).lineage()
+			link := newNotice(d.Successor.Location, marker.Successor, replaced)
+			link.Predecessor = d.Saved
+			notices = append(notices, link)
+		}
+		_ = post(ctx, t.Store, notices)
+	}
+	notices, _ := noticesFor(ctx, t)
+	// A purge must still see which files are only borrowed.
+	withdraw(ctx, t.Store, slices.DeleteFunc(only(notices, self, holds, imports), func(n *notice) bool {
+		return n.Borrowed && d.Purge && collects(t.Metadata)
+	}))
+}
+
+// IsAlone reports whether a table shares no files with another, so that a server may purge it.
+func IsAlone(ctx context.Context, t *catalog.Table) (bool, error) {
+	notices, err := noticesFor(ctx, t)
+	if IsForbidden(err) {
+		_, isRegistered := t.Metadata.Properties[registrationProperty]
+		return !isRegistered && len(listed(t.Metadata, importedFrom)) == 0, nil
+	}
+	self := holderOf(t.Metadata)
+	if err != nil || slices.ContainsFunc(notices, func(n *notice) bool { return n.Borrowed || n.holder != self && n.kind != dropped }) {
+		return false, err
+	}
+	source, err := fileCatalogSource(ctx, t)
+	return len(source) == 0, err
+}
+
+// purge deletes the files of a dropped table, and of those that it replaced.
+func purge(ctx context.Context, cat catalog.Catalog, t *catalog.Table) []*catalog.Table {
+	chain, _ := predecessors(ctx, t, time.Time{})
+	chain = append(chain, t)
+	for _, gone := range chain {
+		files, err := remains(ctx, cat, gone, nil)
+		if err != nil {
+			continue
+		}
+		_ = Progress(nil).each(ctx, "", len(files), func(ctx context.Context, i int) error {
+			_ = gone.Store.Delete(ctx, files[i])
+			return nil
+		})
+		Forget(ctx, gone)
+	}
+	return chain
+}
+
+// remains returns the files of a dropped table that may be deleted.
+func remains(ctx context.Context, cat catalog.Catalog, t *catalog.Table, progress Progress) ([]string, error) {
+	var files []string
+	seen := map[string]bool{}
+	walker := Walker{Store: t.Store, Metadata: t.Metadata, Progress: progress, Skip: func(error) bool { return true }}
+	err := walker.reach(ctx, t.Metadata.Snapshots, func(file string) {
+		// A file catalog has deleted its versions itself, and may already have given their names to another table.
+		if !seen[file] && !IsNumberedVersion(file) {
+			seen[file], files = true, append(files, file)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	files, err = Deletable(ctx, cat, t, files, progress)
+	if IsSavedDrop(t.Metadata.File) && !slices.Contains(files, t.Metadata.File) {
+		files = append(files, t.Metadata.File) // it lies with the name, which can be above the location
+	}
+	return files, err
+}
+
+// Forget removes what the notices say of a table whose files are gone. Once none of its lineage is
+// left, that includes what they say of its dropped ancestors.
+func Forget(ctx context.Context, t *catalog.Table) {
+	notices, _ := noticesFor(ctx, t)
+	self := holderOf(t.Metadata)
+	isLast := !slices.ContainsFunc(notices, func(n *notice) bool {
+		return n.kind == holds && n.holder != self && n.holder.lineage() == self.lineage()
+	})
+	withdraw(ctx, t.Store, slices.DeleteFunc(notices, func(n *notice) bool {
+		return n.holder != self && (!isLast || n.holder.lineage() != self.lineage() || n.kind == imports)
+	}))
+}
+
+// predecessors returns the tables that t replaced, directly or not, oldest first. Unless before is
+// zero, it leaves out those that were replaced later than that.
+func predecessors(ctx context.Context, t *catalog.Table, before time.Time) ([]*catalog.Table, error) {
+	var chain []*catalog.Table
+	seen := map[holder]bool{}
+	for heir := t; !seen[holderOf(heir.Metadata)]; {
+		seen[holderOf(heir.Metadata)] = true
+		earlier, replacedAt, err := predecessor(ctx, heir)
+		if err != nil {
+			return nil, err
+		}
+		if earlier == nil || !collects(earlier.Metadata) {
+			break
+		}
+		if before.IsZero() || replacedAt.Before(before) {
+			chain = append(chain, earlier)
+		}
+		heir = earlier
+	}
+	slices.Reverse(chain)
+	return chain, nil
+}
+
+// predecessor returns the table that t replaced, or nil. It takes the word of both, so that no table can claim another's files.
+func predecessor(ctx context.Context, t *catalog.Table) (_ *catalog.Table, replacedAt time.Time, _ error) {
+	heir := holderOf(t.Metadata).lineage()
+	notices, err := noticesIn(ctx, t.Store, Homes(t.Metadata)...)
+	links := only(notices, heir, replaced)
+	if len(links) == 0 {
+		return nil, replacedAt, err
+	}
+	file := links[0].Predecessor
+	data, err := t.Store.ReadAll(ctx, file)
+	if IsMissing(err) {
+		return nil, replacedAt, nil
+	} else if err != nil {
+		return nil, replacedAt, err
+	}
+	md, err := iceberg.ParseMetadata(data, file)
+	if err != nil {
+		return nil, replacedAt, err
+	}
+	notices, err = noticesIn(ctx, t.Store, md.Location)
+	markers := only(notices, holderOf(md), dropped)
+	if len(markers) == 0 || markers[0].Successor != heir {
+		return nil, replacedAt, err
+	}
+	store := t.Store
+	// In a copied warehouse, the predecessor's other directories would be the original's.
+	if store.Canonical(t.Metadata.Location) == blobio.Canonical(t.Metadata.Location) {
+		store = store.Confine(file, append(Confinement(md), file)...)
+	}
+	return &catalog.Table{Ident: t.Ident, Metadata: md, Store: store}, markers[0].file.ModTime, nil
+}
+
+// removeIfEmpty removes a local directory that has nothing in it.
+func removeIfEmpty(location string) {
+	if dir, ok := blobio.LocalPath(location); ok {
+		if stat, err := os.Lstat(dir); err == nil && stat.IsDir() {
+			_ = os.Remove(dir) // fails, as it should, unless the directory is empty
+		}
+	}
+}

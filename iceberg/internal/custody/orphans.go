@@ -1,0 +1,317 @@
+package custody
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
+)
+
+// Sweep is a search for the files in a table's present and former locations that no table needs.
+type Sweep struct {
+	Catalog catalog.Catalog
+	Table   *catalog.Table
+	// Dir limits the search, unless it is empty.
+	Dir       string
+	OlderThan time.Time
+	Progress  Progress
+
+	// homes are canonical, as are the locations of files. The first is the present location.
+	homes []string
+	files []blobio.Info
+	// neighbours are the catalog's other tables that have files in homes.
+	neighbours []*catalog.Table
+	notices    []*notice
+	needed     names
+	// foreign are the directories that have files of a table whose needs are not known.
+	foreign []string
+	// orphans maps each file to the store that may delete it.
+	orphans  map[string]*blobio.Store
+	replaced []*catalog.Table
+}
+
+// Find returns the orphans in order.
+func (s *Sweep) Find(ctx context.Context) ([]string, error) {
+	s.homes = canonical(s.Table.Store, Homes(s.Table.Metadata))
+	if s.Dir != "" && !withinAny(s.Table.Store.Canonical(s.Dir), s.homes) {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s is outside the location of %s", blobio.Redact(s.Dir), s.Table.Ident)
+	}
+	// Loading tables after listing means that whatever was committed meanwhile is kept.
+	for _, step := range []func(context.Context) error{s.list, s.reload, s.findNeeded, s.heedNotices, s.heedMetadata, s.choose} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return slices.Sorted(maps.Keys(s.orphans)), nil
+}
+
+// Delete deletes what Find found.
+func (s *Sweep) Delete(ctx context.Context) error {
+	files := slices.Collect(maps.Keys(s.orphans))
+	err := s.Progress.each(ctx, "deleting files", len(files), func(ctx context.Context, i int) error {
+		return s.orphans[files[i]].Delete(ctx, files[i])
+	})
+	if err != nil {
+		return err
+	}
+	for _, t := range s.replaced {
+		Forget(ctx, t)
+	}
+	for _, home := range s.homes {
+		s.removeEmptyPartitions(home)
+	}
+	return nil
+}
+
+func (s *Sweep) list(ctx context.Context) error {
+	for _, home := range outermost(Homes(s.Table.Metadata)) {
+		for file, err := range s.Table.Store.Walk(ctx, home) {
+			if err != nil {
+				return err
+			}
+			s.files = append(s.files, file)
+		}
+	}
+	return nil
+}
+
+func (s *Sweep) reload(ctx context.Context) error {
+	t, err := s.Catalog.LoadTable(ctx, s.Table.Ident)
+	if err != nil {
+		return err
+	}
+	if holderOf(t.Metadata) != holderOf(s.Table.Metadata) {
+		return sqlerr.New(sqlerr.SerializationFailure, "%s was replaced while its files were listed", t.Ident)
+	}
+	s.Table = t
+	s.neighbours, err = Survey(ctx, s.Catalog, func(other *catalog.Table) bool {
+		dirs := append(canonical(other.Store, Directories(other.Metadata)), blobio.Canonical(other.Metadata.File))
+		overlaps := slices.ContainsFunc(dirs, func(dir string) bool { return withinAny(dir, s.homes) }) ||
+			slices.ContainsFunc(s.homes, func(home string) bool { return withinAny(home, dirs) })
+		return overlaps && !isSame(other, t)
+	})
+	return err
+}
+
+func (s *Sweep) findNeeded(ctx context.Context) (err error) {
+	t := s.Table
+	s.needed = names{"version-hint.text": true, RenamedMarker: true}
+	walker := Walker{Store: t.Store, Metadata: t.Metadata, Progress: s.Progress}
+	if err := walker.reach(ctx, t.Metadata.Snapshots, s.needed.add); err != nil {
+		return err
+	}
+	dirs := slices.Clone(Homes(t.Metadata))
+	for _, file := range s.files {
+		if dir := parent(file.Location); baseName(dir) == noticeDir {
+			dirs = append(dirs, parent(dir))
+		}
+	}
+	if s.notices, err = noticesIn(ctx, t.Store, distinct(dirs)...); err != nil {
+		return err
+	}
+	return needs{catalog: s.Catalog, table: t, progress: s.Progress, names: s.needed}.gather(ctx, s.notices, s.neighbours)
+}
+
+// isAccountedFor reports whether needed has all files of a table.
+func (s *Sweep) isAccountedFor(h holder) bool {
+	return h == holderOf(s.Table.Metadata) || slices.ContainsFunc(s.neighbours, func(t *catalog.Table) bool { return holderOf(t.Metadata) == h })
+}
+
+func (s *Sweep) isDropped(h holder) bool { return len(only(s.notices, h, dropped)) > 0 }
+
+// leave gives up a directory in which an unknown table writes, and fails if that is the table's own location.
+func (s *Sweep) leave(dir, other, evidence string) error {
+	if dir = s.Table.Store.Canonical(dir); dir != s.homes[0] {
+		// One that lies around a home has its files beside the home, not in it.
+		if withinAny(dir, s.homes) {
+			s.foreign = append(s.foreign, dir)
+		}
+		return nil
+	}
+	return sqlerr.New(sqlerr.InvalidState, "%s shares its location with %s, whose files would look like orphans: "+
+		"if that table was dropped, delete %s first", s.Table.Ident, other, evidence)
+}
+
+// heedNotices leaves the directories in which tables of other catalogs write.
+func (s *Sweep) heedNotices(context.Context) error {
+	lineage := holderOf(s.Table.Metadata).lineage()
+	for _, n := range s.notices {
+		if s.isAccountedFor(n.holder) || n.holder.lineage() == lineage && s.isDropped(n.holder) {
+			continue
+		}
+		var dirs []string
+		switch n.kind {
+		case writes:
+			dirs = []string{n.dir}
+		case dropped:
+			if !slices.Contains(s.homes, s.Table.Store.Canonical(n.dir)) {
+				dirs = []string{n.dir}
+			}
+		case holds:
+			md, err := iceberg.ParseMetadata(n.Metadata, n.file.Location)
+			if err != nil {
+				return err
+			}
+			dirs = append(externalPaths(md), md.Location)
+		}
+		for _, dir := range dirs {
+			if err := s.leave(dir, n.Table, blobio.Redact(n.file.Location)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// heedMetadata leaves the directories that have the metadata of tables and views which are known in no other way.
+func (s *Sweep) heedMetadata(ctx context.Context) error {
+	store := s.Table.Store
+	own := store.Canonical(s.Table.Metadata.MetadataLocation())
+	var unexplained []string
+	for _, file := range s.files {
+		name, dir := baseName(file.Location), parent(store.Canonical(file.Location))
+		home := strings.TrimSuffix(dir, "/metadata")
+		if name == RenamedMarker && dir == own && !s.explainsRename() {
+			return sqlerr.New(sqlerr.InvalidState, "the location of %s holds the files of a table that was renamed, which would look like orphans: "+
+				"if no renamed table uses them, delete %s first", s.Table.Ident, blobio.Redact(file.Location))
+		}
+		switch {
+		case !isMetadataFile(name):
+		case dir != own && !slices.Contains(s.homes, home):
+			s.foreign = append(s.foreign, home)
+		case !s.needed[name]:
+			unexplained = append(unexplained, file.Location)
+		}
+	}
+	s.foreign = distinct(s.foreign)
+	isForeign := make([]bool, len(unexplained))
+	err := s.Progress.each(ctx, "reading old metadata", len(unexplained), func(ctx context.Context, i int) error {
+		data, err := store.ReadAll(ctx, unexplained[i])
+		if err != nil && !IsMissing(err) {
+			return err
+		}
+		// A file that does not parse belongs to nobody.
+		if other, err := iceberg.ParseMetadata(data, unexplained[i]); err == nil {
+			isForeign[i] = s.isAnotherTable(other)
+		}
+		return nil
+	})
+	for i, file := range unexplained {
+		if err != nil || !isForeign[i] {
+			continue
+		}
+		home := s.Table.Metadata.Location
+		if dir := parent(file); store.Canonical(dir) != own {
+			home = strings.TrimSuffix(dir, "/metadata")
+		}
+		err = s.leave(home, "another table", blobio.Redact(file)+" and its other metadata files")
+	}
+	return err
+}
+
+// explainsRename reports whether the tables that left files in the location under another name are known.
+func (s *Sweep) explainsRename() bool {
+	return slices.ContainsFunc(s.notices, func(n *notice) bool { return n.kind == holds || n.kind == dropped }) ||
+		slices.ContainsFunc(s.neighbours, func(t *catalog.Table) bool { return slices.Contains(canonical(t.Store, Homes(t.Metadata)), s.homes[0]) })
+}
+
+// isAnotherTable reports whether a metadata file that no log names may be that of a table whose needs are not known.
+func (s *Sweep) isAnotherTable(other *iceberg.Metadata) bool {
+	md := s.Table.Metadata
+	if other.UUID != md.UUID {
+		return other.UUID != "" && !s.isAccountedFor(holderOf(other))
+	}
+	if holderOf(other) != holderOf(md) {
+		return false // a registration that matters has a notice
+	}
+	// Another engine may have registered the table elsewhere. What is older than the log is only our
+	// own past, and a commit that failed is named like ours and builds on a version of ours.
+	oldest := md.LastUpdatedMs
+	if len(md.MetadataLog) > 0 {
+		oldest = md.MetadataLog[0].TimestampMs
+	}
+	if other.LastUpdatedMs <= oldest || len(other.MetadataLog) == 0 {
+		return false
+	}
+	base := other.MetadataLog[len(other.MetadataLog)-1]
+	return IsNumberedVersion(other.File) != IsNumberedVersion(md.File) || base.TimestampMs > oldest && !s.needed.has(base.File)
+}
+
+func (s *Sweep) choose(ctx context.Context) (err error) {
+	store := s.Table.Store
+	s.orphans = map[string]*blobio.Store{}
+	for _, file := range s.files {
+		if location := store.Canonical(file.Location); !s.needed.has(location) && file.ModTime.Before(s.OlderThan) && s.covers(location) {
+			s.orphans[file.Location] = store
+		}
+	}
+	if s.Dir != "" {
+		// The saved metadata is the only way to a replaced table's files in other directories.
+		maps.DeleteFunc(s.orphans, func(file string, _ *blobio.Store) bool { return IsSavedDrop(file) })
+		return nil
+	}
+	if s.replaced, err = predecessors(ctx, s.Table, s.OlderThan); err != nil {
+		return err
+	}
+	for _, t := range s.replaced {
+		files, err := remains(ctx, s.Catalog, t, s.Progress)
+		if err != nil {
+			return err
+		}
+		for _, file := range slices.DeleteFunc(files, s.needed.has) {
+			s.orphans[file] = t.Store
+		}
+	}
+	return nil
+}
+
+// covers reports whether the sweep answers for a canonical location. In a former location that is
+// only what the table wrote there: the name, and what lies beside data and metadata, may be another's now.
+func (s *Sweep) covers(location string) bool {
+	if withinAny(location, s.foreign) || s.Dir != "" && !blobio.Within(location, s.Table.Store.Canonical(s.Dir)) {
+		return false
+	}
+	if blobio.Within(location, s.homes[0]) {
+		return !isHidden(location, s.homes[0])
+	}
+	return !belongsToName(baseName(location)) && slices.ContainsFunc(s.homes, func(home string) bool {
+		return withinAny(location, []string{home + "/data", home + "/metadata"}) && !isHidden(location, home)
+	})
+}
+
+// unfinishedName is that of a local file until it is whole, and so of what a killed writer leaves.
+var unfinishedName = regexp.MustCompile(`^\.[A-Z2-7]{26,}\.tmp$`)
+
+// isHidden follows Java: streaming jobs keep their checkpoints in such directories, but _key=1 is a partition.
+func isHidden(location, root string) bool {
+	return slices.ContainsFunc(strings.Split(strings.TrimPrefix(location, root), "/"), func(part string) bool {
+		return (strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_")) && !strings.Contains(part, "=") && !unfinishedName.MatchString(part)
+	})
+}
+
+// removeEmptyPartitions removes the local directories that have nothing left but a value in their name.
+func (s *Sweep) removeEmptyPartitions(home string) {
+	root, local := blobio.LocalPath(home)
+	if !local || s.Table.Store.Check(home) != nil {
+		return
+	}
+	var partitions []string
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && strings.Contains(entry.Name(), "=") && s.covers(filepath.ToSlash(path)) {
+			partitions = append(partitions, path)
+		}
+		return err
+	})
+	for _, dir := range slices.Backward(partitions) {
+		removeIfEmpty(dir)
+	}
+}

@@ -1,0 +1,226 @@
+package custody
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
+)
+
+const deleteAfterCommit = "write.metadata.delete-after-commit.enabled"
+
+// Posted are notices that were written ahead of a commit.
+type Posted struct {
+	store   *blobio.Store
+	notices []*notice
+}
+
+// Settle withdraws the notices if the commit certainly failed.
+func (p Posted) Settle(ctx context.Context, outcome error) {
+	if failedForCertain(outcome) {
+		withdraw(ctx, p.store, p.notices)
+	}
+}
+
+// Adoption is the registration of an existing table under a further name.
+type Adoption struct {
+	// Shared says that some catalog may still have the source.
+	Shared bool
+
+	source       *iceberg.Metadata
+	store        *blobio.Store
+	registration string
+}
+
+// Adopt begins the registration of source, which was read from a metadata file.
+func Adopt(ctx context.Context, store *blobio.Store, source *iceberg.Metadata) (*Adoption, error) {
+	notices, err := noticesIn(ctx, store, Homes(source)...)
+	if err != nil && !IsForbidden(err) {
+		return nil, err
+	}
+	isDropped := IsSavedDrop(source.File) || len(only(notices, holderOf(source), dropped)) > 0
+	return &Adoption{Shared: !isDropped, source: source, store: store, registration: uuid.NewString()}, nil
+}
+
+// Metadata returns the first version of the registered table, which is yet to be stored. Its log has
+// no file that the source may need.
+func (a *Adoption) Metadata() (*iceberg.Metadata, error) {
+	base := *a.source
+	if a.Shared {
+		base.File, base.MetadataLog = "", nil
+	}
+	return iceberg.Updates{iceberg.SetProperties{Properties: map[string]string{registrationProperty: a.registration}}}.Apply(&base)
+}
+
+// Updates does the same through a server, which cannot be told to clear the log, only to leave its files alone.
+func (a *Adoption) Updates() iceberg.Updates {
+	properties := map[string]string{registrationProperty: a.registration}
+	if a.Shared && a.source.BoolProperty(deleteAfterCommit, false) {
+		properties[deleteAfterCommit] = "false"
+	}
+	return iceberg.Updates{iceberg.SetProperties{Properties: properties}}
+}
+
+// Post tells the source and the registered table of each other, before the catalog has the latter.
+func (a *Adoption) Post(ctx context.Context, id catalog.Ident, registered *iceberg.Metadata) (Posted, error) {
+	versions := map[string]*iceberg.Metadata{id.String(): registered}
+	if a.Shared {
+		versions["the source of "+id.String()] = a.source
+	}
+	var notices []*notice
+	for name, md := range versions {
+		for _, dir := range distinct(slices.Concat(Homes(a.source), listed(md, importedFrom))) {
+			n, err := holding(dir, name, md)
+			if err != nil {
+				return Posted{}, err
+			}
+			notices = append(notices, n)
+		}
+	}
+	notices = append(notices, signposts(id, registered, append(externalPaths(registered), listed(registered, formerPaths)...))...)
+	return Posted{a.store, notices}, post(ctx, a.store, notices)
+}
+
+func signposts(id catalog.Ident, md *iceberg.Metadata, dirs []string) []*notice {
+	notices := make([]*notice, len(dirs))
+	for i, dir := range dirs {
+		notices[i] = newNotice(dir, holderOf(md), writes)
+		notices[i].Table = id.String()
+	}
+	return notices
+}
+
+// Announce follows a commit, and marks the directories outside its location that the table has begun
+// to use. Before is nil for a new table. A failure leaves them known only to the table's own catalog.
+func Announce(ctx context.Context, t *catalog.Table, before *iceberg.Metadata) {
+	unobvious := func(md *iceberg.Metadata) []string {
+		dirs := append(externalPaths(md), listed(md, formerPaths)...)
+		if !blobio.Within(md.MetadataLocation(), md.Location) {
+			dirs = append(dirs, md.Location)
+		}
+		return dirs
+	}
+	dirs := unobvious(t.Metadata)
+	if before != nil {
+		known := unobvious(before)
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return slices.Contains(known, dir) })
+	}
+	_ = post(ctx, t.Store, signposts(t.Ident, t.Metadata, dirs))
+}
+
+// Import tells the tables in whose directories some files lie that t is about to need them. The
+// alteration belongs in the commit that adds the files.
+func Import(ctx context.Context, t *catalog.Table, files []string) (Posted, func(*iceberg.Metadata) (iceberg.Updates, error), error) {
+	search := lenderSearch{table: t, homes: canonical(t.Store, Homes(t.Metadata)), found: map[string][]*notice{}}
+	byDir := map[string]*notice{}
+	for _, file := range files {
+		notices, err := search.above(ctx, parent(t.Store.Canonical(file)))
+		if err != nil {
+			return Posted{}, nil, err
+		}
+		for _, n := range notices {
+			n.Files = append(n.Files, baseName(file))
+			byDir[n.dir] = n
+		}
+	}
+	record := func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		return extend(md, importedFrom, slices.Sorted(maps.Keys(byDir))...), nil
+	}
+	posted := Posted{t.Store, slices.Collect(maps.Values(byDir))}
+	return posted, record, post(ctx, t.Store, posted.notices)
+}
+
+// lenderSearch climbs from imported files to the directories of the tables that may delete them.
+type lenderSearch struct {
+	table *catalog.Table
+	homes []string
+	found map[string][]*notice
+}
+
+// above returns a notice for each such directory at or above dir.
+func (s *lenderSearch) above(ctx context.Context, dir string) ([]*notice, error) {
+	if notices, ok := s.found[dir]; ok || dir == "" {
+		return notices, nil
+	}
+	isHome, hasWriter, err := s.inspect(ctx, dir)
+	if err != nil && !IsForbidden(err) {
+		return nil, err
+	}
+	var notices []*notice
+	if !isHome {
+		if notices, err = s.above(ctx, parent(dir)); err != nil {
+			return nil, err
+		}
+	}
+	if isHome || hasWriter {
+		n := newNotice(dir, holderOf(s.table.Metadata), imports)
+		n.Table, n.Borrowed = s.table.Ident.String(), hasWriter || !slices.Contains(s.homes, dir)
+		notices = append(slices.Clip(notices), n)
+	}
+	s.found[dir] = notices
+	return notices, nil
+}
+
+// inspect reports whether dir is some table's location, and whether another table writes there from elsewhere.
+func (s *lenderSearch) inspect(ctx context.Context, dir string) (isHome, hasWriter bool, err error) {
+	if strings.Contains(baseName(dir), "=") {
+		return false, false, nil
+	}
+	notices, err := noticesIn(ctx, s.table.Store, dir)
+	if err != nil {
+		return false, false, err
+	}
+	hasWriter = slices.ContainsFunc(notices, func(n *notice) bool { return n.kind == writes && n.holder != holderOf(s.table.Metadata) })
+	for file, err := range s.table.Store.Walk(ctx, blobio.Join(dir, "metadata")) {
+		if name := baseName(file.Location); err != nil || isMetadataFile(name) || strings.HasSuffix(name, ".avro") {
+			return err == nil, hasWriter, err
+		}
+	}
+	return false, hasWriter, nil
+}
+
+// LetGo follows an expiry, and must precede its deletions. It narrows the table's notices to its
+// present version, which no longer names the expired files.
+func LetGo(ctx context.Context, t *catalog.Table, expired []string) error {
+	notices, err := noticesFor(ctx, t)
+	if err != nil {
+		return err
+	}
+	self, gone := holderOf(t.Metadata), names{}
+	for _, file := range expired {
+		gone.add(file)
+	}
+	for _, n := range only(notices, self, imports) {
+		count := len(n.Files)
+		n.Files = slices.DeleteFunc(n.Files, gone.has)
+		if len(n.Files) == 0 {
+			withdraw(ctx, t.Store, []*notice{n})
+		} else if len(n.Files) < count {
+			if err := n.write(ctx, t.Store); err != nil {
+				return err
+			}
+		}
+	}
+	outdated := slices.DeleteFunc(only(notices, self, holds), func(n *notice) bool { return n.UpdatedMs > t.Metadata.LastUpdatedMs })
+	var dirs []string
+	for _, n := range outdated {
+		dirs = append(dirs, n.dir)
+	}
+	for _, dir := range distinct(dirs) {
+		n, err := holding(dir, t.Ident.String(), t.Metadata)
+		if err == nil {
+			err = n.write(ctx, t.Store)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	withdraw(ctx, t.Store, outdated)
+	return nil
+}

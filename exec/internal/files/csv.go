@@ -88,6 +88,9 @@ func (r *request) csvTable(ctx context.Context) (plan.Table, error) {
 		r.logger.WarnContext(ctx, "the first row of a CSV file has some of the columns' names, but is read as values; the option header settles it",
 			"file", r.name)
 	}
+	for i := range f.columns {
+		f.columns[i].sampledAll = t.sampledAll
+	}
 	columns, err := f.settle(r, renames, types, allText)
 	t.setColumns(columns, hive)
 	return t, err

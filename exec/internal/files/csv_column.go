@@ -10,11 +10,12 @@ import (
 
 // csvColumn is what is known of how the cells of a column are written.
 type csvColumn struct {
-	guess    guess
-	inferred bool
-	notation *notation // unless nil, every cell must fit it
-	format   string    // unless empty, how its dates are written
-	samples  []string  // its first values, on which formats are tried
+	guess      guess
+	inferred   bool
+	sampledAll bool      // so that the inferred type is known to hold every value
+	notation   *notation // unless nil, every cell must fit it
+	format     string    // unless empty, how its dates are written
+	samples    []string  // its first values, on which formats are tried
 	// unclearPoint says that nothing shows whether 1.234 or 1,234 is a thousand.
 	unclearPoint bool
 }

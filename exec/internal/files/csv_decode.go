@@ -74,6 +74,7 @@ func (f *csvFormat) decode(c *chunk, records []record, layout csvLayout, positio
 			v.SetConstant(vector.NullOf(v.Type), len(rows))
 		case v.Type.Kind == vector.String:
 			f.decodeTexts(c, rows, position, layout.trims[position], v)
+			err = f.checkJSON(c, rows, position, column, v)
 		default:
 			err = f.decodeValues(c, rows, position, column, v)
 		}
@@ -102,6 +103,22 @@ func (f *csvFormat) decodeTexts(c *chunk, rows [][]cell, position int, trims boo
 			out.SetText(i, text)
 		}
 	}
+}
+
+// checkJSON refuses decoded texts that are not JSON, if that is their type.
+func (f *csvFormat) checkJSON(c *chunk, rows [][]cell, position, column int, texts *vector.Vector) error {
+	if !texts.Type.IsJSON() {
+		return nil
+	}
+	for i, cells := range rows {
+		if texts.IsNull(i) {
+			continue
+		}
+		if _, err := function.Parse(texts.Text(i), texts.Type, nil); err != nil {
+			return c.columnError(cells[position].from, f.fields[column].Name, err)
+		}
+	}
+	return nil
 }
 
 func (f *csvFormat) decodeValues(c *chunk, rows [][]cell, position, column int, out *vector.Vector) error {
@@ -174,7 +191,7 @@ func (c *csvColumn) newNumberReader(t *vector.Type) valueReader {
 		if err != nil && mayHaveZeros {
 			return function.Parse(asWhole(text), t, nil)
 		}
-		if c.inferred && (err != nil || !holdsExactly(value, text)) {
+		if c.inferred && (err != nil || !c.sampledAll && !holdsExactly(value, text)) {
 			return value, misfitError(written, t)
 		}
 		return value, err

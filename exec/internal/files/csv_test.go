@@ -85,6 +85,7 @@ func TestDoubtIsRefusedWithTheOptionThatSettlesIt(t *testing.T) {
 		{"t\n1500.5", ", types => 't int'", "22P02", "1500.5"},
 		{"t\n1e-2", ", types => 't int'", "22P02", "1e-2"},
 		{"t\n3000000000.0", ", types => 't int'", "22003", "range"},
+		{"t\n[1]\n[1", ", types => 't json'", "22P02", "line 3"},
 		{"caf\xe9\n1", ", encoding => 'utf-8'", "22021", "line 1"},
 		{"a\n\x82\n", ", encoding => 'shift_jis'", "22021", "line 2"},
 		{"\xff\xfe\x00\x00a\x00\x00\x00", "", "22021", "encoding"},

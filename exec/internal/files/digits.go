@@ -74,6 +74,9 @@ func keepsDigits(f float64, numeral string) bool {
 		return true
 	}
 	var room [3][32]byte
+	if string(strconv.AppendFloat(room[1][:0], f, 'f', -1, 64)) == numeral { // the commonest case
+		return true
+	}
 	written := appendSignificant(room[0][:0], numeral)
 	printsSo := func(precision int) bool {
 		printed := strconv.AppendFloat(room[1][:0], f, 'e', precision, 64)

@@ -99,6 +99,10 @@ func (g *guess) observe(text string) {
 		g.withPoint.whole, g.withComma.whole = max(g.withPoint.whole, len(text)), max(g.withComma.whole, len(text))
 		return
 	}
+	if left&asPlainNumber != 0 && strings.Contains(text, ".") && isNumber(text) { // the next commonest
+		g.excluded |= everyNotation &^ (asPlainNumber | asPointNumber | decimalComma)
+		left &= decimalComma
+	}
 	for ; left != 0; left &= left - 1 {
 		if !left.first().fits(text) {
 			g.excluded |= left & -left

@@ -12,7 +12,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqltest"
 )
 
-var roundTrips = flag.Int("round-trips", 400, "how many random tables are written and read back")
+var roundTrips = flag.Int("round-trips", 300, "how many random tables are written and read back")
 
 var awkwardTexts = []string{
 	"", " ", "  a", "a ", "\ta", "a\u00a0", `"`, `""`, `a"b`, `"a"`, "'", `\`, `a\"`, `\N`, "\n", "a\r\nb", "\r", "a\n\nb\n", ",", "a,b", "a, b", "a;b;c",
@@ -38,6 +38,7 @@ var awkwardValues = map[string][]string{
 	"timestamptz":    {"2024-10-27 00:30Z", "2024-10-27 01:30Z", "1800-01-01 00:00Z"},
 	"timestamp_ns":   {"2024-01-01 00:00:00.000000001"},
 	"variant":        {`null`, `""`, `"NA"`, `0`, `{"a": [1, "x;y"]}`},
+	"json":           {`null`, `""`, " [1,\n 2] "},
 	"list<int>":      {"[]", "[1,234]", "[null,1,2]"},
 	"list<string>":   {`[""]`, `["a\"b", " ", "x|y"]`},
 

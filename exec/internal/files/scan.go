@@ -102,7 +102,11 @@ func (t *textTable) Statistics(context.Context, *plan.Scan) (plan.Statistics, er
 
 func (t *textTable) Open(ctx context.Context, request source.Request) (source.Source, error) {
 	s := &textScan{ctx: ctx, table: t, request: request, turn: make(chan struct{}, 1), waiting: t.inputs}
-	s.buffers = newBuffers(t.budget.NewAccount(), min(request.Threads, t.morsels()))
+	account := t.budget.NewAccount()
+	if request.Space != nil {
+		account = request.Space.Account
+	}
+	s.buffers = newBuffers(account, min(request.Threads, t.morsels()))
 	return s, nil
 }
 

@@ -130,10 +130,25 @@ func TestDriverAloneLinksNothingOptional(t *testing.T) {
 	optional := []string{
 		"gorm.io/", "modernc.org/", "github.com/jackc/", "cloud.google.com/go/storage", "github.com/Azure/",
 		"github.com/trinodb/", "github.com/duckdb/", "github.com/apache/iceberg-go", "github.com/apache/arrow-go/v18/arrow/flight",
+		"github.com/apache/arrow-go/v18/parquet/pqarrow",
 	}
 	for _, line := range goList(t, "-deps", "./driver") {
 		if line[0] == "testing" || slices.ContainsFunc(optional, func(prefix string) bool { return strings.HasPrefix(line[0], prefix) }) {
 			t.Errorf("a program that imports only driver links %s", line[0])
 		}
+	}
+}
+
+// gRPC, protobuf and OpenTelemetry come with any use of gocloud, memblob included.
+func TestTheTagLeavesOutAWSAndWhatComesWithIt(t *testing.T) {
+	heavy := []string{"github.com/aws/", "gocloud.dev/", "google.golang.org/grpc", "google.golang.org/protobuf", "go.opentelemetry.io/"}
+	with, without := slices.Concat(goList(t, "-deps", "-tags", "icebergsql_noaws", "./driver")...), slices.Concat(goList(t, "-deps", "./driver")...)
+	for _, prefix := range heavy {
+		if i := slices.IndexFunc(with, func(path string) bool { return strings.HasPrefix(path, prefix) }); i >= 0 {
+			t.Errorf("with the tag, driver links %s", with[i])
+		}
+	}
+	if !slices.Contains(without, "./blobio/s3") {
+		t.Error("without the tag, driver does not link S3")
 	}
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/internal/awsconfig"
 	"github.com/icebergsql/icebergsql/internal/secret"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
@@ -67,7 +66,7 @@ func (g *grant) expiry() (first time.Time) {
 // delegation returns the kinds of access to ask for. A user who brings keys and says nothing else wants none.
 func (s *session) delegation() string {
 	mode := s.options["access_delegation"]
-	if _, hasKeys := awsconfig.Keys(s.options); mode == "none" || (mode == "" && hasKeys) {
+	if mode == "none" || (mode == "" && hasS3Keys(s.options)) {
 		return ""
 	}
 	return cmp.Or(mode, "vended-credentials,remote-signing")
@@ -150,7 +149,7 @@ func (c *restCatalog) accessTo(id catalog.Ident, uuid string, granted *grant) *b
 }
 
 func (s *session) signs(g *grant) bool {
-	_, hasKeys := awsconfig.Keys(g.credentialsFor(""))
+	hasKeys := hasS3Keys(g.credentialsFor(""))
 	enabled := g.Signing != nil || cmp.Or(g.Config["s3.remote-signing-enabled"], s.settings["s3.remote-signing-enabled"]) == "true"
 	return enabled && s.delegation() != "" && (!hasKeys || s.delegation() == "remote-signing")
 }
@@ -286,7 +285,7 @@ func (a *access) credentials(ctx context.Context, location string, refused bool)
 	}
 	// A server may also hand out one set of keys with its configuration.
 	found := nonNil(g.credentialsFor(location))
-	if _, hasKeys := awsconfig.Keys(found); !hasKeys {
+	if !hasS3Keys(found) {
 		for name, value := range a.catalog.settings {
 			if _, set := found[name]; !set && a.catalog.options[name] == "" {
 				found[name] = value
@@ -294,4 +293,8 @@ func (a *access) credentials(ctx context.Context, location string, refused bool)
 		}
 	}
 	return found, nil
+}
+
+func hasS3Keys(properties map[string]string) bool {
+	return properties["s3.access-key-id"] != "" || properties["s3.secret-access-key"] != ""
 }

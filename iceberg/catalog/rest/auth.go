@@ -3,25 +3,18 @@ package rest
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/icebergsql/icebergsql/internal/awsconfig"
 	"github.com/icebergsql/icebergsql/internal/secret"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/transport"
@@ -36,7 +29,14 @@ type authenticator struct {
 	tokenSource func(context.Context) (string, error)
 	oauth       *oauthSource
 	renewable   bool
-	sigv4       *sigv4
+	sigv4       requestSigner
+}
+
+// requestSigner signs requests as AWS wants them.
+type requestSigner interface {
+	sign(req *http.Request) error
+	// lastSessionToken is a secret that AWS quotes when it rejects a signature.
+	lastSessionToken() string
 }
 
 // signingNames holds the SigV4 service of each endpoint_type.
@@ -59,14 +59,9 @@ func newAuthenticator(ctx context.Context, cfg Config, base *url.URL, httpClient
 	case kind == "none":
 		return a, nil
 	case kind == "sigv4", kind == "" && isAWS:
-		config, err := awsconfig.Load(ctx, options)
-		if err != nil {
+		var err error
+		if a.sigv4, err = newSigV4(ctx, options, cmp.Or(options["signing_name"], preset, "execute-api"), base.Hostname()); err != nil {
 			return nil, err
-		}
-		a.sigv4 = &sigv4{
-			signer: v4.NewSigner(), credentials: config.Credentials,
-			service: cmp.Or(options["signing_name"], preset, "execute-api"),
-			region:  cmp.Or(options["signing_region"], regionOf(base.Hostname()), config.Region),
 		}
 	case kind != "" && kind != "oauth2":
 		return nil, sqlerr.New(sqlerr.InvalidConfig, "authorization_type must be oauth2, sigv4 or none")
@@ -83,15 +78,6 @@ func newAuthenticator(ctx context.Context, cfg Config, base *url.URL, httpClient
 		return nil, sqlerr.New(sqlerr.InvalidConfig, "OAuth2 needs client_id and client_secret, or token")
 	}
 	return a, nil
-}
-
-// regionOf finds the region in a host such as glue.eu-west-1.amazonaws.com.
-func regionOf(host string) string {
-	labels := strings.Split(host, ".")
-	if i := slices.Index(labels, "amazonaws"); i >= 2 {
-		return labels[i-1]
-	}
-	return ""
 }
 
 // tokenIn returns the token that a table's or view's configuration has for requests about it.
@@ -132,8 +118,7 @@ func (a *authenticator) reject(token string) bool {
 // scrub masks the credentials that no option holds.
 func (a *authenticator) scrub(text, token string) string {
 	if a.sigv4 != nil {
-		sessionToken, _ := a.sigv4.sessionToken.Load().(string)
-		text = secret.Scrub(text, sessionToken)
+		text = secret.Scrub(text, a.sigv4.lastSessionToken())
 	}
 	return secret.Scrub(text, token)
 }
@@ -160,40 +145,6 @@ func (a *authenticator) authorize(req *http.Request) error {
 		}
 	}
 	return nil
-}
-
-type sigv4 struct {
-	signer          *v4.Signer
-	credentials     aws.CredentialsProvider
-	service, region string
-	// sessionToken is the last one used. AWS quotes it when it rejects a signature.
-	sessionToken atomic.Value
-}
-
-func (s *sigv4) sign(req *http.Request) error {
-	keys, err := s.credentials.Retrieve(req.Context())
-	if err != nil {
-		return err
-	}
-	s.sessionToken.Store(keys.SessionToken)
-	hash := sha256.New()
-	if req.GetBody != nil {
-		body, err := req.GetBody()
-		if err == nil {
-			_, err = io.Copy(hash, body)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if bearer := req.Header.Get("Authorization"); bearer != "" {
-		req.Header.Set("Original-Authorization", bearer)
-	}
-	payload := hex.EncodeToString(hash.Sum(nil))
-	req.Header.Set("X-Amz-Content-Sha256", payload)
-	return s.signer.SignHTTP(req.Context(), keys, req, payload, s.service, s.region, time.Now(), func(o *v4.SignerOptions) {
-		o.DisableURIPathEscaping = s.service == "s3" // every other service escapes the path twice
-	})
 }
 
 const (

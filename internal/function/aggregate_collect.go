@@ -171,7 +171,10 @@ func collectList(r *row, kept []*vector.Vector, rows []int32) error {
 
 // joinValues keeps the separators too, unless they are constant.
 func joinValues(f *Aggregate, args []Arg) error {
-	f.Args[0] = f.Result
+	if !slices.ContainsFunc(args, func(arg Arg) bool { return isBytes(arg.Type.Kind) }) {
+		f.Result = vector.StringType // a literal or NULL fits the binary form too
+	}
+	fill(f.Args, f.Result)
 	c, separator := collection{columns: len(args), strict: 1, ordered: true}, ","
 	if last := args[len(args)-1].Value; len(args) == 2 && last != nil && f.Result.Kind == vector.String {
 		c.columns, separator = 1, last.Text

@@ -78,7 +78,7 @@ type pick struct {
 }
 
 func (p pick) implement(f *Aggregate, _ []Arg) error {
-	f.OrderSensitive = !p.strict
+	f.OrderSensitive, f.picksRow = !p.strict, p.sign == 0 || len(f.Args) > 1
 	f.State = append([]*vector.Type{vector.BooleanType}, f.Args...)
 	f.New = func(*Env) Accumulator { return &picker{pick: p, types: f.Args, kept: vector.NewBatch(f.Args)} }
 	return nil

@@ -100,7 +100,6 @@ func castImplementation(f *Scalar, from, to *vector.Type) implementation {
 	case from.Kind == vector.Variant:
 		return perRow(castFromVariant)
 	case from.Kind == vector.String:
-		f.Total = to.Kind == vector.Binary
 		return perRow(castFromText)
 	case to.Kind == vector.Variant:
 		return perRow(castToVariant)
@@ -164,7 +163,7 @@ func castBytes(r *row) error {
 	if r.f.Result.Kind == vector.UUID && len(r.text(0)) == 36 { // a UUID's text, passed as []byte
 		return castFromText(r)
 	}
-	if err := checkLength(r.text(0), r.f.Result); err != nil {
+	if err := checkBytes(r.text(0), r.f.Result); err != nil {
 		return err
 	}
 	return r.setText(r.text(0))

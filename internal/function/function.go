@@ -10,6 +10,7 @@ package function
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
@@ -97,10 +98,21 @@ type Aggregate struct {
 	Args           []*vector.Type // what the caller must cast the arguments to
 	Result         *vector.Type
 	State          []*vector.Type // the columns of Accumulator.Export
-	OrderSensitive bool           // ORDER BY inside the call can change its result
+	OrderSensitive bool           // it must see its rows in order: that of its ORDER BY, or else of its input
+
+	picksRow bool // it returns a value of whichever row comes first among equally good ones
 
 	// New returns an accumulator without groups, for one goroutine.
 	New func(env *Env) Accumulator
+}
+
+// DependsOnOrder reports whether an ORDER BY inside the call can change its result. Floats round as
+// they are added, and equal floats, intervals and documents may be spelled differently.
+func (f *Aggregate) DependsOnOrder() bool {
+	inexact := func(t *vector.Type) bool {
+		return t.Kind.IsFloat() || t.Kind == vector.Interval || t.Kind == vector.Variant || t.Kind.IsNested() || t.IsJSON()
+	}
+	return f.OrderSensitive || f.picksRow || f.Name != "count" && slices.ContainsFunc(f.Args, inexact)
 }
 
 // Accumulator holds one aggregate's state for groups numbered from 0. It copies what it keeps.

@@ -173,7 +173,7 @@ func fromJSONText(text string, t *vector.Type, zone *calendar.Zone) (vector.Valu
 		if err != nil {
 			return vector.Value{}, sqlerr.New(sqlerr.InvalidText, "inside JSON a value of type %s must be base64, not %s", t, excerpt(text))
 		}
-		return vector.Value{Type: t, Text: string(data)}, checkLength(borrowText(data), t)
+		return vector.Value{Type: t, Text: string(data)}, checkBytes(borrowText(data), t)
 	}
 	if whole, fraction, ok := strings.Cut(text, "."); ok && t.Kind.IsInteger() && strings.Trim(fraction, "0") == "" {
 		text = whole

@@ -66,8 +66,10 @@ func listFunctions() []scalarEntry {
 		define("list_max array_max", "The greatest element.", form{"list -> element", fallible, overElements("max")}),
 		define("list_sum array_sum", "The sum of the elements.", form{"list -> number", fallible, overElements("sum")}),
 		define("list_avg array_avg", "The mean of the elements.", form{"list -> number", fallible, overElements("avg")}),
-		define("array_to_string array_join", "The elements as text with a separator. Nulls are skipped, unless a third argument stands for them.",
-			form{"list, text, text? -> text", total, adjusted(func(f *Scalar, _ []Arg) { f.Args[0] = vector.ListOf(vector.StringType) }, perRow(joinElements))}),
+		define("array_to_string", "The elements as text with a separator. Nulls are skipped, unless a third argument stands for them.",
+			form{"list, text, text? -> text", total, adjusted(elementsAsTextUnless(vector.Boolean), perRow(joinElements))}),
+		define("array_join", "`array_to_string` that writes booleans as `true` and `false`, not `t` and `f`.",
+			form{"list, text, text? -> text", total, adjusted(elementsAsTextUnless(vector.String), perRow(joinElements))}),
 		define("generate_series sequence", "The values from a start up to and including a stop, by a step.", seriesForms(true)...),
 		define("range", "`generate_series` without the stop; the start is 0 by default.", seriesForms(false)...),
 	}
@@ -449,11 +451,19 @@ func overElements(name string) implementation {
 	}
 }
 
+func elementsAsTextUnless(kept vector.Kind) func(*Scalar, []Arg) {
+	return func(f *Scalar, _ []Arg) {
+		if f.Args[0].Element().Kind != kept {
+			f.Args[0] = vector.ListOf(vector.StringType)
+		}
+	}
+}
+
 func joinElements(r *row) error {
 	elements, from, to := r.list(0)
 	separator := ""
 	for i := from; i < to; i++ {
-		text := elements.Text(i)
+		text := outputOf(elements, i)
 		if elements.IsNull(i) && !r.has(2) {
 			continue
 		} else if elements.IsNull(i) {

@@ -23,10 +23,40 @@ func NumberLiteral(text string) (vector.Value, error) {
 	} else if err == nil {
 		return vector.BigIntValue(n), nil
 	}
-	if x, scale, err := decimal.ParseExact(text); err == nil && !strings.ContainsAny(text, "eE") {
-		return vector.DecimalValue(smallestDecimal(x, scale), x), nil
+	if x, err := exactNumber(text); err == nil && !strings.ContainsAny(text, "eE") {
+		return x, nil
 	}
 	return Parse(text, vector.DoubleType, nil)
+}
+
+// exactNumber drops zeros at the end of a fraction only if there is no room for them.
+func exactNumber(text string) (vector.Value, error) {
+	x, scale, err := decimal.ParseExact(text)
+	if errors.Is(err, decimal.ErrRange) && strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+		x, scale, err = decimal.ParseExact(strings.TrimRight(text, "0"))
+	}
+	if err != nil {
+		return vector.Value{}, err
+	}
+	return vector.DecimalValue(smallestDecimal(x, scale), x), nil
+}
+
+// ExactType returns the smallest decimal type that holds a numeral, which may have an exponent, or nil.
+func ExactType(text string) *vector.Type {
+	x, err := exactNumber(text)
+	if err != nil {
+		return nil
+	}
+	return x.Type
+}
+
+// IsLongNumeral reports whether text is a numeral without an exponent that has too many digits for a decimal.
+func IsLongNumeral(text string) bool {
+	if len(text) <= vector.MaxPrecision || strings.ContainsAny(text, "eE") {
+		return false
+	}
+	_, err := exactNumber(strings.TrimSpace(text))
+	return errors.Is(err, decimal.ErrRange)
 }
 
 // Parse reads text as a cast to t does. Nested values and variants are JSON; a list may also be
@@ -160,13 +190,13 @@ func parseBinary(text string, t *vector.Type) (vector.Value, error) {
 		return vector.Value{}, sqlerr.New(sqlerr.FeatureNotSupported,
 			"reading %s from text such as WKT is not supported; give its WKB as bytes or as \\x and hexadecimal digits", t)
 	}
-	return vector.Value{Type: t, Text: text}, checkLength(text, t)
+	return vector.Value{Type: t, Text: text}, checkBytes(text, t)
 }
 
 func isSpatial(k vector.Kind) bool { return k == vector.Geometry || k == vector.Geography }
 
-// checkLength fails unless data is a value of a type of bytes.
-func checkLength(data string, t *vector.Type) error {
+// checkBytes fails unless data is a value of a type of bytes.
+func checkBytes(data string, t *vector.Type) error {
 	if isSpatial(t.Kind) && !wkb.Valid(data) {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "the bytes %s are not the ISO WKB that type %s holds", excerpt(data), t)
 	}

@@ -1,13 +1,13 @@
 package function
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
@@ -39,11 +39,11 @@ func regexpFunctions() []scalarEntry {
 		define("regexp_match", "The groups of the first match, or the match if it has none; null if nothing matches.",
 			form{"text, text, text? -> list<text>", fallible, withRegexp(2, longestFlag, regexpMatch)}),
 		define("regexp_substr", "From a position on, the nth match, with flags, or a numbered group of it; null if there is none.",
-			form{"text, text, bigint?, bigint?, text?, bigint? -> text", fallible, withRegexp(4, longestFlag, regexpSubstring)}),
+			form{"text, text, bigint?, bigint?, text?, bigint? -> text", fallible, fromPosition(4, false, regexpSubstring)}),
 		define("regexp_instr", "From a position on, where the nth match starts; 0 if there is none.",
-			form{"text, text, bigint?, bigint? -> integer", fallible, withRegexp(-1, longestFlag, regexpPosition)}),
+			form{"text, text, bigint?, bigint? -> integer", fallible, fromPosition(-1, false, regexpPosition)}),
 		define("regexp_count", "From a position on, the number of matches.",
-			form{"text, text, bigint?, text? -> integer", fallible, withRegexp(3, longestFlag, regexpCount)}),
+			form{"text, text, bigint?, text? -> integer", fallible, fromPosition(3, true, regexpCount)}),
 		define("regexp_split_to_array", "The fields between matches.",
 			form{"text, text, text? -> list<text>", fallible, withRegexp(2, longestFlag, regexpSplit)}),
 		define("regexp_split string_split_regex", "The same, but of several branches that match, the first is taken and not the longest.",
@@ -55,6 +55,7 @@ func regexpFunctions() []scalarEntry {
 const (
 	anchoredFlag = "\xff"
 	longestFlag  = "\xfe"
+	behindFlag   = "\xfd" // the expression is group 1, after any one character
 )
 
 // wordBoundaries respells PostgreSQL's escapes, leaving escaped backslashes alone.
@@ -64,6 +65,7 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 	caseless, lines, source := "", "s", wordBoundaries.Replace(pattern)
 	flags, anchored := strings.CutPrefix(flags, anchoredFlag)
 	flags, longest := strings.CutPrefix(flags, longestFlag)
+	flags, behind := strings.CutPrefix(flags, behindFlag)
 	for _, flag := range flags {
 		switch flag {
 		case 'i':
@@ -84,6 +86,9 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 	re, err := regexp.Compile("(?" + caseless + lines + ")" + source)
 	if err == nil && anchored {
 		re, err = regexp.Compile(`\A(?:` + re.String() + `)\z`)
+	}
+	if err == nil && behind {
+		re, err = regexp.Compile(`(?s:.)(` + re.String() + `)`)
 	}
 	if err == nil && longest {
 		preferLongest(re)
@@ -212,38 +217,79 @@ func regexpMatch(r *row, re *regexp.Regexp) error {
 	return nil
 }
 
-// nthMatch searches from the position in argument 2 for the occurrence in argument 3.
-func nthMatch(r *row, re *regexp.Regexp) (searched string, match []int, err error) {
-	from, n := r.intOr(2, 1), r.intOr(3, 1)
-	if from < 1 || n < 1 {
-		return "", nil, r.invalid("positions and occurrences are counted from 1")
-	}
-	searched = r.text(0)[offsetOf(r.text(0), from-1):]
-	if matches := re.FindAllStringSubmatchIndex(searched, int(n)); int64(len(matches)) == n {
-		match = matches[n-1]
-	}
-	return searched, match, nil
+// fromPosition implements a function of the matches that start at or after the position in argument 2.
+// It wants as many as the occurrence in argument 3 says, or all.
+func fromPosition(flagsAt int, all bool, compute func(r *row, matches [][]int) error) implementation {
+	return perRow(func(r *row) error {
+		from, limit, flags := r.intOr(2, 1), int64(-1), ""
+		if !all {
+			limit = r.intOr(3, 1)
+		}
+		if from < 1 || !all && limit < 1 {
+			return r.invalid("positions and occurrences are counted from 1")
+		}
+		if flagsAt >= 0 {
+			flags = r.textOr(flagsAt, "")
+		}
+		if from > 1 && from-1 > characterCount(r.text(0)) {
+			return compute(r, nil)
+		}
+		at, fixedFlags := offsetOf(r.text(0), from-1), longestFlag
+		if at > 0 {
+			fixedFlags += behindFlag
+		}
+		re, err := r.regexpOf(fixedFlags, flags, r.text(1))
+		if err != nil {
+			return err
+		}
+		if at > 0 {
+			return compute(r, matchesAfter(re, r.text(0), at, int(limit)))
+		}
+		return compute(r, re.FindAllStringSubmatchIndex(r.text(0), int(limit)))
+	})
 }
 
-func regexpSubstring(r *row, re *regexp.Regexp) error {
-	s, match, err := nthMatch(r, re)
-	return cmp.Or(err, r.setTextOrNull(group(s, match, r.intOr(5, 0))))
+// matchesAfter searches from an offset with an expression that also takes the character before each
+// match. Searching just the rest of the text would let ^ and \b match where it was cut.
+func matchesAfter(re *regexp.Regexp, s string, at, limit int) (matches [][]int) {
+	for len(matches) != limit {
+		_, size := utf8.DecodeLastRuneInString(s[:at])
+		match := re.FindStringSubmatchIndex(s[at-size:])
+		if match == nil {
+			break
+		}
+		match = match[2:]
+		for i, offset := range match {
+			if offset >= 0 {
+				match[i] += at - size
+			}
+		}
+		matches, at = append(matches, match), match[1]
+		if match[0] == at {
+			if at == len(s) {
+				break
+			}
+			at += offsetOf(s[at:], 1)
+		}
+	}
+	return matches
 }
 
-func regexpPosition(r *row, re *regexp.Regexp) error {
-	s, match, err := nthMatch(r, re)
-	if match == nil {
-		return cmp.Or(err, r.setInt(0))
+func regexpSubstring(r *row, matches [][]int) error {
+	if int64(len(matches)) < r.intOr(3, 1) {
+		return r.setNull()
 	}
-	return r.setInt(r.intOr(2, 1) + characterCount(s[:match[0]]))
+	return r.setTextOrNull(group(r.text(0), matches[len(matches)-1], r.intOr(5, 0)))
 }
 
-func regexpCount(r *row, re *regexp.Regexp) error {
-	if r.intOr(2, 1) < 1 {
-		return r.invalid("positions are counted from 1")
+func regexpPosition(r *row, matches [][]int) error {
+	if int64(len(matches)) < r.intOr(3, 1) {
+		return r.setInt(0)
 	}
-	return r.setInt(int64(len(re.FindAllStringIndex(r.text(0)[offsetOf(r.text(0), r.intOr(2, 1)-1):], -1))))
+	return r.setInt(1 + characterCount(r.text(0)[:matches[len(matches)-1][0]]))
 }
+
+func regexpCount(r *row, matches [][]int) error { return r.setInt(int64(len(matches))) }
 
 func regexpSplit(r *row, re *regexp.Regexp) error {
 	for _, field := range re.Split(r.text(0), -1) {

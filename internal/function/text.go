@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -32,9 +33,10 @@ func textFunctions() []scalarEntry {
 			form{"T, list<T> -> list<T>", total | takesNulls, perRow(prependElement)},
 			form{"text, any -> text", total, asText(concat)},
 			form{"any, text -> text", total, asText(concat)}),
-		define("concat", "Joins the arguments as text, skipping nulls.", form{"any... -> text", total | takesNulls, asText(concat)}),
+		define("concat", "Joins the arguments as text, skipping nulls. A boolean is `t` or `f`.",
+			form{"any... -> text", total | takesNulls, asOutput(concat)}),
 		define("concat_ws", "Joins the other arguments with the first between them, skipping nulls.",
-			form{"text, any... -> text", total | takesNulls, asText(concatWithSeparator)}),
+			form{"text, any... -> text", total | takesNulls, asOutput(concatWithSeparator)}),
 		define("length char_length character_length len", "The number of characters, bytes or elements.",
 			form{"text -> integer", total, accelerated(countCharacters, nil)},
 			form{"binary -> integer", total, perRow(spanLength)},
@@ -82,8 +84,10 @@ func textFunctions() []scalarEntry {
 		define("chr char", "The character with a code point.", form{"bigint -> text", fallible, perRow(character)}),
 		define("levenshtein levenshtein_distance editdist3", "The number of edits between two texts of at most 10,000 bytes.",
 			form{"text, text -> integer", fallible, perRow(editDistance)}),
-		define("format printf", "Fills `%s`, `%I` (identifier) and `%L` (literal), and C's `%d`, `%x`, `%f`, `%e` and `%g`, with the other arguments.",
-			form{"text, any?... -> text", takesNulls, perRow(formatTemplate)}),
+		define("format", "Fills `%s`, `%I` (identifier) and `%L` (literal), and C's `%d`, `%x`, `%f`, `%e` and `%g`, with the other arguments.",
+			form{"text, any?... -> text", takesNulls, perRow(formatTemplate(shortBoolean))}),
+		define("printf", "`format` that writes a boolean as `true` or `false`.",
+			form{"text, any?... -> text", takesNulls, perRow(formatTemplate(strconv.FormatBool))}),
 		define("quote_ident", "As an identifier, in quotes if it needs them.", mapText(appendIdentifier)),
 		define("quote_literal", "As a string literal.", form{"any -> text", total, asText(quoteNullable)}),
 		define("quote_nullable", "As a string literal, or the word NULL.", form{"any -> text", total | takesNulls, asText(quoteNullable)}),
@@ -167,7 +171,7 @@ func concat(r *row) error {
 	}
 	for k := range r.args {
 		if !r.isNull(k) {
-			r.out.Data = append(r.out.Data, r.text(k)...)
+			r.out.Data = append(r.out.Data, outputOf(r.at(k))...)
 		}
 	}
 	return nil
@@ -182,7 +186,7 @@ func concatWithSeparator(r *row) error {
 		if r.isNull(k) {
 			continue
 		}
-		if err := r.addBoth(separator, r.text(k)); err != nil {
+		if err := r.addBoth(separator, outputOf(r.at(k))); err != nil {
 			return err
 		}
 		separator = r.text(0)

@@ -12,11 +12,18 @@ import (
 )
 
 // reservedWords are those that quote_ident quotes although they look like plain names.
-var reservedWords = strings.Fields(`all and any array as asc both case cast check column constraint create cross
-	current_date current_time current_timestamp current_user default desc distinct else end except false fetch for
-	foreign from full group having ilike in inner intersect into is join lateral leading left like limit natural not
-	null offset on or order outer primary qualify references returning right select some table then to trailing true
-	union unique user using values when where window with`)
+var reservedWords = strings.Fields(`all analyse analyze and any array as asc asymmetric authorization between bigint
+	binary bit boolean both case cast char character check coalesce collate collation column concurrently constraint
+	create cross current_catalog current_date current_role current_schema current_time current_timestamp current_user
+	dec decimal default deferrable desc distinct do else end except exists extract false fetch float for foreign freeze
+	from full grant greatest group grouping having ilike in initially inner inout int integer intersect interval into
+	is isnull join json json_array json_arrayagg json_exists json_object json_objectagg json_query json_scalar
+	json_serialize json_table json_value lateral leading least left like limit localtime localtimestamp merge_action
+	national natural nchar none normalize not notnull null nullif numeric offset on only or order out outer overlaps
+	overlay placing position precision primary qualify real references returning right row select session_user setof
+	similar smallint some substring symmetric system_user table tablesample then time timestamp to trailing treat trim
+	true union unique user using values varchar variadic verbose when where window with xmlattributes xmlconcat
+	xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable`)
 
 func appendIdentifier(dst []byte, name string) []byte {
 	if name == "" || name[0] <= '9' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_0123456789") != "" || slices.Contains(reservedWords, name) {
@@ -28,7 +35,10 @@ func appendIdentifier(dst []byte, name string) []byte {
 // literalOf quotes text so that the session reads it back unchanged.
 func (r *row) literalOf(text string) string {
 	if r.env.MySQL {
-		text = strings.ReplaceAll(text, `\`, `\\`)
+		return quoted(strings.ReplaceAll(text, `\`, `\\`), "'")
+	}
+	if strings.Contains(text, `\`) {
+		return "E" + quoted(strings.ReplaceAll(text, `\`, `\\`), "'")
 	}
 	return quoted(text, "'")
 }
@@ -45,7 +55,39 @@ var formatSpecifier = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^%(?:(\d{1,4})\$)?([-+0 ]*\d{0,4}(?:\.\d{1,3})?)([%sILdixXofeEg])`)
 })
 
-func formatTemplate(r *row) error {
+// shortBoolean is how PostgreSQL's concat, format and array_to_string write a boolean, unlike its cast.
+func shortBoolean(b bool) string {
+	if b {
+		return "t"
+	}
+	return "f"
+}
+
+// asOutput is asText that leaves booleans for outputOf.
+func asOutput(compute rowFunc) implementation {
+	return adjusted(func(f *Scalar, _ []Arg) {
+		for i, t := range f.Args {
+			if t.Kind != vector.Boolean {
+				f.Args[i] = vector.StringType
+			}
+		}
+	}, perRow(compute))
+}
+
+// outputOf returns row i of a flat or constant vector of text or booleans.
+func outputOf(v *vector.Vector, i int) string {
+	if v.Type.Kind == vector.Boolean {
+		return shortBoolean(v.Bools[i])
+	}
+	return v.Text(i)
+}
+
+// formatTemplate fills a template, with booleans spelled by the given function.
+func formatTemplate(spell func(bool) string) rowFunc {
+	return func(r *row) error { return r.fillTemplate(spell) }
+}
+
+func (r *row) fillTemplate(spell func(bool) string) error {
 	if r.isNull(0) {
 		return r.setNull()
 	}
@@ -70,7 +112,7 @@ func formatTemplate(r *row) error {
 		if k == 0 || !r.has(k) {
 			return r.invalid("too few arguments for the template")
 		}
-		if err := r.addFormatted(k, parts[2], parts[3]); err != nil {
+		if err := r.addFormatted(k, parts[2], parts[3], spell); err != nil {
 			return err
 		}
 		if len(r.out.Data) > maxBatchBytes {
@@ -79,10 +121,14 @@ func formatTemplate(r *row) error {
 	}
 }
 
-func (r *row) addFormatted(k int, flags, verb string) error {
+func (r *row) addFormatted(k int, flags, verb string, spell func(bool) string) error {
 	v, at := r.at(k)
 	x := v.Value(at)
-	var operand any = Format(x, r.env)
+	text := Format(x, r.env)
+	if x.Type.Kind == vector.Boolean && !x.Null {
+		text = spell(x.Bool)
+	}
+	var operand any = text
 	var err error
 	switch {
 	case x.Null && verb == "I":
@@ -92,15 +138,18 @@ func (r *row) addFormatted(k int, flags, verb string) error {
 	case x.Null, verb == "s":
 		verb = "s"
 	case verb == "I":
-		operand, verb = appendIdentifier(nil, Format(x, r.env)), "s"
+		operand, verb = appendIdentifier(nil, text), "s"
 	case verb == "L":
-		operand, verb = r.literalOf(Format(x, r.env)), "s"
+		operand, verb = r.literalOf(text), "s"
 	case strings.Contains("feEg", verb):
 		x, err = CastValue(x, vector.DoubleType, r.env)
 		operand = x.Float
 	default:
 		x, err = CastValue(x, vector.BigIntType, r.env)
 		operand, verb = x.Int, strings.Replace(verb, "i", "d", 1)
+	}
+	if verb == "s" {
+		flags = strings.TrimLeft(flags, "0") // text is never filled with zeros
 	}
 	r.out.Data = fmt.Appendf(r.out.Data, "%"+flags+verb, operand)
 	return err

@@ -107,7 +107,9 @@ func (b *binder) aggregateOf(call *syntax.Call, s *scope) plan.AggregateCall {
 			}
 		}
 	}
-	if !bound.Func.OrderSensitive {
+	if bound.OrderBy != nil && bound.Func.DependsOnOrder() {
+		bound.Func.OrderSensitive = true
+	} else {
 		bound.OrderBy = nil
 	}
 	return bound

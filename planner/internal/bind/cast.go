@@ -94,6 +94,9 @@ func (b *binder) requireCast(e *expr.Expr, t *vector.Type, pos sqlerr.Pos) {
 
 func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
 	value, t := b.expr(e.Operand, s), b.dataType(e.Type)
+	if e.Type.Qualifier.Unit != "" {
+		return b.qualifiedCast(value, e)
+	}
 	if e.Type.Suffixed {
 		t = withDimensionsOf(value.Type, t)
 	}
@@ -171,6 +174,9 @@ func decimalFor(value *expr.Expr, otherwise *vector.Type) *vector.Type {
 		}
 		if number, err := function.NumberLiteral(text); err == nil {
 			t = number.Type
+		}
+		if t.Kind.IsFloat() {
+			t = cmp.Or(function.ExactType(text), t)
 		}
 	}
 	switch {

@@ -289,18 +289,6 @@ func (b *binder) like(e *syntax.Like, s *scope) *expr.Expr {
 	return negateIf(e.Not, b.call(name, e.Pos, args...))
 }
 
-func (b *binder) interval(e *syntax.Interval, s *scope) *expr.Expr {
-	value := b.expr(e.Value, s)
-	if e.Unit == "" {
-		return b.cast(value, vector.IntervalType, e.Pos)
-	}
-	unit := e.Unit
-	if e.ToUnit != "" {
-		unit += " to " + e.ToUnit
-	}
-	return b.call("to_interval", e.Pos, value, textLiteral(unit))
-}
-
 // nested binds the forms that build and take apart structs, lists and maps.
 func (b *binder) nested(e syntax.Expr, s *scope) *expr.Expr {
 	switch e := e.(type) {

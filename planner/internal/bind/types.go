@@ -140,6 +140,9 @@ func (b *binder) nestedType(name *syntax.TypeName) *vector.Type {
 	fields := make([]vector.Field, len(name.Fields))
 	seen := map[string]bool{}
 	for i, field := range name.Fields {
+		if field.Type.Qualifier.Unit != "" {
+			fail(field.Type.Pos, sqlerr.FeatureNotSupported, "an interval inside another type cannot have fields or a precision")
+		}
 		if name.Name == "struct" && seen[field.Name.Name] {
 			fail(field.Name.Pos, sqlerr.DuplicateColumn, "field %q is specified more than once", field.Name.Name)
 		}

@@ -90,6 +90,8 @@ type TypeName struct {
 	Unsigned bool
 	// Suffixed marks a list that was written T[] or T ARRAY, which in PostgreSQL has any number of dimensions.
 	Suffixed bool
+	// Qualifier belongs to an interval. interval(3) has the unit second.
+	Qualifier IntervalQualifier
 	// Fields are a struct's fields, a list's element, or a map's key and value (the last three unnamed).
 	Fields []TypeField
 }

@@ -195,12 +195,17 @@ type Cast struct {
 	Try     bool
 }
 
-// Interval is INTERVAL Value [Unit [TO ToUnit]]. Units are singular and in lower case. Without a
-// unit, Value is a string such as '3 days'; with one it is any expression.
+// Interval is INTERVAL Value [qualifier]. Without a qualifier, Value is a string such as '1 day 02:00'.
 type Interval struct {
 	At
-	Value        Expr
-	Unit, ToUnit string
+	Value                Expr
+	Unit, ToUnit, Digits string // as in IntervalQualifier
+}
+
+// IntervalQualifier is Unit [TO ToUnit] [(Digits)]. Units are singular and in lower case, and Digits
+// are those of a second's fraction. Whatever was left out is empty.
+type IntervalQualifier struct {
+	Unit, ToUnit, Digits string
 }
 
 // Call is a function call. The standard's keyword forms arrive as ordinary calls:

@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,7 +13,7 @@ import (
 // literalTypes may stand before a string.
 var literalTypes = sqltext.WordsOf(`date time timetz timestamp timestamptz timestamp_ns timestamptz_ns timestamp_ntz datetime
 	uuid json jsonb variant decimal numeric real float double int integer bigint smallint bool boolean text varchar char
-	bytea blob binary`)
+	bytea blob binary interval`)
 
 var intervalUnits = sqltext.WordsOf(`millennium century decade year quarter month week day hour minute second
 	millisecond microsecond nanosecond`)
@@ -139,7 +141,7 @@ func (p *parser) keywordForm() Expr {
 		return p.mapLiteral(at)
 	case p.accept("@@"):
 		return &Call{At: at, Name: "current_setting", Args: []Expr{stringLiteral(at, p.settingName())}}
-	case key == "interval":
+	case key == "interval" && (next.key != "(" || !p.startsTypedLiteral()):
 		return p.interval()
 	case niladic[key] && next.key != "(":
 		p.take()
@@ -155,7 +157,7 @@ func (p *parser) keywordForm() Expr {
 
 func (p *parser) startsTypedLiteral() bool {
 	ahead := 1
-	if p.peek(1).key == "(" && p.isAny("time", "timestamp", "timestamptz") && p.peek(3).key == ")" {
+	if p.peek(1).key == "(" && p.isAny("time", "timestamp", "timestamptz", "interval") && p.peek(3).key == ")" {
 		ahead = 4
 	}
 	switch p.peek(ahead).key {
@@ -227,20 +229,45 @@ func (p *parser) interval() Expr {
 		p.take()
 		node.Value = p.exprFrom(powerLevel + 1)
 	}
-	if node.Unit = intervalUnit(p.peek(0)); node.Unit == "" {
-		return node
-	}
-	if p.take(); p.is("(") && isNumber(p.peek(1)) {
-		// The precision of the leading field only bounds the digits that may be written.
-		parenthesised(p, p.integer)
-	}
-	if p.accept("to") {
-		if node.ToUnit = intervalUnit(p.peek(0)); node.ToUnit == "" {
-			p.expected("a unit such as MONTH or SECOND")
-		}
-		p.take()
-	}
+	q := p.intervalQualifier()
+	node.Unit, node.ToUnit, node.Digits = q.Unit, q.ToUnit, q.Digits
 	return node
+}
+
+// intervalRanges give the units that may follow TO.
+var intervalRanges = map[string][]string{
+	"year": {"month"}, "day": {"hour", "minute", "second"}, "hour": {"minute", "second"}, "minute": {"second"},
+}
+
+func (p *parser) intervalQualifier() (q IntervalQualifier) {
+	q.Unit = intervalUnit(p.peek(0))
+	if q.Unit == "" {
+		return q
+	}
+	p.take()
+	// The precision of any other field only bounds the digits that may be written.
+	if digits := p.intervalDigits(); q.Unit == "second" {
+		q.Digits = digits
+	}
+	if !p.accept("to") {
+		return q
+	}
+	q.ToUnit = intervalUnit(p.peek(0))
+	if !slices.Contains(intervalRanges[q.Unit], q.ToUnit) {
+		p.expected("a smaller unit, as in YEAR TO MONTH or DAY TO SECOND")
+	}
+	p.take()
+	if q.ToUnit == "second" {
+		q.Digits = p.intervalDigits()
+	}
+	return q
+}
+
+func (p *parser) intervalDigits() string {
+	if !p.is("(") || !isNumber(p.peek(1)) {
+		return ""
+	}
+	return fmt.Sprint(parenthesised(p, p.integer))
 }
 
 // unitFollowsOperand looks past INTERVAL and a signed number, parameter, name, call or parenthesis.

@@ -59,6 +59,12 @@ func (p *parser) scalarType(t *TypeName) {
 		if p.accept("varying") {
 			t.Name = "varbinary"
 		}
+	case "interval":
+		if digits := p.intervalDigits(); digits != "" {
+			t.Qualifier = IntervalQualifier{Unit: "second", Digits: digits}
+		} else if p.isAny("year", "month", "day", "hour", "minute", "second") { // another word is an alias
+			t.Qualifier = p.intervalQualifier()
+		}
 	case "signed", "unsigned":
 		p.acceptAny("int", "integer")
 	}

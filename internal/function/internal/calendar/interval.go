@@ -191,6 +191,7 @@ func (s *scanner) intervalPart(iv *Interval, a amount, q Qualifier) bool {
 	unit, ok := q.Last, s.rest == ""
 	if word := s.word(); word != "" {
 		unit, ok = ParseUnit(word)
+		ok = ok && !strings.EqualFold(word, "mm") // minutes in PostgreSQL, and months elsewhere
 	} else if !ok {
 		unit, ok = Day, strings.Contains(s.rest, ":") || q.Last == Hour
 	}
@@ -203,6 +204,9 @@ func (s *scanner) intervalPart(iv *Interval, a amount, q Qualifier) bool {
 // intervalClock consumes what follows the first colon of a clock. Two numbers are hours and minutes,
 // unless the second has a fraction or the qualifier is MINUTE TO SECOND.
 func (s *scanner) intervalClock(iv *Interval, first amount, q Qualifier) bool {
+	if first.fraction != 0 {
+		return false
+	}
 	parts := []amount{first}
 	hasPoint := false
 	for more := true; more; more = len(parts) < 3 && !hasPoint && s.accept(":") {

@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 )
@@ -160,12 +161,18 @@ func (s *scanner) date() (year, month, day int64, ok bool) {
 func (s *scanner) clock() (int64, error) {
 	var minute, second, nanos int64
 	hour, count := s.digits(6)
-	if count == 6 {
+	switch {
+	case count == 6:
 		hour, minute, second = hour/10000, hour/100%100, hour%100
-	} else if count == 0 || count > 2 || !s.accept(":") {
+	case count == 0 || count > 2 || !s.accept(":"):
 		return 0, ErrSyntax
-	} else if minute, count = s.digits(2); count > 0 && s.accept(":") {
-		second, count = s.digits(2)
+	default:
+		minute, count = s.digits(2)
+		if count > 0 && s.accept(":") {
+			second, count = s.digits(2)
+		} else if s.peek() == '.' { // 12:30.5 is minutes and seconds
+			hour, minute, second = 0, hour, minute
+		}
 	}
 	if count == 0 {
 		return 0, ErrSyntax
@@ -214,7 +221,7 @@ func (s *scanner) zone(r *Reading) bool {
 		r.Offset = offset
 		s.skipSpace()
 		name := strings.ToUpper(s.word()) // Go writes an abbreviation after the offset
-		return ok && name != "AM" && name != "PM" && name != "BC"
+		return ok && !slices.Contains([]string{"AM", "PM", "BC", "DST"}, name)
 	}
 	var name string
 	name, s.rest, _ = strings.Cut(s.rest, " ")
@@ -254,7 +261,7 @@ func ParseTimestamp(text string) (Reading, error) {
 		if err != nil {
 			return Reading{}, err
 		}
-		r.Wall = r.Wall.AddNanos(nanos)
+		r.Wall.Nanos = nanos // 24:00 stays in the day that was written
 		s.skipSpace()
 	}
 	if s.rest != "" && (!s.zone(&r) || s.rest != "") {

@@ -70,6 +70,13 @@ func adapt(node any, t reflect.Type) any {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	switch node.(type) {
+	case []any, map[string]any:
+		if t.Kind() == reflect.String { // a JSON value within the column
+			text, _ := json.Marshal(node) // it was decoded from JSON
+			return string(text)
+		}
+	}
 	switch node := node.(type) {
 	case string:
 		return adaptString(node, t)

@@ -246,6 +246,8 @@ func widerType(a, b *vector.Type) *vector.Type {
 		return vector.BinaryType
 	case a.Kind == vector.String && b.Kind == vector.UUID, CoercionOf(a, b) == Implicit:
 		return b
+	case b.Kind == vector.Variant && a.IsJSON():
+		return vector.StringType // a variant's text need not be JSON
 	case b.Kind == vector.Variant && a.Kind.IsNumeric():
 		return vector.DoubleType // the variant's fraction must not be rounded away
 	case b.Kind == vector.Variant, CoercionOf(b, a) == Implicit:

@@ -55,7 +55,7 @@ func jsonFunctions() []scalarEntry {
 			form{"json, list<text>, text -> json", fallible, perRow(setAtPath)}),
 		define("#-", "Without the part at some keys and indexes.", form{"json, list<text> -> jsonb", fallible, perRow(deleteAtPath)}),
 		define("json_strip_nulls jsonb_strip_nulls", "Without the members of objects that are null.",
-			inspecting("json", func(r *row, part jsontext.Value) error { return r.setData(appendWithoutNulls(r.out.Data, part)) })),
+			inspecting("json", stripNulls)),
 		define("json_pretty jsonb_pretty", "Indented by four spaces.", inspecting("text", prettyJSON)),
 		define("parse_json", "JSON text as a variant.", form{"json -> variant", fallible, perRow(atPath(pathOfText, func(r *row, part jsontext.Value) error {
 			b := &state[jsonState](r).builder
@@ -239,89 +239,25 @@ func buildObject(r *row) error {
 	if len(r.args)%2 != 0 {
 		return r.invalid("it takes keys and values in turn, so an even number of arguments")
 	}
-	err := r.setText("{")
-	for k := 0; r.has(k) && err == nil; k += 2 {
-		err = cmp.Or(r.addJSONKey(r.at(k)), r.addJSON(r.at(k+1)))
-	}
-	return cmp.Or(err, r.setText("}"))
+	return r.addObject(len(r.args)/2, func(n int) error { return cmp.Or(r.addJSONKey(r.at(2*n)), r.addJSON(r.at(2*n+1))) })
 }
 
-func setAtPath(r *row) error {
-	path, _ := pathOfSteps(r)
-	document, err := r.document(0)
-	if err != nil {
+// addObject writes an object of so many members. In jsonb, the last of each key replaces the others.
+func (r *row) addObject(count int, addMember func(n int) error) error {
+	start := len(r.out.Data)
+	err := r.setText("{")
+	for n := 0; n < count && err == nil; n++ {
+		err = addMember(n)
+	}
+	err = cmp.Or(err, r.setText("}"))
+	if err != nil || r.f.Result.Notation != vector.JSONB {
 		return err
 	}
-	value, ok := jsontext.Parse(r.text(2))
-	if !ok {
-		return invalidJSON(r.text(2))
+	if members := jsontext.Value(borrowText(r.out.Data[start:])).Distinct(); len(members) < count {
+		r.buffer = appendMembers(r.buffer[:0], members)
+		return r.setData(append(r.out.Data[:start], r.buffer...))
 	}
-	if len(path) == 0 {
-		return r.setText(string(document))
-	}
-	return r.setData(appendReplaced(r.out.Data, document, path, value))
-}
-
-func appendReplaced(dst []byte, document jsontext.Value, path []step, value jsontext.Value) []byte {
-	if len(path) == 0 {
-		return append(dst, value...)
-	}
-	next, last := path[0], len(path) == 1
-	appendItem := func(item jsontext.Value, onPath bool) {
-		if onPath {
-			dst, last = appendReplaced(dst, item, path[1:], value), false
-		} else {
-			dst = append(dst, item...)
-		}
-	}
-	switch {
-	case document.Kind() == jsontext.Object && next.isKey:
-		dst = append(dst, '{')
-		for key, member := range document.Members() {
-			dst = appendKey(dst, key)
-			appendItem(member, key == next.key)
-		}
-		if last {
-			dst = append(appendKey(dst, next.key), value...)
-		}
-		return append(dst, '}')
-	case document.Kind() == jsontext.Array && next.isIndex:
-		if dst = append(dst, '['); next.index < 0 {
-			if next.index += int64(document.Len()); next.index < 0 && last {
-				dst, last = append(dst, value...), false
-			}
-		}
-		for element := range document.Elements() {
-			dst = separate(dst)
-			appendItem(element, next.index == 0)
-			next.index--
-		}
-		if last {
-			dst = append(separate(dst), value...)
-		}
-		return append(dst, ']')
-	}
-	return append(dst, document...)
-}
-
-func appendWithoutNulls(dst []byte, document jsontext.Value) []byte {
-	switch document.Kind() {
-	case jsontext.Object:
-		dst = append(dst, '{')
-		for key, member := range document.Members() {
-			if member.Kind() != jsontext.Null {
-				dst = appendWithoutNulls(appendKey(dst, key), member)
-			}
-		}
-		return append(dst, '}')
-	case jsontext.Array:
-		dst = append(dst, '[')
-		for element := range document.Elements() {
-			dst = appendWithoutNulls(separate(dst), element)
-		}
-		return append(dst, ']')
-	}
-	return append(dst, document...)
+	return nil
 }
 
 func prettyJSON(r *row, part jsontext.Value) error {

@@ -9,9 +9,6 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// The operators that change jsonb. They write their results without spaces, and with the keys of
-// objects once each and in PostgreSQL's order.
-
 func jsonDeletionForms() []form {
 	return []form{
 		{"jsonb, text -> jsonb", fallible, perRow(deleteKeys)},
@@ -20,6 +17,8 @@ func jsonDeletionForms() []form {
 	}
 }
 
+// appendNormal writes a document as the operators of jsonb do: without spaces, and with the keys of
+// objects once each and in PostgreSQL's order.
 func appendNormal(dst []byte, document jsontext.Value) []byte {
 	switch document.Kind() {
 	case jsontext.Object:
@@ -67,11 +66,11 @@ func concatJSON(r *row) error {
 	return r.setData(appendElements(r.out.Data, elements))
 }
 
-// container returns the first argument, from which something is to be deleted.
+// container returns the first argument, which is to be changed.
 func (r *row) container() (jsontext.Value, error) {
 	document, err := r.document(0)
 	if err == nil && document.Kind() != jsontext.Object && document.Kind() != jsontext.Array {
-		err = r.invalid("cannot delete from the JSON %s %s", document.Kind(), excerpt(string(document)))
+		err = r.invalid("expected a JSON object or array, not the %s %s", document.Kind(), excerpt(string(document)))
 	}
 	return document, err
 }
@@ -172,6 +171,95 @@ func appendWithout(dst []byte, document jsontext.Value, path []step) []byte {
 				dst = appendWithout(separate(dst), element, rest)
 			}
 			next.index--
+		}
+		return append(dst, ']')
+	}
+	return append(dst, document...)
+}
+
+func setAtPath(r *row) error {
+	path, _ := pathOfSteps(r)
+	document, err := r.container()
+	if err != nil {
+		return err
+	}
+	value, ok := jsontext.Parse(r.text(2))
+	if !ok {
+		return invalidJSON(r.text(2))
+	}
+	if len(path) == 0 {
+		return r.setText(string(document))
+	}
+	if err := checkEditPath(document, path); err != nil {
+		return err
+	}
+	return r.setData(appendReplaced(r.out.Data, document, path, value))
+}
+
+func appendReplaced(dst []byte, document jsontext.Value, path []step, value jsontext.Value) []byte {
+	if len(path) == 0 {
+		return append(dst, value...)
+	}
+	next, last := path[0], len(path) == 1
+	appendItem := func(item jsontext.Value, onPath bool) {
+		if onPath {
+			dst, last = appendReplaced(dst, item, path[1:], value), false
+		} else {
+			dst = append(dst, item...)
+		}
+	}
+	switch {
+	case document.Kind() == jsontext.Object && next.isKey:
+		dst = append(dst, '{')
+		for key, member := range document.Members() {
+			dst = appendKey(dst, key)
+			appendItem(member, key == next.key)
+		}
+		if last {
+			dst = append(appendKey(dst, next.key), value...)
+		}
+		return append(dst, '}')
+	case document.Kind() == jsontext.Array && next.isIndex:
+		if dst = append(dst, '['); next.index < 0 {
+			if next.index += int64(document.Len()); next.index < 0 && last {
+				dst, last = append(dst, value...), false
+			}
+		}
+		for element := range document.Elements() {
+			dst = separate(dst)
+			appendItem(element, next.index == 0)
+			next.index--
+		}
+		if last {
+			dst = append(separate(dst), value...)
+		}
+		return append(dst, ']')
+	}
+	return append(dst, document...)
+}
+
+func stripNulls(r *row, part jsontext.Value) error {
+	return r.setData(appendWithoutNulls(r.out.Data, part, r.f.Result.Notation == vector.JSONB))
+}
+
+func appendWithoutNulls(dst []byte, document jsontext.Value, asJSONB bool) []byte {
+	switch document.Kind() {
+	case jsontext.Object:
+		dst = append(dst, '{')
+		members := document.Written()
+		if asJSONB && len(document.Distinct()) < len(members) {
+			members = jsontext.Distinct(members)
+		}
+		for _, member := range members {
+			if member.Value.Kind() != jsontext.Null {
+				dst = appendWithoutNulls(appendKey(dst, member.Key), member.Value, asJSONB)
+			}
+		}
+		return append(dst, '}')
+	case jsontext.Array:
+		dst = append(dst, '[')
+		for element := range document.Elements() {
+			dst = appendWithoutNulls(separate(dst), element, asJSONB)
 		}
 		return append(dst, ']')
 	}

@@ -19,8 +19,11 @@ type step struct {
 	index          int64
 	isKey, isIndex bool
 
-	lax     bool   // a value that is no array counts as an array of itself, and an array as its elements
-	pointer []step // what the key means as a JSON pointer, if the object lacks it
+	lax bool // a value that is no array counts as an array of itself, and an array as its elements
+
+	// Some text can be a key or something else. It is the key wherever an object has that.
+	otherwise []step // a JSON pointer, or the key with its escapes read
+	refusal   error  // for what reads as a filter, a method or arithmetic
 }
 
 // looseStep is an element of a PostgreSQL path, which indexes an array if it is a number.
@@ -35,9 +38,11 @@ func looseStep(text string) step {
 
 var (
 	pathStart = lazyRegexp(`^\s*(?i:(lax|strict)\s*)?\$(?:\s*$|\s*[.\[?*])`)
-	pathStep  = lazyRegexp(`^\s*(?:\.([^.\["*][^.\[]*)|\.("(?:[^"\\]|\\.)*")|\[("(?:[^"\\]|\\.)*")\]|\['([^']*)'\]|\[#?(-?\d{1,9})\])`)
-	// pathExpression finds, in what would pass for a key, a filter, a method or an operator.
-	pathExpression = lazyRegexp(`\?\s*\(|\([\d\s,]*\)|[=!]=|[<>*]|\s(?:[-+/%=]|like_regex|starts with)\s`)
+	pathStep  = lazyRegexp(`^\s*(?:\.([^.\["*][^.\[]*)|\."((?:[^"\\]|\\.)*)"|\["((?:[^"\\]|\\.)*)"\]|\['([^']*)'\]|\[#?(-?\d{1,9})\])`)
+	// pathWithin finds a path in an expression that does not start with it, such as exists($.a).
+	pathWithin = lazyRegexp(`\$[.\[]|^\s*(?i:lax|strict)[\s(]+\$`)
+	// pathOperator finds a filter, a method or an operator in what would pass for a key.
+	pathOperator = lazyRegexp(`\?\s*\(|\([\d\s,]*\)|[=!]=|[<>*]|\+[\d$]|\s(?:[-+/%=]|like_regex|starts with)\s`)
 )
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {
@@ -52,29 +57,42 @@ func parsePath(text string) (path []step, err error) {
 		start = pathStart().FindStringSubmatch(text)
 	}
 	if start == nil {
-		return []step{{key: text, isKey: true, pointer: parsePointer(text)}}, nil
+		s := step{key: text, isKey: true, otherwise: parsePointer(text)}
+		if hasRoot && s.otherwise == nil && pathWithin().MatchString(text) {
+			s.refusal = unreadablePath(text, text)
+		}
+		return []step{s}, nil
 	}
-	mode := strings.ToLower(start[1])
+	lax := strings.EqualFold(start[1], "lax")
 	for strings.TrimSpace(rest) != "" {
 		parts := pathStep().FindStringSubmatch(rest)
-		if parts == nil || pathExpression().MatchString(parts[1]) {
-			return nil, sqlerr.New(sqlerr.InvalidParameterValue,
-				`cannot read the JSON path %s at %s; a path holds only keys and indexes, as in $.a[0]."b c"`, excerpt(text), excerpt(rest))
+		if parts == nil {
+			return nil, unreadablePath(text, rest)
 		}
+		bare, quoted := parts[1], parts[2]+parts[3]
 		index, err := strconv.ParseInt(parts[5], 10, 64)
-		key := cmp.Or(strings.TrimSpace(parts[1]), unquoteKey(parts[2]+parts[3]), parts[4])
-		path = append(path, step{key: key, index: index, isKey: err != nil, isIndex: err == nil, lax: mode == "lax"})
-		rest = rest[len(parts[0]):]
+		s := step{key: cmp.Or(bare, quoted, parts[4]), index: index, isKey: err != nil, isIndex: err == nil, lax: lax}
+		if pathOperator().MatchString(bare) {
+			s.refusal = unreadablePath(text, rest)
+		} else if key := cmp.Or(strings.TrimSpace(bare), unescapeKey(quoted), s.key); key != s.key {
+			s.otherwise = []step{{key: key, isKey: true, lax: lax}}
+		}
+		path, rest = append(path, s), rest[len(parts[0]):]
 	}
 	return path, nil
 }
 
-// unquoteKey reads the escapes of JSON. Where they make no sense, a backslash stands for itself.
-func unquoteKey(quoted string) string {
-	if key, ok := jsontext.Parse(quoted); ok {
+func unreadablePath(path, rest string) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue,
+		`cannot read the JSON path %s at %s; a path holds only keys and indexes, as in $.a[0]."b c"`, excerpt(path), excerpt(rest))
+}
+
+// unescapeKey reads the escapes of JSON, and is empty if they make no sense.
+func unescapeKey(escaped string) string {
+	if key, ok := jsontext.Parse(`"` + escaped + `"`); ok {
 		return key.Text()
 	}
-	return strings.TrimSuffix(strings.TrimPrefix(quoted, `"`), `"`)
+	return ""
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
@@ -107,8 +125,10 @@ func follow[V navigable[V]](v V, path []step) (_ V, found bool, err error) {
 		}
 		switch {
 		case found:
-		case s.pointer != nil:
-			next, found, err = follow(v, s.pointer)
+		case s.refusal != nil:
+			err = s.refusal
+		case s.otherwise != nil:
+			next, found, err = follow(v, s.otherwise)
 		case s.lax && s.isIndex && !v.IsArray():
 			next, found = v, s.index == 0
 		case s.isIndex:
@@ -157,9 +177,10 @@ func pathOfSubscript(r *row) ([]step, error) {
 	case len(path) != 1:
 	case r.kind(1) == vector.BigInt:
 		path[0].key, path[0].isKey = strconv.FormatInt(r.int(1), 10), true
-	case path[0].key == r.text(1):
-		loose := looseStep(path[0].key)
-		return []step{{key: loose.key, isKey: true, index: loose.index, isIndex: loose.isIndex, pointer: path[0].pointer}}, nil
+	case path[0].isKey && path[0].key == r.text(1):
+		if loose := looseStep(path[0].key); loose.isIndex {
+			path[0] = loose
+		}
 	}
 	return path, err
 }

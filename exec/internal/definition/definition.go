@@ -70,10 +70,15 @@ func (d *Definition) ColumnType(field iceberg.Field) string {
 	if declared := d.Declared.Columns[field.ID].Type; declared != "" {
 		return declared
 	}
-	return TypeSQL(field.Type)
+	return typeSQL(field.Type, d.ColumnType)
 }
 
+// TypeSQL spells a type as it is stored.
 func TypeSQL(t iceberg.Type) string {
+	return typeSQL(t, func(member iceberg.Field) string { return TypeSQL(member.Type) })
+}
+
+func typeSQL(t iceberg.Type, memberType func(iceberg.Field) string) string {
 	switch t.Kind {
 	case iceberg.Long:
 		return "bigint"
@@ -91,7 +96,8 @@ func TypeSQL(t iceberg.Type) string {
 	case iceberg.Struct, iceberg.List, iceberg.Map:
 		members := make([]string, len(t.Fields))
 		for i, field := range t.Fields {
-			if members[i] = TypeSQL(field.Type); field.Required && (t.Kind != iceberg.Map || i > 0) {
+			members[i] = memberType(field)
+			if field.Required && (t.Kind != iceberg.Map || i > 0) {
 				members[i] += " NOT NULL"
 			}
 			if t.Kind == iceberg.Struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -158,7 +159,9 @@ func newJSONEncoder(o *options, columns []vector.Field, env *function.Env) *text
 			return dst, err
 		}
 		for i := range batch.Len {
-			dst, before = append(append(append(dst, before...), texts.Text(i)...), after...), between
+			// JSON is embedded as it was written, where a line may have ended between two values.
+			record := strings.ReplaceAll(strings.ReplaceAll(texts.Text(i), "\n", " "), "\r", " ")
+			dst, before = append(append(append(dst, before...), record...), after...), between
 		}
 		return dst, nil
 	}

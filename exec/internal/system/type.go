@@ -65,7 +65,7 @@ func describeColumn(d *definition.Definition, field iceberg.Field, mysql bool) s
 	}
 	switch {
 	case field.Type.Kind.IsNested() || field.Type.Kind == iceberg.Fixed:
-		c.full = definition.TypeSQL(field.Type)
+		c.full = d.ColumnType(field)
 	case mysql && declared.Type != "":
 		c.full, c.MySQL = declared.Type, base
 	case mysql:

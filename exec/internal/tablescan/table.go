@@ -78,8 +78,12 @@ func (t *Table) addColumn(field *iceberg.Field, hidden bool) {
 	for hidden && slices.ContainsFunc(t.fields, func(f plan.TableField) bool { return f.Name == name }) {
 		name = "_" + name
 	}
+	jsonFields := t.jsonFields
+	if hidden {
+		jsonFields = nil // the ids within _partition are not those of columns
+	}
 	t.columns = append(t.columns, field)
-	t.fields = append(t.fields, plan.TableField{Name: name, Type: declaredType(field, t.jsonFields), NotNull: field.Required, Hidden: hidden})
+	t.fields = append(t.fields, plan.TableField{Name: name, Type: declaredType(field, jsonFields), NotNull: field.Required, Hidden: hidden})
 }
 
 // Name implements plan.Table.
@@ -241,7 +245,7 @@ func (t *Table) scanOf(ids []int) (*plan.Scan, error) {
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, "table %s has no column with the field id %d", t.name, id)
 		}
 		field := t.column(path)[len(path)-1]
-		s.Reads = append(s.Reads, plan.ScanColumn{Column: columnIDs.NewColumn(field.Name, datafile.VectorType(field.Type)), Path: path})
+		s.Reads = append(s.Reads, plan.ScanColumn{Column: columnIDs.NewColumn(field.Name, declaredType(field, t.jsonFields)), Path: path})
 	}
 	return s, nil
 }

@@ -68,7 +68,8 @@ func (b *binder) partitionClause(in *insertion, s *syntax.Insert) {
 		if value := in.fixed[position]; value != nil && value.IsNullLiteral() {
 			terms = append(terms, isNull(column))
 		} else if value != nil {
-			terms = append(terms, b.compare(expr.OpEq, column, value, s.Pos))
+			// Both have the column's type. A partition of jsonb is that of one spelling, so this is no comparison by value.
+			terms = append(terms, expr.Predicate(expr.OpEq, column, value))
 		}
 	}
 	var rows plan.Node = scan

@@ -34,7 +34,10 @@ type Context struct {
 func Statement(ctx context.Context, s syntax.Statement, c Context) (plan.Statement, error) {
 	b := &binder{ctx: ctx, catalog: c.Catalog, env: c.Env, ids: c.IDs, params: c.Params, budget: c.Budget, tableRows: map[*expr.Expr]bool{}}
 	var bound plan.Statement
-	err := attempt(func() { bound = b.statement(s) })
+	err := attempt(func() {
+		bound = b.statement(s)
+		b.refuseLongNumerals()
+	})
 	return bound, err
 }
 
@@ -56,6 +59,8 @@ type binder struct {
 
 	times     map[*expr.Expr]*vector.Value // the time.Time parameters behind literals
 	tableRows map[*expr.Expr]bool          // the structs that stand for a table's whole row
+
+	longNumerals map[*expr.Expr]*longNumeral
 }
 
 var handlers = map[reflect.Type]func(*binder, syntax.Statement) plan.Statement{}

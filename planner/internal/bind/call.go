@@ -124,6 +124,8 @@ func requireArgs(call *syntax.Call, least, most int) {
 func (b *binder) call(name string, pos sqlerr.Pos, args ...*expr.Expr) *expr.Expr {
 	f, err := function.ResolveScalar(name, b.describe(args))
 	check(err, pos)
+	b.settleBesideFloats(args)
+	refuseRoundedText(args, f.Args, pos)
 	b.limitType(f.Result, args, pos)
 	return &expr.Expr{Op: expr.OpCall, Type: f.Result, Func: f, Args: b.convertAll(args, f.Args, pos), Pos: b.place(pos)}
 }

@@ -45,10 +45,11 @@ func (b *binder) assign(e *expr.Expr, t *vector.Type, column string, pos sqlerr.
 		fail(pos, sqlerr.TypeMismatch, "column %q is of type %s but the value is of type %s; %s",
 			column, t, e.Type, cmp.Or(function.FieldMismatch(e.Type, t), "cast it"))
 	}
-	return b.convert(e, t, pos)
+	return b.convert(b.spelled(e, t), t, pos)
 }
 
 func (b *binder) typesOf(values []*expr.Expr) []function.Arg {
+	b.settleBesideFloats(values)
 	args := make([]function.Arg, len(values))
 	for i, value := range values {
 		args[i] = function.Arg{Type: value.Type, Value: value.Value, Untyped: isUntyped(value)}
@@ -97,10 +98,12 @@ func (b *binder) explicitCast(e *syntax.Cast, s *scope) *expr.Expr {
 	if e.Type.Qualifier.Unit != "" {
 		return b.qualifiedCast(value, e)
 	}
+	value = b.spelled(value, t)
 	if e.Type.Suffixed {
 		t = withDimensionsOf(value.Type, t)
 	}
 	if t.Kind == vector.Decimal && e.Type.Args == nil && !e.Type.Unsigned {
+		refuseLongText(value, e.Pos)
 		t = decimalFor(value, t)
 	}
 	if t.Kind == vector.List && t.Element().Kind == vector.Decimal && e.Type.Fields[0].Type.Args == nil &&

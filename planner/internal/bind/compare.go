@@ -210,6 +210,7 @@ func (b *binder) compare(op expr.Op, left, right *expr.Expr, pos sqlerr.Pos) *ex
 	if left.IsConstant() && !right.IsConstant() {
 		op, left, right = op.Mirrored(), right, left
 	}
+	b.settleBesideFloats([]*expr.Expr{left, right})
 	left, right = b.adapt(left, right.Type, pos), b.adapt(right, left.Type, pos)
 	if at, ok := b.locate(right, left); ok {
 		if narrowed := at.compare(op, left); narrowed != nil {
@@ -229,6 +230,7 @@ func (b *binder) adapt(e *expr.Expr, other *vector.Type, pos sqlerr.Pos) *expr.E
 	e = b.reading(e, other, pos)
 	switch {
 	case isUntyped(e) && (other.Kind.IsInteger() || other.Kind == vector.Decimal):
+		refuseLongText(e, pos)
 		// With its own scale, so that '1.005' is not rounded to the column's.
 		if value, err := function.NumberLiteral(e.Value.Text); err == nil {
 			return expr.Literal(value)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/expr"
-	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
@@ -156,12 +155,6 @@ func (b *binder) literal(l *syntax.Literal) *expr.Expr {
 		return expr.Literal(vector.Value{Type: vector.BinaryType, Text: l.Value})
 	}
 	return b.number(l.Value, l.Pos)
-}
-
-func (b *binder) number(text string, pos sqlerr.Pos) *expr.Expr {
-	value, err := function.NumberLiteral(strings.TrimSpace(text))
-	check(err, pos)
-	return expr.Literal(value)
 }
 
 // constant evaluates e, as type t unless that is nil. what names the place, for errors.

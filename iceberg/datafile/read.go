@@ -12,6 +12,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/predicate"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -39,6 +40,7 @@ type Scanner struct {
 	types    []*vector.Type
 	byID     map[int]int // positions in columns
 	deletes  *deleteFiles
+	options  ScanOptions
 
 	mapping    iceberg.NameMapping
 	badMapping error           // matters only to a file without ids
@@ -52,6 +54,32 @@ func NewScanner(table *scan.Table, schema *iceberg.Schema, columns []Column, tas
 	s.mapping, s.badMapping = table.Metadata.NameMapping()
 	return s, s.planEqualityDeletes(schema, tasks)
 }
+
+// ScanOptions bound a Scanner's memory. They are for package exec, and not for other use.
+type ScanOptions struct {
+	// Memory is charged with pages, what is read ahead, and the keys of equality deletes.
+	Memory *memory.Account
+	// Space takes the keys that Memory has no room for.
+	Space Space
+	// Filter and the tests from NewTest pass every row that the caller wants. SkipDeleted may leave others in.
+	Filter *predicate.Predicate
+	// NewTest returns a test of batches that have only the given columns of the scanner, or nil for none.
+	NewTest func(columns []int) (func(*vector.Batch) ([]int32, error), error)
+}
+
+// Space is a temporary file.
+type Space interface {
+	// Store keeps bytes, and returns the function that reads them back into a buffer.
+	Store(data []byte) (load func(buffer []byte) ([]byte, error), err error)
+	// Forced reports whether everything that can be spilled must be.
+	Forced() bool
+}
+
+// Configure is called before any file is opened. Close gives back the memory once all are closed.
+func (s *Scanner) Configure(options ScanOptions) { s.options = options }
+
+// Close gives back the memory of the deletes.
+func (s *Scanner) Close() { s.options.Memory.Drop(s.deletes.held.Swap(0)) }
 
 func newScanner(store *blobio.Store, columns []Column) *Scanner {
 	s := &Scanner{store: store, byID: make(map[int]int, len(columns)), deletes: new(deleteFiles)}

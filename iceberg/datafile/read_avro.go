@@ -147,7 +147,7 @@ func (r *avroRows) more() (bool, error) {
 	return true, nil
 }
 
-// readAvro decodes the window.
+// readAvro decodes the window, and ends it early if its records are large.
 func (c *Cursor) readAvro() error {
 	plan, end := c.file.avro, c.from+int64(c.size)
 	if c.avro == nil {
@@ -164,7 +164,7 @@ func (c *Cursor) readAvro() error {
 	for _, root := range r.roots {
 		root.Reset(root.Type)
 	}
-	for ; r.row < end; r.row, r.left = r.row+1, r.left-1 {
+	for decoded := 0; r.row < end; r.row, r.left = r.row+1, r.left-1 {
 		if more, err := r.more(); err != nil {
 			return err
 		} else if !more {
@@ -173,7 +173,13 @@ func (c *Cursor) readAvro() error {
 		if r.row < c.from {
 			r.decoder.Skip(plan.schema)
 		} else {
+			before := len(r.decoder.Rest())
 			plan.decode(r.decoder, r.roots)
+			decoded += before - len(r.decoder.Rest())
+		}
+		if decoded > batchBytes/8 { // a byte may become a number of eight
+			end = r.row + 1
+			c.size = int(end - c.from)
 		}
 		if err := r.decoder.Err(); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/icebergsql/icebergsql/iceberg/internal/parquet"
+	"github.com/icebergsql/icebergsql/iceberg/predicate"
 	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -93,13 +94,14 @@ func (c *Cursor) Next(n int) (bool, error) {
 		}
 	}
 	c.from, c.size, c.rows, c.steps = next.From, int(end-next.From), nil, c.steps[:0]
-	if next.From = end; end == next.To {
-		c.ranges = c.ranges[1:]
-	}
 	if c.file.avro != nil {
 		if err := c.readAvro(); err != nil {
 			return false, c.file.explain(err)
 		}
+	}
+	next.From += int64(c.size)
+	if next.From == next.To {
+		c.ranges = c.ranges[1:]
 	}
 	return true, nil
 }
@@ -271,7 +273,12 @@ func (c *Cursor) inherit(out, stored *vector.Vector, b *binding) {
 
 // Each gives visit a cursor at every window of the file, until it returns false or an error. It
 // must not ask for the unused columns.
-func (f *File) Each(ctx context.Context, unused []bool, visit func(*Cursor) (bool, error)) (err error) {
+func (f *File) Each(ctx context.Context, unused []bool, visit func(*Cursor) (bool, error)) error {
+	return f.each(ctx, unused, nil, visit)
+}
+
+// each is Each without the rows that statistics prove not to match a filter.
+func (f *File) each(ctx context.Context, unused []bool, filter *predicate.Predicate, visit func(*Cursor) (bool, error)) (err error) {
 	const allowance = 16 << 20
 	var cursor Cursor
 	defer cursor.Close()
@@ -281,6 +288,14 @@ func (f *File) Each(ctx context.Context, unused []bool, visit func(*Cursor) (boo
 			continue
 		}
 		piece := f.Piece(group, f.Group(group))
+		if filter != nil {
+			if err := piece.Prune(ctx, filter); err != nil {
+				return err
+			}
+		}
+		if piece.Rows() == 0 {
+			continue
+		}
 		piece.Fetch(ctx, unused, allowance)
 		cursor.Start(piece)
 		for more := true; more && wanted && err == nil; {

@@ -24,7 +24,8 @@ import (
 // deleteFiles reads each delete file of a scan once.
 type deleteFiles struct {
 	files, bytes atomic.Int64
-	shared       sync.Map // by path: a function that returns the positions in a file for several data files
+	held         atomic.Int64 // bytes of the scan's account
+	shared       sync.Map     // by path: a function that returns the positions in a file for several data files
 	equalities   map[*manifest.Entry]*equalitySet
 }
 
@@ -166,11 +167,22 @@ func (f *File) readDeletes(ctx context.Context) error {
 		return err
 	}
 	f.deleted = newPositionSet(positions)
+	var sets []*equalitySet
 	for _, entry := range f.task.Deletes {
-		if set := s.deletes.equalities[entry]; set != nil && !slices.Contains(f.equalities, set) {
-			if set.loading.Do(func() { set.err = s.loadEqualities(ctx, set) }); set.err != nil {
-				return set.err
-			}
+		if set := s.deletes.equalities[entry]; set != nil && !slices.Contains(sets, set) {
+			sets = append(sets, set)
+		}
+	}
+	for _, set := range sets {
+		set.loading.Do(func() {
+			defer sqlerr.Recover(&set.err)
+			set.err = s.loadEqualities(ctx, set)
+		})
+		if set.err != nil {
+			return set.err
+		}
+		f.deleted.addAll(set.positions[f.task.Entry])
+		if set.keys.count > 0 {
 			f.equalities = append(f.equalities, set)
 		}
 	}
@@ -198,6 +210,34 @@ func newPositionSet(positions *roaring64.Bitmap) positionSet {
 		}
 	}
 	return set
+}
+
+// page returns a page by its number, and whether that is new.
+func (s *positionSet) page(number int64) (_ *[positionsPerPage / 64]uint64, isNew bool) {
+	if page := (*s)[number]; page != nil {
+		return page, false
+	}
+	if *s == nil {
+		*s = positionSet{}
+	}
+	(*s)[number] = new([positionsPerPage / 64]uint64)
+	return (*s)[number], true
+}
+
+// add reports whether the position needed a new page.
+func (s *positionSet) add(position int64) bool {
+	page, isNew := s.page(position / positionsPerPage)
+	page[position%positionsPerPage/64] |= 1 << (position % 64)
+	return isNew
+}
+
+func (s *positionSet) addAll(other positionSet) {
+	for number, words := range other {
+		page, _ := s.page(number)
+		for i, word := range words {
+			page[i] |= word
+		}
+	}
 }
 
 // SkipDeleted takes the deleted rows out of the selection.

@@ -1,15 +1,15 @@
 package datafile
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -21,30 +21,42 @@ import (
 type equalitySet struct {
 	columns []int // positions in the scanner
 	files   []*manifest.Entry
+	applied []scan.Task // the data files that some of them apply to
 
 	loading sync.Once
 	err     error
-	newest  map[string]int64 // by key: the greatest sequence number that deletes it
+	keys    keyTable
+	// positions, unless nil, are the deleted rows of each data file, and stand in for keys that did not fit.
+	positions map[*manifest.Entry]positionSet
 }
+
+var errTooManyKeys = sqlerr.New(sqlerr.LimitExceeded, "equality deletes name more than 4 GiB of keys; CALL rewrite_data_files to apply them")
 
 // planEqualityDeletes adds the columns that deletes match on, which the schema may have dropped.
 func (s *Scanner) planEqualityDeletes(schema *iceberg.Schema, tasks []scan.Task) error {
 	sets, byEntry := map[string]*equalitySet{}, map[*manifest.Entry]*equalitySet{}
 	for _, task := range tasks {
 		for _, entry := range task.Deletes {
-			if entry.Content != manifest.EqualityDeletes || byEntry[entry] != nil {
+			if entry.Content != manifest.EqualityDeletes {
 				continue
 			}
-			ids := slices.Sorted(slices.Values(entry.EqualityIDs))
-			key := fmt.Sprint(ids, iceberg.PartitionKey(entry.SpecID, entry.Partition))
-			if sets[key] == nil {
-				columns, err := s.addKeyColumns(schema, ids)
-				if err != nil {
-					return explain(entry, err)
+			set := byEntry[entry]
+			if set == nil {
+				ids := slices.Sorted(slices.Values(entry.EqualityIDs))
+				key := fmt.Sprint(ids, iceberg.PartitionKey(entry.SpecID, entry.Partition))
+				if sets[key] == nil {
+					columns, err := s.addKeyColumns(schema, ids)
+					if err != nil {
+						return explain(entry, err)
+					}
+					sets[key] = &equalitySet{columns: columns}
 				}
-				sets[key] = &equalitySet{columns: columns}
+				set = sets[key]
+				set.files, byEntry[entry] = append(set.files, entry), set
 			}
-			sets[key].files, byEntry[entry] = append(sets[key].files, entry), sets[key]
+			if last := len(set.applied) - 1; last < 0 || set.applied[last].Entry != task.Entry {
+				set.applied = append(set.applied, task)
+			}
 		}
 	}
 	s.deletes.equalities = byEntry
@@ -71,32 +83,6 @@ func (s *Scanner) addKeyColumns(schema *iceberg.Schema, ids []int) (positions []
 	return positions, nil
 }
 
-func (s *Scanner) loadEqualities(ctx context.Context, set *equalitySet) error {
-	keys := newScanner(s.store, nil)
-	keys.metadata, keys.mapping, keys.badMapping = s.metadata, s.mapping, s.badMapping
-	for _, i := range set.columns {
-		keys.add(s.columns[i])
-		keys.named = append(keys.named, *s.columns[i][0])
-	}
-	set.newest = map[string]int64{}
-	var lock sync.Mutex
-	return parallel.For(ctx, len(set.files), parallel.Requests, func(ctx context.Context, i int) error {
-		entry := set.files[i]
-		s.deletes.files.Add(1)
-		var key []byte
-		return s.deletes.readAll(ctx, keys, entry, func(columns []*vector.Vector) error {
-			lock.Lock()
-			defer lock.Unlock()
-			for row := range columns[0].Len {
-				if key = AppendKey(key[:0], columns, row); set.newest[string(key)] < entry.SequenceNumber {
-					set.newest[string(key)] = entry.SequenceNumber
-				}
-			}
-			return nil
-		})
-	})
-}
-
 // matchesOn reports whether the file's equality deletes need a column.
 func (f *File) matchesOn(column int) bool {
 	return slices.ContainsFunc(f.equalities, func(set *equalitySet) bool { return slices.Contains(set.columns, column) })
@@ -112,7 +98,8 @@ func (c *Cursor) skipEqual(set *equalitySet) error {
 	}
 	c.keep = c.keep[:0]
 	for row := range c.Len() {
-		if c.key = AppendKey(c.key[:0], columns, row); set.newest[string(c.key)] <= c.file.task.SequenceNumber {
+		c.key = AppendKey(c.key[:0], columns, row)
+		if set.keys.newest(c.key, xxh3.Hash(c.key)) <= c.file.task.SequenceNumber {
 			c.keep = append(c.keep, int32(row))
 		}
 	}

@@ -40,6 +40,7 @@ func (f *File) openParquet(ctx context.Context) error {
 		return f.wrongRowCount(footer.Rows)
 	}
 	f.parquet = parquet.NewFile(footer, f.input, &f.bytesRead)
+	f.parquet.Memory = f.scanner.options.Memory
 	hasIDs := slices.ContainsFunc(footer.Root.Children, hasID)
 	names, err := f.nameMapping(hasIDs)
 	if err != nil {

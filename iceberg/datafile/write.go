@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -57,12 +58,14 @@ type Writer struct {
 
 	filling, spare *rowBuffer
 	reservation    *memory.Reservation
+	noted          int64 // what the buffers hold beyond the reservation
 	// flushing receives the result of the flush in the background, if there is one.
 	flushing     chan error
 	flushingSize int64
 
 	// outputs has the partitions with an open file. Only a flush touches it.
-	outputs map[string]*output
+	outputs   map[string]*output
+	uploading atomic.Int64 // bytes that are charged for their uploads
 
 	mu       sync.Mutex
 	started  []*openFile
@@ -137,8 +140,16 @@ func (w *Writer) makeRoom() error {
 	return nil
 }
 
+// reserve charges the buffers, and reports whether the budget has room for them.
 func (w *Writer) reserve(size int64) bool {
-	return w.reservation == nil || w.reservation.TryResize(size)
+	if w.reservation == nil {
+		return true
+	}
+	granted := w.reservation.TryResize(size)
+	beyond := size - w.reservation.Size()
+	w.config.Memory.Note(beyond - w.noted)
+	w.noted = beyond
+	return granted
 }
 
 // wait ends the flush in the background.
@@ -193,6 +204,7 @@ func (w *Writer) end() {
 	}
 	w.finished, w.filling, w.spare = true, nil, nil
 	w.reserve(0)
+	w.config.Memory.Drop(w.uploading.Swap(0))
 }
 
 // Discard deletes files that were written and never committed, even if the context has ended. What

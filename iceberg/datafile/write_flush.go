@@ -42,6 +42,7 @@ type openFile struct {
 	manifest.DataFile
 	upload *blobio.Writer
 	groups groupFile
+	held   int64 // bytes that are charged for the upload's buffers
 }
 
 // output is where one partition's row groups go.
@@ -62,6 +63,7 @@ type groupTask struct {
 	output *output
 	group  *groupRows // nil when there are no rows
 	closes bool
+	idles  bool // the file then stays open until another flush, if there is room for that
 	// after is closed by the output's previous task, if it has one, and done by this one.
 	after, done chan struct{}
 }
@@ -113,10 +115,13 @@ func (w *Writer) planFlush(buffer *rowBuffer, last bool) ([]groupTask, error) {
 		if last || w.config.sorts() || i < len(partitions)-mostOpenFiles {
 			tasks[len(tasks)-1].closes = true
 		} else {
-			kept[key] = out
+			kept[key], tasks[len(tasks)-1].idles = out, true
 		}
 	}
 	for key, idle := range w.outputs {
+		if idle.file == nil {
+			continue
+		}
 		if last || len(kept) >= mostOpenFiles {
 			tasks = append(tasks, groupTask{output: idle, closes: true, done: make(chan struct{})})
 		} else {
@@ -178,8 +183,8 @@ func (w *Writer) runTask(ctx context.Context, task *groupTask, encoding chan *ve
 			return err
 		}
 	}
-	if task.closes {
-		return task.output.closeFile()
+	if task.closes || task.idles && !w.holdUpload(task.output.file) {
+		return w.closeFile(task.output)
 	}
 	close(task.done)
 	return nil
@@ -201,7 +206,7 @@ func (w *Writer) encode(ctx context.Context, group groupRows, encoding chan *vec
 
 func (w *Writer) appendGroup(out *output, group encodedGroup) (err error) {
 	if out.file != nil && out.file.groups.size()+group.Size() > w.config.TargetSize {
-		if err := out.closeFile(); err != nil {
+		if err := w.closeFile(out); err != nil {
 			return err
 		}
 	}
@@ -240,8 +245,27 @@ func (c *writeConfig) newPath(partition []iceberg.Value, number int) string {
 	return blobio.Join(c.table.DataLocation(), c.spec.Path(partition), name)
 }
 
-func (o *output) closeFile() error {
+// holdUpload charges what an object store's client holds of a file, and reports whether there is room for it.
+func (w *Writer) holdUpload(file *openFile) bool {
+	const mostBuffered = 40 << 20 // the parts that are on their way, and the one that is being filled
+	if _, local := blobio.LocalPath(file.Path); local {
+		return true
+	}
+	more := min(file.upload.Size(), mostBuffered) - file.held
+	if w.uploading.Load()+more <= mostBuffered {
+		w.config.Memory.Note(more)
+	} else if !w.config.Memory.TryHold(more) {
+		return false
+	}
+	file.held += more
+	w.uploading.Add(more)
+	return true
+}
+
+func (w *Writer) closeFile(o *output) error {
 	file := o.file
+	w.uploading.Add(-file.held)
+	w.config.Memory.Drop(file.held)
 	if err := file.groups.finish(&file.DataFile); err != nil {
 		return err
 	}

@@ -11,8 +11,12 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// largestRound bounds the proposed rows that are matched against the table in one pass.
-const largestRound = 512 << 20
+const (
+	// largestRound bounds the proposed rows that are matched against the table in one pass.
+	largestRound = 512 << 20
+	// assuredRound is what a round of few rows may take even when the budget has no room.
+	assuredRound = 64 << 20
+)
 
 // upsert is INSERT with ON CONFLICT. It takes as many rows as memory allows, finds the rows that they
 // collide with, decides their fates in order, and stages the result for the next round to see.
@@ -33,7 +37,7 @@ func (x *execution) upsert(ctx context.Context) error {
 		}
 		// The rows may be there four times: proposed, existing, paired and updated.
 		size := 4*u.proposed.MemorySize() + int64(2*keyOverhead*len(u.Arbiters)*u.proposed.Len)
-		if size < largestRound && (reservation.TryResize(size) || u.proposed.Len < smallInsertRows) {
+		if size < largestRound && (reservation.TryResize(size) || u.proposed.Len < smallInsertRows && size < assuredRound) {
 			return nil
 		}
 		return u.drain(ctx)
@@ -83,6 +87,9 @@ type round struct {
 	// existing has the columns of identifyColumns and then the table's, as far as they are needed.
 	existing *vector.Batch
 
+	// held is what is charged for the existing and updated rows, which may be far larger than those proposed.
+	held int64
+
 	inserted, deferred []int32
 	// conflicting are rows of proposed, and partnerOf their rows in existing.
 	conflicting, partnerOf []int32
@@ -98,6 +105,7 @@ var identifyColumns = []expr.Column{fileColumn, posColumn, rowIDColumn}
 
 func (r *round) run(ctx context.Context) error {
 	defer r.edit.abort()
+	defer func() { r.account.Drop(r.held) }()
 	blind := r.Replaces && r.deletesByEquality(r.keys[r.Arbiters[0]].Columns) && r.keys[r.Arbiters[0]].Where == nil
 	if err := r.encode(ctx, blind); err != nil {
 		return err
@@ -192,8 +200,7 @@ func (r *round) readPartners(ctx context.Context, scan *plan.Scan, keyColumns []
 	// The scan's filter reads partners until it ends.
 	first := r.existing.Len
 	err := r.each(ctx, scan, func(batch *vector.Batch) error {
-		r.existing.Append(batch)
-		return nil
+		return r.keep(ctx, r.existing, batch)
 	})
 	var scratch []byte
 	key := pick(r.existing.Columns, keyColumns)
@@ -279,11 +286,26 @@ func (r *round) update(ctx context.Context) ([]int32, error) {
 				places[number] = int32(r.proposed.Len + updated.Len + row)
 			}
 		}
-		updated.Append(batch)
-		return nil
+		return r.keep(ctx, updated, batch)
 	})
+	if err != nil {
+		return nil, err
+	}
 	r.proposed.Append(updated)
-	return places, err
+	return places, nil
+}
+
+// keep appends a batch to rows, and charges what the reservation for the proposed rows does not cover.
+func (r *round) keep(ctx context.Context, rows, batch *vector.Batch) error {
+	const copies = 3 // as its buffers grow, and on its way to the writer
+	if more := copies*(rows.ContentSize()+batch.Weight(0, batch.Len)-r.proposed.MemorySize()) - r.held; more > 0 {
+		if err := r.account.Hold(ctx, "ON CONFLICT", more); err != nil {
+			return err
+		}
+		r.held += more
+	}
+	rows.Append(batch)
+	return nil
 }
 
 func differs(a *vector.Batch, i int, b *vector.Batch, j int) bool {

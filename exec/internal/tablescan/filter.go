@@ -72,6 +72,7 @@ type rowFilter struct {
 type stage struct {
 	columns []int
 	test    func(*vector.Batch) ([]int32, error)
+	release func()
 	// memoises says that the test is of one column and cannot fail, so a dictionary can stand for the rows.
 	memoises bool
 	known    *knownRestriction // that a runtime filter's test was made from
@@ -110,7 +111,7 @@ func (f *rowFilter) newStage(e *expr.Expr, columns []int) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{columns: columns, test: evaluator.Select}
+	s := &stage{columns: columns, test: evaluator.Select, release: evaluator.Release}
 	e.Walk(func(node *expr.Expr) bool {
 		if s.effort += 0.25; node.Op == expr.OpCall {
 			s.effort += 4
@@ -118,6 +119,13 @@ func (f *rowFilter) newStage(e *expr.Expr, columns []int) (*stage, error) {
 		return node.Op != expr.OpIn
 	})
 	return s, nil
+}
+
+// close gives back the memory of the terms' results. Runtime filters only compare.
+func (f *rowFilter) close() {
+	for _, s := range f.terms {
+		s.release()
+	}
 }
 
 // followRestrictions remakes the stages of the runtime filters that have changed.

@@ -16,7 +16,7 @@ const (
 	// Morsels shrink towards the scan's end, so that its readers finish together.
 	smallestMorsel, largestMorsel = 1 << 16, 1 << 20
 
-	// A remote scan prepares so many morsels, of so many bytes in all, before they are claimed.
+	// A remote scan prepares so many morsels, of at most so many bytes in all, before they are claimed.
 	morselsAhead = 32
 	bytesAhead   = 64 << 20
 	// morselBytes is the most that a remote morsel is meant to fetch at a time. Those with a larger row
@@ -238,10 +238,11 @@ type lookahead struct {
 	started int // morsels
 	workers sync.WaitGroup
 	lent    atomic.Int64 // bytes
+	room    int64        // bytes
 }
 
 func (l *lookahead) borrow(bytes int64) bool {
-	if l.lent.Add(bytes) > bytesAhead {
+	if l.lent.Add(bytes) > l.room {
 		l.lent.Add(-bytes)
 		return false
 	}
@@ -257,7 +258,7 @@ func (r *running) prepareAfter(claimed int) {
 	r.ahead.lock.Lock()
 	defer r.ahead.lock.Unlock()
 	var bytes int64
-	for i := claimed + 1; i < min(claimed+1+most, len(r.morsels)) && bytes < bytesAhead; i++ {
+	for i := claimed + 1; i < min(claimed+1+most, len(r.morsels)) && bytes < r.ahead.room; i++ {
 		m := &r.morsels[i]
 		if bytes += m.bytes; i >= r.ahead.started {
 			r.ahead.started = i + 1

@@ -63,6 +63,7 @@ func (r *reader) release() {
 func (r *reader) Close() {
 	r.release()
 	r.cursor.Close()
+	r.filter.close()
 }
 
 func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {

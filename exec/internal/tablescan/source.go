@@ -35,6 +35,7 @@ type running struct {
 
 	files   []fileScan
 	morsels []morsel
+	readers int // that are worth starting
 	claimed atomic.Int64
 	ahead   lookahead
 }
@@ -59,6 +60,7 @@ func (t *Table) Open(ctx context.Context, request source.Request) (source.Source
 	if r.scanner, err = datafile.NewScanner(t.view, t.Schema(), columns, tasks); err != nil {
 		return nil, err
 	}
+	r.scanner.Configure(r.scanOptions())
 	tasks, first, err := r.skipOffset(ctx, tasks)
 	if err != nil {
 		return nil, err
@@ -70,6 +72,7 @@ func (t *Table) Open(ctx context.Context, request source.Request) (source.Source
 	}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.cut(tasks, first)
+	r.readers, r.ahead.room = r.mostReaders(tasks), r.readAhead()
 	return r, nil
 }
 
@@ -139,7 +142,7 @@ func (r *running) Morsels() int {
 	if len(r.morsels) > 0 && r.stopsEarly() && r.Scan.Limit <= r.morsels[0].rows.To-r.morsels[0].rows.From {
 		return 1
 	}
-	return len(r.morsels)
+	return r.readers
 }
 
 // stopsEarly reports whether a limit is likely to be met by the scan's first rows.
@@ -152,6 +155,7 @@ func (r *running) Close() {
 	for i := range r.morsels {
 		r.finish(&r.morsels[i])
 	}
+	r.scanner.Close()
 	files, bytes := r.scanner.DeletesRead()
 	r.Counters.DeleteFilesRead.Add(files)
 	r.Counters.BytesRead.Add(bytes)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -24,6 +25,9 @@ const (
 // File is an open file. It is safe for concurrent use.
 type File struct {
 	*Footer
+	// Memory, unless nil, is charged with pages and with what is read ahead.
+	Memory *memory.Account
+
 	input     *blobio.File
 	bytesRead *atomic.Int64
 }
@@ -74,7 +78,7 @@ type block struct {
 }
 
 // Fetch plans to read columns in the ascending ranges of rows. From a remote file it starts to,
-// and keeps about allowance bytes in memory at a time. The context must last until Close.
+// and keeps about allowance bytes in memory at a time, or less if the budget is short. The context must last until Close.
 func (f *File) Fetch(ctx context.Context, group int, columns []*Projection, rows []Rows, allowance int64) *Fetch {
 	fetch := &Fetch{file: f, group: &f.Groups[group], ctx: ctx, cancel: func() {}}
 	if !f.input.Remote() || len(columns) == 0 {
@@ -95,7 +99,7 @@ func (f *File) Fetch(ctx context.Context, group int, columns []*Projection, rows
 	total := fetch.planBlocks(wanted, min(max(allowance/int64(3*len(leaves)), smallestBlock), largestBlock))
 	if total <= allowance {
 		for i := range fetch.blocks {
-			fetch.start(&fetch.blocks[i])
+			fetch.startAhead(&fetch.blocks[i])
 		}
 		return fetch
 	}
@@ -148,14 +152,31 @@ func (f *Fetch) find(offset int64) int {
 
 func (f *Fetch) startFrom(first int, c *chunk, count int) {
 	for i := first; i < min(first+count, len(f.blocks)) && f.blocks[i].offset < c.end(); i++ {
-		f.start(&f.blocks[i])
+		f.startAhead(&f.blocks[i])
 	}
 }
 
-func (f *Fetch) start(b *block) {
-	if b.done != nil {
-		return
+// startAhead requests a block before it is needed, if there is room for it.
+func (f *Fetch) startAhead(b *block) {
+	const small = 64 << 10 // beside what an open file costs anyway
+	if b.done == nil && (b.size <= small || b.memory.tryRaise(f, int64(bufferSize(int(b.size))))) {
+		f.start(b)
 	}
+}
+
+// await returns once a block has arrived.
+func (f *Fetch) await(b *block) error {
+	if b.done == nil {
+		if err := b.memory.raise(f, int64(bufferSize(int(b.size)))); err != nil {
+			return err
+		}
+		f.start(b)
+	}
+	<-b.done
+	return b.err
+}
+
+func (f *Fetch) start(b *block) {
 	b.done, b.data = make(chan struct{}), b.memory.sized(int(b.size))
 	f.running.Go(func() {
 		defer close(b.done)
@@ -176,13 +197,14 @@ func (f *Fetch) Close() {
 
 // stream reads one chunk of a Fetch.
 type stream struct {
-	fetch  *Fetch
-	chunk  *chunk
-	window buffer
-	held   extent // what window holds
-	data   []byte
-	least  int64 // that a local read takes
-	passed int   // the blocks before this one have been given up
+	fetch   *Fetch
+	chunk   *chunk
+	window  buffer
+	decoded charge // for values that are larger than their pages
+	held    extent // what window holds
+	data    []byte
+	least   int64 // that a local read takes
+	passed  int   // the blocks before this one have been given up
 }
 
 func (s *stream) reset(fetch *Fetch, c *chunk) {
@@ -208,8 +230,24 @@ func (s *stream) peek(offset, need int64) ([]byte, error) {
 	if offset >= s.held.offset && offset < s.held.end() && s.window.holds(int(wanted.size)) {
 		kept = copy(s.data, s.data[offset-s.held.offset:])
 	}
-	s.held, s.data = wanted, s.window.sized(int(wanted.size))
+	if err := s.moveWindow(wanted); err != nil {
+		return nil, err
+	}
 	return s.data, s.fetch.file.readAt(s.fetch.ctx, s.data[kept:], offset+int64(kept))
+}
+
+// moveWindow makes data the place for some bytes of the file.
+func (s *stream) moveWindow(wanted extent) error {
+	data, err := s.window.charged(s.fetch, int(wanted.size))
+	if err == nil {
+		s.held, s.data = wanted, data
+	}
+	return err
+}
+
+func (s *stream) release() {
+	s.window.release()
+	s.decoded.drop()
 }
 
 func (s *stream) peekBlocks(wanted extent) ([]byte, error) {
@@ -219,18 +257,22 @@ func (s *stream) peekBlocks(wanted extent) ([]byte, error) {
 	f.startFrom(first, s.chunk, f.find(wanted.end())-first+3)
 	if first < len(f.blocks) && wanted.within(f.blocks[first].extent) {
 		b := &f.blocks[first]
-		<-b.done
-		return b.data[wanted.offset-b.offset : min(b.end(), s.chunk.end())-b.offset], b.err
+		if err := f.await(b); err != nil {
+			return nil, err
+		}
+		return b.data[wanted.offset-b.offset : min(b.end(), s.chunk.end())-b.offset], nil
 	}
-	s.held, s.data = wanted, s.window.sized(int(wanted.size))
+	if err := s.moveWindow(wanted); err != nil {
+		return nil, err
+	}
 	for at, i := wanted.offset, first; at < wanted.end(); i++ {
 		rest := s.data[at-wanted.offset:]
 		if i == len(f.blocks) || f.blocks[i].offset > at { // outside the plan
 			return s.data, f.file.readAt(f.ctx, rest, at)
 		}
 		b := &f.blocks[i]
-		if <-b.done; b.err != nil {
-			return nil, b.err
+		if err := f.await(b); err != nil {
+			return nil, err
 		}
 		at += int64(copy(rest, b.data[at-b.offset:]))
 	}

@@ -14,6 +14,7 @@ type flatReader struct {
 	noNulls      bool  // in the open page
 
 	out, part, joined vector.Vector
+	joiner            joiner
 	nulls             []bool
 	pickedNulls       []bool
 	partRows          []int32
@@ -55,6 +56,7 @@ func (r *flatReader) reach(row int64) error {
 func (r *flatReader) readAcrossPages(from int64, n int, rows []int32) (*vector.Vector, error) {
 	out, end := &r.out, from+int64(n)
 	out.Reset(r.to)
+	r.joiner.start()
 	for at := from; at < end; {
 		if rows != nil {
 			at = from + int64(rows[0])
@@ -75,13 +77,17 @@ func (r *flatReader) readAcrossPages(from int64, n int, rows []int32) (*vector.V
 		if err := r.readInPage(&r.part, at, int(stop-at), inPage); err != nil {
 			return nil, err
 		}
-		out, at = r.join(out, &r.part), stop
+		var err error
+		if out, err = r.join(out, &r.part); err != nil {
+			return nil, err
+		}
+		at = stop
 	}
 	return out, nil
 }
 
 // join copies part to the end of out, and keeps dictionary codes for as long as both have them.
-func (r *flatReader) join(out, part *vector.Vector) *vector.Vector {
+func (r *flatReader) join(out, part *vector.Vector) (*vector.Vector, error) {
 	if out.Len == 0 && part.Form == vector.Dictionary {
 		out.SetDictionary(part.Dict, part.DictID, 0)
 	}
@@ -90,15 +96,16 @@ func (r *flatReader) join(out, part *vector.Vector) *vector.Vector {
 			out.Nulls = append(out.EnsureNulls(), part.EnsureNulls()...)
 		}
 		out.Codes, out.Len = append(out.Codes, part.Codes...), out.Len+part.Len
-		return out
+		return out, nil
 	}
 	if out.Form == vector.Dictionary {
 		r.joined.Reset(r.to)
-		r.joined.Append(out)
+		if err := r.joiner.append(&r.stream, &r.joined, out); err != nil {
+			return nil, err
+		}
 		out = &r.joined
 	}
-	out.Append(part)
-	return out
+	return out, r.joiner.append(&r.stream, out, part)
 }
 
 func (r *flatReader) readInPage(out *vector.Vector, from int64, n int, rows []int32) error {

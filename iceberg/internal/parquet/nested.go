@@ -17,11 +17,13 @@ type levelReader struct {
 
 	rowDefs, rowReps []uint8 // of the rows last read
 	part             vector.Vector
+	joiner           joiner
 }
 
 // read reads rows [from, from+n), and makes values those that are not null.
 func (r *levelReader) read(values *vector.Vector, from int64, n int) error {
 	values.Reset(r.to)
+	r.joiner.start()
 	r.rowDefs, r.rowReps = r.rowDefs[:0], r.rowReps[:0]
 	if err := r.approach(from); err != nil {
 		return err
@@ -130,6 +132,9 @@ func (r *levelReader) take(values *vector.Vector, entries int) error {
 	if len(r.rowDefs)+entries > maxBatchEntries {
 		return sqlerr.New(sqlerr.LimitExceeded, "a batch of its rows holds more than %d elements", maxBatchEntries)
 	}
+	if err := r.joiner.grow(&r.stream, perEntry*int64(entries-present)); err != nil {
+		return err
+	}
 	for i, def := range defs {
 		r.rowDefs, r.rowReps = append(r.rowDefs, uint8(def)), append(r.rowReps, uint8(reps[i]))
 	}
@@ -139,8 +144,7 @@ func (r *levelReader) take(values *vector.Vector, entries int) error {
 	if err := r.readValues(&r.part, present, nil); err != nil {
 		return err
 	}
-	values.Append(&r.part)
-	return nil
+	return r.joiner.append(&r.stream, values, &r.part)
 }
 
 // assembler builds the vector of one part of a nested column from the levels of a leaf below it.

@@ -150,6 +150,9 @@ func (s *stream) readBody(p *page, into *buffer) (levels, values []byte, err err
 	if size == 0 {
 		return levels, nil, nil
 	}
-	decompressed := into.sized(size)
+	decompressed, err := into.charged(s.fetch, size)
+	if err != nil {
+		return nil, nil, err
+	}
 	return levels, decompressed, s.chunk.codec.decompress(decompressed, values)
 }

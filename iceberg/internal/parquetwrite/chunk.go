@@ -27,6 +27,9 @@ const (
 // longestStatistic is where the bounds of strings and binaries are cut in page indexes and footers.
 const longestStatistic = 64
 
+// largestKept is how large a chunk may be for the encoder to keep its buffer, and give the chunk a copy.
+const largestKept = 16 << 20
+
 // encoder holds the buffers that one goroutine reuses from chunk to chunk.
 type encoder struct {
 	selected, dense, converted, distinct vector.Vector
@@ -118,7 +121,12 @@ func (e *encoder) encodeChunk(leaf *node, source *vector.Vector, in levels, opti
 		info.size = len(e.pages) - info.offset
 		c.pages, from = append(c.pages, info), to
 	}
-	c.data, c.size = bytes.Clone(e.pages), len(e.pages)
+	c.size = len(e.pages)
+	if c.size <= largestKept {
+		c.data = bytes.Clone(e.pages)
+	} else {
+		c.data, e.pages = e.pages, nil
+	}
 	c.summarize(v, in, all)
 	e.addFilters(c, v, options)
 	return c, nil
@@ -261,6 +269,9 @@ func (e *encoder) emitPage(c *chunk, kind, count int, codec Codec) (err error) {
 		})
 	})
 	c.uncompressedSize += len(t.out) - len(e.pages) + len(e.page)
+	if len(t.out) > largestKept/4 && len(t.out)+len(e.compressed) > cap(t.out) {
+		t.out = slices.Grow(t.out, len(t.out)) // append would add a quarter, and leave much garbage
+	}
 	e.pages = append(t.out, e.compressed...)
 	return nil
 }

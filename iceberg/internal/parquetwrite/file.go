@@ -113,9 +113,10 @@ const magic = "PAR1"
 
 // File strings row groups together.
 type File struct {
-	schema *Schema
-	out    io.Writer
-	groups []*RowGroup
+	schema  *Schema
+	out     io.Writer
+	groups  []*RowGroup
+	columns []Metrics
 	// pending gathers small writes, so that a small file is a single one.
 	pending []byte
 	written int64
@@ -123,7 +124,7 @@ type File struct {
 
 // NewFile starts a file.
 func (s *Schema) NewFile(out io.Writer) *File {
-	return &File{schema: s, out: out, pending: []byte(magic)}
+	return &File{schema: s, out: out, columns: make([]Metrics, len(s.leaves)), pending: []byte(magic)}
 }
 
 // Size returns the length of the file so far.
@@ -132,7 +133,9 @@ func (f *File) Size() int64 { return f.written + int64(len(f.pending)) }
 // Append adds a row group of the file's schema, which cannot be used again.
 func (f *File) Append(group *RowGroup) error {
 	f.groups = append(f.groups, group)
-	for _, c := range group.chunks {
+	for i, c := range group.chunks {
+		f.columns[i].Add(c.metrics)
+		c.metrics.Min, c.metrics.Max = nil, nil // they may be very long, and the footer has its own
 		c.offset = f.Size()
 		if err := f.write(c.data); err != nil {
 			return err
@@ -178,13 +181,10 @@ type Summary struct {
 
 // Finish writes the page indexes and the footer, with the given keys and values in turn.
 func (f *File) Finish(keyValues ...string) (Summary, error) {
-	summary := Summary{Columns: make([]Metrics, len(f.schema.leaves))}
+	summary := Summary{Columns: f.columns}
 	for _, group := range f.groups {
 		summary.Rows += int64(group.rows)
 		summary.Offsets = append(summary.Offsets, group.chunks[0].offset)
-		for i, c := range group.chunks {
-			summary.Columns[i].Add(c.metrics)
-		}
 	}
 	f.appendIndexes()
 	f.appendFooter(summary.Rows, keyValues)

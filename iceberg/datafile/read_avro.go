@@ -177,7 +177,7 @@ func (c *Cursor) readAvro() error {
 			plan.decode(r.decoder, r.roots)
 			decoded += before - len(r.decoder.Rest())
 		}
-		if decoded > batchBytes/8 { // a byte may become a number of eight
+		if decoded > batchBytes {
 			end = r.row + 1
 			c.size = int(end - c.from)
 		}

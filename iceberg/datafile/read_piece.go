@@ -16,8 +16,8 @@ const (
 	worthIndexes = 512 << 10
 	// A Bloom filter is not asked about more values than this.
 	mostBloomValues = 64
-	// batchBytes is about how much a batch of very wide rows may take.
-	batchBytes = 16 << 20
+	// batchBytes is about how much a batch of very wide rows may take, beyond a number in each column.
+	batchBytes = 4 << 20
 )
 
 // Piece is the rows of one row group that a scan will look at. As predicate.Stats it describes the
@@ -281,8 +281,13 @@ func (p *Piece) mostRows() int {
 	width := 1.0
 	for i := range p.file.bindings {
 		width += p.Width(i)
+		if stored := p.file.bindings[i].stored; stored != nil { // a long run of equal elements is stored in a few bytes
+			const perElement = 8
+			width += perElement * float64(p.file.parquet.Elements(p.group, stored)) / float64(p.file.parquet.Groups[p.group].Rows)
+		}
 	}
-	return int(max(batchBytes/width, 1))
+	room := batchBytes + 8*vector.DefaultBatchSize*len(p.file.bindings)
+	return int(max(float64(room)/width, 1))
 }
 
 // Close stops reading ahead, and ends the loan of the vectors that were read from the piece.

@@ -125,7 +125,12 @@ func (b *rowBuffer) isFull() bool {
 func (b *rowBuffer) rowSize() int64 { return b.totalSize()/int64(max(1, b.rowCount())) + 1 }
 
 func (b *rowBuffer) rowsPerGroup() int {
-	return int(max(1, min(int64(b.config.groupRows), b.config.groupSize/b.rowSize())))
+	const longRow = 16 << 10 // a large group of such rows is no quicker to read
+	size := b.config.groupSize
+	if b.config.Memory != nil && b.rowSize() > longRow {
+		size = min(size, max(b.config.Memory.Limit()/assuredShare, vector.BatchBytes))
+	}
+	return int(max(1, min(int64(b.config.groupRows), size/b.rowSize())))
 }
 
 // groupsFor returns how many row groups some of the buffer's rows make.

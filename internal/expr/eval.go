@@ -182,8 +182,8 @@ func (p *Projection) evaluate() (err error) {
 // Release gives back the memory that is charged.
 func (p *Projection) Release() { p.pace.meter.Release() }
 
-// Fold computes an expression that reads no column. A large result stays charged to the account of env,
-// since the caller is likely to keep it.
+// Fold computes an expression that reads no column. What it builds stays charged to the account of env:
+// the caller is likely to keep the result, and to try again and again if there is none.
 func Fold(e *Expr, env *function.Env) (vector.Value, error) {
 	switch {
 	case e.Op == OpLiteral:
@@ -196,7 +196,6 @@ func Fold(e *Expr, env *function.Env) (vector.Value, error) {
 	if err != nil {
 		return vector.Value{}, err
 	}
-	defer ev.Release()
 	v, err := ev.Eval(&vector.Batch{Len: 1})
 	if err != nil {
 		return vector.Value{}, err

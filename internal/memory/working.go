@@ -12,12 +12,12 @@ const (
 	// small limit is meant to make statements spill, not to make tables unreadable.
 	leastWorking = 128 << 20
 	// assuredWorking is what Hold grants to a statement whatever else is held.
-	assuredWorking = 32 << 20
+	assuredWorking = 16 << 20
 )
 
 // Hold charges bytes of working memory, until Drop or Close. It fails if the statement alone would
-// pass the limit. If other statements are the cause it waits for them, and then lets one statement
-// at a time pass the limit. Purpose begins the message of a refusal. A nil account grants everything.
+// pass MostWorking. If other statements are the cause it waits for them, and then lets one statement
+// at a time go ahead. Purpose begins the message of a refusal. A nil account grants everything.
 func (a *Account) Hold(ctx context.Context, purpose string, bytes int64) error {
 	if a == nil || bytes == 0 {
 		return nil
@@ -46,17 +46,21 @@ func (a *Account) Hold(ctx context.Context, purpose string, bytes int64) error {
 	}
 }
 
+// MostWorking returns how much Hold grants in all. The rest of the limit is left for the garbage
+// that large values make as they grow.
+func (a *Account) MostWorking() int64 { return max(a.budget.limit/4*3, leastWorking) }
+
 // holdOrQueue returns, with a refusal, a channel to wait on if other statements are the cause.
 func (a *Account) holdOrQueue(bytes int64) (granted bool, freed <-chan struct{}) {
 	b := a.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	ceiling := max(b.limit, leastWorking)
+	ceiling := a.MostWorking()
 	switch {
 	case a.working+bytes <= assuredWorking:
-	case a.used+a.working+bytes > ceiling:
+	case a.working+bytes > ceiling:
 		return false, nil
-	case b.used+b.working+bytes > ceiling && !a.overdraws:
+	case b.working+bytes > ceiling && !a.overdraws:
 		return false, b.awaitFreed()
 	}
 	a.addWorking(bytes)

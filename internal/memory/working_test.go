@@ -9,7 +9,7 @@ import (
 )
 
 func TestHoldIsRefusedAtTheLimitButNotUnderATinyOne(t *testing.T) {
-	for limit, most := range map[int64]int64{1 << 10: leastWorking, 1 << 30: 1 << 30} {
+	for limit, most := range map[int64]int64{1 << 10: leastWorking, 1 << 30: 3 << 28} {
 		budget := NewBudget(limit)
 		account := budget.NewAccount()
 		if err := account.Hold(t.Context(), "a page", most); err != nil {

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -132,9 +131,24 @@ func (d *delta) openLengths(data []byte, most int) ([]byte, error) {
 	return ahead.input.data, nil
 }
 
-// expandDeltaBytes appends the PLAIN form of a page of DELTA_LENGTH_BYTE_ARRAY or, if prefixed,
-// DELTA_BYTE_ARRAY, with at most most values.
-func expandDeltaBytes(plain, data []byte, leaf *Node, prefixed bool, most int) (_ []byte, err error) {
+// sumOfLengths returns the sum of the values that are left, and does not consume them.
+func (d delta) sumOfLengths() (sum int64, ok bool) {
+	var lengths [256]int64
+	for d.total > 0 {
+		n := min(d.total, len(lengths))
+		if !d.read(lengths[:n]) {
+			return 0, false
+		}
+		for _, length := range lengths[:n] {
+			sum += int64(uint32(length))
+		}
+	}
+	return sum, true
+}
+
+// expandDeltaBytes returns the PLAIN form of a page of DELTA_LENGTH_BYTE_ARRAY or, if prefixed,
+// DELTA_BYTE_ARRAY, with at most most values. Shared prefixes can make that far larger than the page.
+func expandDeltaBytes(allocate func(size int) ([]byte, error), data []byte, leaf *Node, prefixed bool, most int) (_ []byte, err error) {
 	var prefixes, suffixes delta
 	if prefixed {
 		if data, err = prefixes.openLengths(data, most); err != nil {
@@ -146,7 +160,19 @@ func expandDeltaBytes(plain, data []byte, leaf *Node, prefixed bool, most int) (
 	}
 	var shared, added [256]int64
 	var previous vector.Span
-	plain = slices.Grow(plain, len(data))
+	repeated, ok := prefixes.sumOfLengths()
+	if !ok {
+		return nil, errBadDelta
+	}
+	size := repeated + int64(len(data)) + 4*int64(suffixes.total)
+	if size > maxPageSize {
+		return nil, tooLarge("a page", size, maxPageSize)
+	}
+	plain, err := allocate(int(size))
+	if err != nil {
+		return nil, err
+	}
+	plain = plain[:0]
 	for suffixes.total > 0 {
 		n := min(suffixes.total, len(added))
 		if !suffixes.read(added[:n]) || prefixed && !prefixes.read(shared[:n]) {
@@ -156,9 +182,6 @@ func expandDeltaBytes(plain, data []byte, leaf *Node, prefixed bool, most int) (
 			prefix, suffix := uint32(shared[i]), uint32(added[i])
 			if prefix > previous.Len || uint64(suffix) > uint64(len(data)) {
 				return nil, errBadDelta
-			}
-			if size := int64(len(plain)) + int64(prefix+suffix); size > maxPageSize {
-				return nil, tooLarge("a page", size, maxPageSize)
 			}
 			if leaf.physical == typeByteArray {
 				plain = binary.LittleEndian.AppendUint32(plain, prefix+suffix)

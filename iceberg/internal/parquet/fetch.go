@@ -51,6 +51,19 @@ func (f *File) Sizes(group int, columns []*Projection) (stored, decompressed int
 	return stored, decompressed
 }
 
+// Elements returns how many elements the lists and maps of a column have in a row group, in all their leaves.
+func (f *File) Elements(group int, column *Projection) (elements int64) {
+	if column.IsFlat() {
+		return 0
+	}
+	for _, leaf := range column.appendLeaves(nil) {
+		if leaf.rep > 0 {
+			elements += f.Groups[group].chunks[leaf.column].entries
+		}
+	}
+	return elements
+}
+
 // Rows is a range of a row group's rows.
 type Rows struct {
 	From, To int64

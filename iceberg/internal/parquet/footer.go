@@ -49,6 +49,7 @@ type chunk struct {
 	extent
 	firstPage     int64 // where the data pages begin, if the writer is to be believed
 	uncompressed  int64
+	entries       int64 // values and nulls
 	codec         codec
 	allDictionary bool // every data page is known to hold dictionary codes
 
@@ -218,6 +219,7 @@ func (f *Footer) adoptChunk(meta *metadata.FileMetaData, g, column int) error {
 		return corrupt("column %s of row group %d has an impossible place, type or length", leaf.path(), g)
 	}
 	c.firstPage, c.uncompressed, c.codec = details.DataPageOffset, details.TotalUncompressedSize, codec(details.Codec)
+	c.entries = details.NumValues
 
 	c.allDictionary = len(details.EncodingStats) > 0
 	for _, pages := range details.EncodingStats {

@@ -30,7 +30,7 @@ type leafReader struct {
 	dictID     uint64 // zero until the dictionary is read
 	body       buffer
 	dictBody   buffer
-	rearranged []byte
+	rearranged buffer
 	scratch    []int32
 	integers   []int64
 }
@@ -48,7 +48,8 @@ func (r *leafReader) reset(fetch *Fetch, c conversion) {
 func (r *leafReader) release() {
 	r.body.release()
 	r.dictBody.release()
-	r.stream.window.release()
+	r.rearranged.release()
+	r.stream.release()
 }
 
 // advance reads the header of the next data page that is not empty, and reports whether there is one.
@@ -179,20 +180,27 @@ func (r *leafReader) openValues(data []byte) (err error) {
 	case e == encodingDelta && (stored == typeInt32 || stored == typeInt64):
 		return r.delta.reset(data)
 	case (e == encodingDeltaLength || e == encodingDeltaBytes) && stored >= typeByteArray:
-		r.rearranged, err = expandDeltaBytes(r.rearranged[:0], data, r.leaf, e == encodingDeltaBytes, r.page.entries)
-		data = r.rearranged
+		data, err = expandDeltaBytes(r.rearrange, data, r.leaf, e == encodingDeltaBytes, r.page.entries)
 	case e == encodingStreamSplit && r.leaf.valueSize() > 0:
 		if len(data)%r.leaf.valueSize() != 0 {
 			return errShortPage
 		}
-		r.rearranged = vector.Sized(r.rearranged, len(data))
-		joinStreams(r.rearranged, data, r.leaf.valueSize())
-		data = r.rearranged
+		joined, err := r.rearrange(len(data))
+		if err != nil {
+			return err
+		}
+		joinStreams(joined, data, r.leaf.valueSize())
+		data = joined
 	default:
 		return unsupported("encoding %d of %s is not supported", e, r.leaf.describe())
 	}
 	r.page.encoding, r.plain.data, r.plain.at = encodingPlain, data, 0
 	return err
+}
+
+// rearrange returns room for the PLAIN form of the current page.
+func (r *leafReader) rearrange(size int) ([]byte, error) {
+	return r.rearranged.charged(r.stream.fetch, size)
 }
 
 // readDictionary reports whether the chunk has a dictionary.
@@ -212,7 +220,11 @@ func (r *leafReader) readDictionary() (bool, error) {
 		return false, err
 	}
 	if r.stream.chunk.codec == codecNone && r.to.Layout() == vector.BytesLayout {
-		data = append(r.dictBody.sized(len(data))[:0], data...)
+		kept, err := r.dictBody.charged(r.stream.fetch, len(data))
+		if err != nil {
+			return false, err
+		}
+		data = append(kept[:0], data...)
 	}
 	if most := len(data) / max(r.leaf.valueSize(), 1); header.entries > max(most, 2) {
 		return false, errShortPage

@@ -117,7 +117,21 @@ func (b localBucket) list(ctx context.Context, prefix string, recursive bool, yi
 	return true, nil
 }
 
-func (localBucket) Delete(_ context.Context, key string) error { return localError(os.Remove(key)) }
+func (localBucket) Delete(_ context.Context, key string) error {
+	err := os.Remove(key)
+	removeEmptyPartitions(key)
+	return localError(err)
+}
+
+// removeEmptyPartitions removes the name=value directories that were there only for a file. As in a
+// bucket, the value then leaves the storage with its last file.
+func removeEmptyPartitions(file string) {
+	for dir := filepath.Dir(file); strings.Contains(filepath.Base(dir), "="); dir = filepath.Dir(dir) {
+		if stat, err := os.Lstat(dir); err != nil || !stat.IsDir() || os.Remove(dir) != nil {
+			return
+		}
+	}
+}
 
 func (localBucket) Write(_ context.Context, key string, mode WriteMode) (Upload, error) {
 	dir := filepath.Dir(key)
@@ -191,4 +205,5 @@ func sameFile(a, b string) bool {
 func (u *localUpload) Abort() {
 	_ = u.file.Close()
 	_ = os.Remove(u.file.Name())
+	removeEmptyPartitions(u.path)
 }

@@ -5,6 +5,8 @@ package faults
 import (
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -22,6 +24,20 @@ func TestJavaREST(t *testing.T) {
 	t.Run("Faults", func(t *testing.T) {
 		testFaults(t, severalTables|views|atomicRename|history, 2, func(*testing.T) place { return place{dsn: uri, transport: http.DefaultTransport} }, slowServerWrites...)
 	})
+	t.Run("SharedFiles", func(t *testing.T) {
+		dir := t.TempDir()
+		uri := peers.StartJavaREST(t, t.TempDir()+"/catalog.db", dir)
+		for name, play := range custodyStories() {
+			t.Run(name, func(t *testing.T) {
+				l := newLake(t, "")
+				l.root = dir
+				s := story{l, l.open(func(*testing.T, string) place { return place{dsn: uri + "?cache_size=0&multi_table=sequential"} }, ""), l.open(fileCatalog, "b")}
+				defer s.clear()
+				s.create(s.a, "t", "")
+				play(s)
+			})
+		}
+	})
 	t.Run("KillsBesidePyIceberg", func(t *testing.T) {
 		r := newRace(t, bank{DSN: uri, OneTable: true, Format: 2})
 		appender, err := peers.PythonCommand([]peers.Name{peers.PyIceberg}, "pyiceberg_appender.py", uri, "5")
@@ -38,6 +54,18 @@ func TestJavaREST(t *testing.T) {
 		r.acknowledged[transferred] = append(r.acknowledged[transferred], strings.Fields(appended.String())...)
 		r.check()
 	})
+}
+
+// clear leaves the server and its storage empty for the next story.
+func (s story) clear() {
+	for _, namespace := range []string{`"default"`, "other"} {
+		s.run(s.a, `DROP NAMESPACE %s CASCADE`, namespace)
+	}
+	entries, err := os.ReadDir(s.root)
+	must(s, err)
+	for _, entry := range entries {
+		must(s, os.RemoveAll(filepath.Join(s.root, entry.Name())))
+	}
 }
 
 func TestS3(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/internal/avro"
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 )
 
 type (
@@ -154,6 +155,9 @@ func WriteList(ctx context.Context, store *blobio.Store, formatVersion int, snap
 		header["first-row-id"] = strconv.FormatInt(snapshot.FirstRowID, 10)
 	}
 	file, err := encodeList(formatVersion, header, manifests)
+	if err == nil {
+		err = limit.WholeFile.Check(len(file), "the manifest list", "call rewrite_manifests")
+	}
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/internal/avro"
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -77,6 +78,9 @@ func Write(ctx context.Context, store *blobio.Store, md *iceberg.Metadata, locat
 		}
 	}
 	data := file.Finish()
+	if err := limit.WholeFile.Check(len(data), "a manifest", "lower commit.manifest.target-size-bytes"); err != nil {
+		return nil, err
+	}
 	m.Length, m.Partitions = int64(len(data)), summarize(partition, entries)
 	return m, store.WriteFile(ctx, location, data)
 }

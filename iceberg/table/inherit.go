@@ -124,6 +124,10 @@ func (w *snapshotWriter) carryOver(dst, entries []manifest.Entry, removed []*man
 			continue
 		case len(removed) > 0 && removed[0] == &entries[i]:
 			e.Status, e.SnapshotID, removed = manifest.Deleted, w.id, removed[1:]
+			// Bounds are values of the removed rows, and this manifest outlives them. Those of position deletes are paths.
+			if e.Content != manifest.PositionDeletes {
+				e.Metrics = manifest.Metrics{}
+			}
 		default:
 			e.Status = manifest.Existing
 		}

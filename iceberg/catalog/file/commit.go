@@ -141,7 +141,12 @@ func (cm *commit) step(slot *draft.Slot) (step, error) {
 func (cm *commit) writeMarkers(ctx context.Context, d *draft.Draft) error {
 	c := cm.catalog
 	for _, dir := range cm.vacated {
-		if err := c.store.WriteFile(ctx, blobio.Join(dir, metadataDir, vacatedName), []byte(vacatedText)); err != nil {
+		// An earlier mark stays, since its text can be the only sign of a registration.
+		marked, err := c.isVacated(ctx, dir)
+		if err == nil && !marked {
+			err = c.store.WriteFile(ctx, blobio.Join(dir, metadataDir, vacatedName), []byte(vacatedText))
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,8 @@ import (
 // meets another table's files.
 const (
 	vacatedName = custody.RenamedMarker
-	vacatedText = "Files in this directory belong to a table that now has another name. Do not delete them.\n"
+	vacatedText = "Files in this directory belong to a table that now has another name. Do not delete them.\n" +
+		"Any other table that needs them has a notice in ../.icebergsql.\n"
 )
 
 func subdirectory(table *iceberg.Metadata) string {
@@ -166,15 +167,42 @@ func (cm *commit) settle(ctx context.Context, id catalog.Ident, table *iceberg.M
 	return append(iceberg.Updates{iceberg.SetLocation{Location: location}}, custody.RecordMove(&settled, &moved)...).Apply(&settled)
 }
 
-// PossibleTwins implements custody.TwinFinder. A registration here always changes a table's
-// location and marks the one that it had, just as a rename does.
+// PossibleTwins implements custody.TwinFinder. It surveys the catalog only for a table whose
+// directories show a sign of one.
 func (c *fileCatalog) PossibleTwins(ctx context.Context, t *catalog.Table) ([]*catalog.Table, error) {
-	if len(custody.Homes(t.Metadata)) == 1 {
-		if marked, err := c.isVacated(ctx, c.dir(t.Ident)); !marked {
+	for _, location := range custody.Homes(t.Metadata) {
+		suspect, err := c.mayHideTwin(ctx, t, location)
+		if err != nil {
 			return nil, err
 		}
+		if suspect {
+			return custody.Survey(ctx, c, func(other *catalog.Table) bool { return other.Metadata.UUID == t.Metadata.UUID })
+		}
 	}
-	return custody.Survey(ctx, c, func(other *catalog.Table) bool { return other.Metadata.UUID == t.Metadata.UUID })
+	return nil, nil
+}
+
+// mayHideTwin looks at one of a table's locations. The first release marked the source of a
+// registration as it did a rename, with a shorter text than today's. And a rename that is interrupted
+// in a bucket leaves the table under its old name too.
+func (c *fileCatalog) mayHideTwin(ctx context.Context, t *catalog.Table, location string) (bool, error) {
+	actual := t.Store.Canonical(location)
+	dir := strings.TrimSuffix(actual, "/"+subdirectory(t.Metadata))
+	if !blobio.Within(dir, c.warehouse) {
+		return !custody.IsRegistered(t.Metadata), nil
+	}
+	marker, err := c.store.Stat(ctx, blobio.Join(dir, metadataDir, vacatedName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil || marker.Size != int64(len(vacatedText)) {
+		return true, err
+	}
+	if dir == blobio.Canonical(c.dir(t.Ident)) {
+		return actual == dir && location == t.Metadata.Location, nil
+	}
+	_, entry, err := c.versionsIn(dir).load(ctx)
+	return err != nil || entry.Table != nil && entry.Table.UUID == t.Metadata.UUID, nil
 }
 
 func (c *fileCatalog) isVacated(ctx context.Context, dir string) (bool, error) {

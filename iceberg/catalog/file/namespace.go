@@ -15,7 +15,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
 	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 

@@ -38,6 +38,12 @@ func (c *restCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metad
 	return adopted, nil
 }
 
+// PossibleTwins implements custody.TwinFinder. The protocol has no way to look short of a request
+// for every table, so here only notices count.
+func (c *restCatalog) PossibleTwins(context.Context, *catalog.Table) ([]*catalog.Table, error) {
+	return nil, nil
+}
+
 // acceptableName copies what a file catalog saved of a dropped table to a name that servers take for metadata.
 func (c *restCatalog) acceptableName(ctx context.Context, file string) (string, error) {
 	if !custody.IsSavedDrop(file) {

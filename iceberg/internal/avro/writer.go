@@ -5,6 +5,8 @@ import (
 	"io"
 
 	hamba "github.com/hamba/avro/v2"
+
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 )
 
 // Writer writes a container file. It buffers nothing, so it needs no closing.
@@ -30,6 +32,10 @@ func newWriter(out io.Writer, kind string, schema []byte, codec Codec, metadata 
 	for key, value := range metadata {
 		header[key] = []byte(value)
 		size += len(value)
+	}
+	// The reader charges each entry a buffer besides its bytes.
+	if err := limit.Limit(maxBlockSize).Check(size+len(header)*2*bytes.MinRead, "an Avro header", "shorten the columns' comments"); err != nil {
+		return nil, err
 	}
 	w := &Writer{out: Encoder{hamba.NewWriter(out, size+512)}, codec: codec, sync: newMarker(kind)}
 	if kind == streamedFile {
@@ -63,8 +69,8 @@ func (w *Writer) WriteBlock(count int, data []byte) (err error) {
 	if count == 0 {
 		return nil
 	}
-	if len(data) > maxBlockSize {
-		return errTooLarge
+	if err := limit.Limit(maxBlockSize).Check(len(data), "an Avro block", "store smaller values"); err != nil {
+		return err
 	}
 	if w.compressed, err = w.codec.compress(w.compressed, data); err != nil {
 		return err

@@ -44,16 +44,7 @@ func Dropped(ctx context.Context, cat catalog.Catalog, drops ...Drop) (purged []
 func (d Drop) release(ctx context.Context) {
 	t, self := d.Table, holderOf(d.Table.Metadata)
 	if !d.Purge || !collects(t.Metadata) {
-		marker := newNotice(t.Metadata.Location, self, dropped)
-		marker.Table = t.Ident.String()
-		notices := []*notice{marker}
-		if d.Successor != nil {
-			marker.Successor = holderOf(d.Successor).lineage()
-			link := newNotice(d.Successor.Location, marker.Successor, replaced)
-			link.Predecessor = d.Saved
-			notices = append(notices, link)
-		}
-		_ = post(ctx, t.Store, notices)
+		_ = post(ctx, t.Store, d.obituary())
 	}
 	notices, _ := noticesFor(ctx, t)
 	// A purge must still see which files are only borrowed.
@@ -62,15 +53,27 @@ func (d Drop) release(ctx context.Context) {
 	}))
 }
 
+// obituary returns the notices that the table is dropped and, if it was replaced, by which.
+func (d Drop) obituary() []*notice {
+	marker := newNotice(d.Table.Metadata.Location, holderOf(d.Table.Metadata), dropped)
+	marker.Table = d.Table.Ident.String()
+	if d.Successor == nil {
+		return []*notice{marker}
+	}
+	marker.Successor = holderOf(d.Successor).lineage()
+	link := newNotice(d.Successor.Location, marker.Successor, replaced)
+	link.Predecessor = d.Saved
+	return []*notice{marker, link}
+}
+
 // IsAlone reports whether a table shares no files with another, so that a server may purge it.
 func IsAlone(ctx context.Context, t *catalog.Table) (bool, error) {
 	notices, err := noticesFor(ctx, t)
 	if IsForbidden(err) {
-		_, isRegistered := t.Metadata.Properties[registrationProperty]
-		return !isRegistered && len(listed(t.Metadata, importedFrom)) == 0, nil
+		return !IsRegistered(t.Metadata) && len(listed(t.Metadata, importedFrom)) == 0, nil
 	}
 	self := holderOf(t.Metadata)
-	if err != nil || slices.ContainsFunc(notices, func(n *notice) bool { return n.Borrowed || n.holder != self && n.kind != dropped }) {
+	if err != nil || slices.ContainsFunc(notices, func(n *notice) bool { return n.Borrowed || n.holder != self }) {
 		return false, err
 	}
 	source, err := fileCatalogSource(ctx, t)
@@ -124,6 +127,14 @@ func Forget(ctx context.Context, t *catalog.Table) {
 	isLast := !slices.ContainsFunc(notices, func(n *notice) bool {
 		return n.kind == holds && n.holder != self && n.holder.lineage() == self.lineage()
 	})
+	for _, home := range Homes(t.Metadata) {
+		past, _ := t.Store.List(ctx, blobio.Join(home, noticeDir, pastDir), string(self.lineage()))
+		for _, file := range past {
+			if n := noticeAt(file); n != nil && isLast {
+				notices = append(notices, n)
+			}
+		}
+	}
 	withdraw(ctx, t.Store, slices.DeleteFunc(notices, func(n *notice) bool {
 		return n.holder != self && (!isLast || n.holder.lineage() != self.lineage() || n.kind == imports)
 	}))
@@ -155,12 +166,11 @@ func predecessors(ctx context.Context, t *catalog.Table, before time.Time) ([]*c
 // predecessor returns the table that t replaced, or nil. It takes the word of both, so that no table can claim another's files.
 func predecessor(ctx context.Context, t *catalog.Table) (_ *catalog.Table, replacedAt time.Time, _ error) {
 	heir := holderOf(t.Metadata).lineage()
-	notices, err := noticesIn(ctx, t.Store, Homes(t.Metadata)...)
-	links := only(notices, heir, replaced)
-	if len(links) == 0 {
+	link, err := lookUp(ctx, t.Store, heir, replaced, Homes(t.Metadata)...)
+	if link == nil || err != nil {
 		return nil, replacedAt, err
 	}
-	file := links[0].Predecessor
+	file := link.Predecessor
 	data, err := t.Store.ReadAll(ctx, file)
 	if IsMissing(err) {
 		return nil, replacedAt, nil
@@ -171,9 +181,8 @@ func predecessor(ctx context.Context, t *catalog.Table) (_ *catalog.Table, repla
 	if err != nil {
 		return nil, replacedAt, err
 	}
-	notices, err = noticesIn(ctx, t.Store, md.Location)
-	markers := only(notices, holderOf(md), dropped)
-	if len(markers) == 0 || markers[0].Successor != heir {
+	marker, err := lookUp(ctx, t.Store, holderOf(md), dropped, md.Location)
+	if marker == nil || err != nil || marker.Successor != heir {
 		return nil, replacedAt, err
 	}
 	store := t.Store
@@ -181,7 +190,7 @@ func predecessor(ctx context.Context, t *catalog.Table) (_ *catalog.Table, repla
 	if store.Canonical(t.Metadata.Location) == blobio.Canonical(t.Metadata.Location) {
 		store = store.Confine(file, append(Confinement(md), file)...)
 	}
-	return &catalog.Table{Ident: t.Ident, Metadata: md, Store: store}, markers[0].file.ModTime, nil
+	return &catalog.Table{Ident: t.Ident, Metadata: md, Store: store}, marker.file.ModTime, nil
 }
 
 // removeIfEmpty removes a local directory that has nothing in it.

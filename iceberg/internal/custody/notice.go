@@ -22,8 +22,14 @@ import (
 // noticeDir holds the notices of the directory that it is in. The dot hides it from other engines' orphan removal.
 const noticeDir = ".icebergsql"
 
+// pastDir, within noticeDir, holds the notices about dropped tables. They can be many, and are looked up by name.
+const pastDir = "past"
+
 // registrationProperty tells a registered table from its source, which has the same UUID.
 const registrationProperty = "icebergsql.registration"
+
+// IsRegistered reports whether a table came to its catalog by an Adoption.
+func IsRegistered(md *iceberg.Metadata) bool { return md.Properties[registrationProperty] != "" }
 
 // holder identifies a table in notices, whatever its name and catalog.
 type holder string
@@ -67,7 +73,7 @@ const (
 	replaced kind = "replaced"
 )
 
-// notice is the file <dir>/.icebergsql/<holder>[.<random>].<kind>.
+// notice is the file <dir>/.icebergsql/[past/]<holder>[.<random>].<kind>.
 type notice struct {
 	// Table is the name that the holder had, for people and messages.
 	Table    string          `json:"table,omitempty"`
@@ -90,8 +96,11 @@ type notice struct {
 // newNotice names a notice. A holder can have several of the kinds that list files, so that no writer undoes another's.
 func newNotice(dir string, h holder, k kind) *notice {
 	name := string(h)
-	if k == holds || k == imports {
+	switch k {
+	case holds, imports:
 		name += "." + rand.Text()
+	case dropped, replaced:
+		name = pastDir + "/" + name
 	}
 	return &notice{holder: h, kind: k, dir: dir, file: blobio.Info{Location: blobio.Join(dir, noticeDir, name+"."+string(k))}}
 }
@@ -143,28 +152,50 @@ func withdraw(ctx context.Context, store *blobio.Store, notices []*notice) {
 		if location := n.file.Location; store.Check(location) == nil {
 			_ = store.Confine(store.Canonical(location), location).Delete(ctx, location)
 		}
-		removeIfEmpty(store.Canonical(parent(n.file.Location)))
+		removeIfEmpty(store.Canonical(blobio.Join(n.dir, noticeDir, pastDir)))
+		removeIfEmpty(store.Canonical(blobio.Join(n.dir, noticeDir)))
 	}
 }
 
-// readNotice returns nil for a file that is no notice, or is gone.
-func readNotice(ctx context.Context, store *blobio.Store, file blobio.Info) (*notice, error) {
-	parts := strings.Split(baseName(file.Location), ".")
-	n := &notice{holder: holder(parts[0]), kind: kind(parts[len(parts)-1]), dir: parent(parent(file.Location)), file: file}
-	if file.IsDir || baseName(parent(file.Location)) != noticeDir || !slices.Contains([]kind{holds, imports, writes, dropped, replaced}, n.kind) {
-		return nil, nil
+// noticeAt returns what its name says of a notice, or nil for another file.
+func noticeAt(file blobio.Info) *notice {
+	dir, name, found := strings.Cut(file.Location, "/"+noticeDir+"/")
+	parts := strings.Split(baseName(name), ".")
+	n := &notice{holder: holder(parts[0]), kind: kind(parts[len(parts)-1]), dir: dir, file: file}
+	if !found || file.IsDir || !slices.Contains([]kind{holds, imports, writes, dropped, replaced}, n.kind) {
+		return nil
 	}
-	data, err := store.ReadAll(ctx, file.Location)
+	return n
+}
+
+func (n *notice) read(ctx context.Context, store *blobio.Store) error {
+	data, err := store.ReadAll(ctx, n.file.Location)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := json.Unmarshal(data, n); err != nil {
-		return nil, sqlerr.New(sqlerr.DataCorrupted, "cannot read %s, which says what another table needs: %w", blobio.Redact(file.Location), err)
+		return sqlerr.New(sqlerr.DataCorrupted, "cannot read %s, which says what another table needs: %w", blobio.Redact(n.file.Location), err)
 	}
-	return n, nil
+	return nil
 }
 
-// noticesIn returns the notices in some directories.
+// lookUp returns a holder's notice that it was dropped or has replaced a table, from the first of some directories that has it, or nil.
+func lookUp(ctx context.Context, store *blobio.Store, h holder, k kind, dirs ...string) (*notice, error) {
+	for _, dir := range dirs {
+		n := newNotice(dir, h, k)
+		file, err := store.Stat(ctx, n.file.Location)
+		if err == nil {
+			n.file = file
+			return n, n.read(ctx, store)
+		}
+		if !IsMissing(err) {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// noticesIn returns the notices of live tables in some directories.
 func noticesIn(ctx context.Context, store *blobio.Store, dirs ...string) ([]*notice, error) {
 	var all []*notice
 	for _, dir := range dirs {
@@ -192,13 +223,14 @@ func listNotices(ctx context.Context, store *blobio.Store, dir string) ([]*notic
 	}
 	var notices []*notice
 	for _, file := range files {
-		n, err := readNotice(ctx, store, file)
-		if err != nil {
+		n := noticeAt(file)
+		if n == nil {
+			continue
+		}
+		if err := n.read(ctx, store); err != nil {
 			return nil, err
 		}
-		if n != nil {
-			notices = append(notices, n)
-		}
+		notices = append(notices, n)
 	}
 	return notices, nil
 }

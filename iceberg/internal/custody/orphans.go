@@ -102,22 +102,28 @@ func (s *Sweep) reload(ctx context.Context) error {
 	return err
 }
 
-func (s *Sweep) findNeeded(ctx context.Context) (err error) {
+func (s *Sweep) findNeeded(ctx context.Context) error {
 	t := s.Table
 	s.needed = names{"version-hint.text": true, RenamedMarker: true}
 	walker := Walker{Store: t.Store, Metadata: t.Metadata, Progress: s.Progress}
 	if err := walker.reach(ctx, t.Metadata.Snapshots, s.needed.add); err != nil {
 		return err
 	}
-	dirs := slices.Clone(Homes(t.Metadata))
+	dirs := Homes(t.Metadata)
 	for _, file := range s.files {
-		if dir := parent(file.Location); baseName(dir) == noticeDir {
-			dirs = append(dirs, parent(dir))
+		switch n := noticeAt(file); {
+		case n == nil:
+		case n.kind == dropped:
+			s.notices = append(s.notices, n)
+		default:
+			dirs = append(dirs, n.dir)
 		}
 	}
-	if s.notices, err = noticesIn(ctx, t.Store, distinct(dirs)...); err != nil {
+	live, err := noticesIn(ctx, t.Store, distinct(dirs)...)
+	if err != nil {
 		return err
 	}
+	s.notices = append(s.notices, live...)
 	return needs{catalog: s.Catalog, table: t, progress: s.Progress, names: s.needed}.gather(ctx, s.notices, s.neighbours)
 }
 
@@ -145,7 +151,7 @@ func (s *Sweep) leave(dir, other, evidence string) error {
 func (s *Sweep) heedNotices(context.Context) error {
 	lineage := holderOf(s.Table.Metadata).lineage()
 	for _, n := range s.notices {
-		if s.isAccountedFor(n.holder) || n.holder.lineage() == lineage && s.isDropped(n.holder) {
+		if s.isAccountedFor(n.holder) || n.kind == writes && n.holder.lineage() == lineage && s.isDropped(n.holder) {
 			continue
 		}
 		var dirs []string
@@ -220,7 +226,7 @@ func (s *Sweep) heedMetadata(ctx context.Context) error {
 
 // explainsRename reports whether the tables that left files in the location under another name are known.
 func (s *Sweep) explainsRename() bool {
-	return slices.ContainsFunc(s.notices, func(n *notice) bool { return n.kind == holds || n.kind == dropped }) ||
+	return slices.ContainsFunc(s.notices, func(n *notice) bool { return n.kind == holds }) ||
 		slices.ContainsFunc(s.neighbours, func(t *catalog.Table) bool { return slices.Contains(canonical(t.Store, Homes(t.Metadata)), s.homes[0]) })
 }
 

@@ -14,27 +14,34 @@ import (
 )
 
 // TwinFinder is a catalog that can narrow down which of its tables were registered from the same
-// metadata as a table, by a writer that left no notice.
+// metadata as a table, by a writer that left no notice. Any other catalog is surveyed, as is one
+// that answers errors.ErrUnsupported.
 type TwinFinder interface {
 	PossibleTwins(ctx context.Context, t *catalog.Table) ([]*catalog.Table, error)
 }
 
 // twinsOf returns the other tables with t's UUID that can be found without a notice.
 func twinsOf(ctx context.Context, cat catalog.Catalog, t *catalog.Table) ([]*catalog.Table, error) {
-	tables, err := fileCatalogSource(ctx, t)
-	if finder, ok := cat.(TwinFinder); ok && err == nil {
-		var more []*catalog.Table
-		more, err = finder.PossibleTwins(ctx, t)
-		tables = append(tables, more...)
+	isTwin := func(other *catalog.Table) bool { return other.Metadata.UUID == t.Metadata.UUID && !isSame(other, t) }
+	var tables []*catalog.Table
+	err := errors.ErrUnsupported
+	if finder, ok := cat.(TwinFinder); ok {
+		tables, err = finder.PossibleTwins(ctx, t)
 	}
-	return slices.DeleteFunc(tables, func(other *catalog.Table) bool { return other.Metadata.UUID != t.Metadata.UUID || isSame(other, t) }), err
+	if errors.Is(err, errors.ErrUnsupported) {
+		tables, err = Survey(ctx, cat, isTwin)
+	}
+	if err != nil {
+		return nil, err
+	}
+	source, err := fileCatalogSource(ctx, t)
+	return slices.DeleteFunc(append(tables, source...), func(other *catalog.Table) bool { return !isTwin(other) }), err
 }
 
 // fileCatalogSource returns the table that a file catalog has in the location of t, if t is of another catalog.
 func fileCatalogSource(ctx context.Context, t *catalog.Table) ([]*catalog.Table, error) {
 	dir := blobio.Join(t.Metadata.Location, "metadata")
-	_, isRegistered := t.Metadata.Properties[registrationProperty]
-	if isRegistered || IsNumberedVersion(t.Metadata.File) || IsSavedDrop(t.Metadata.File) {
+	if IsRegistered(t.Metadata) || IsNumberedVersion(t.Metadata.File) || IsSavedDrop(t.Metadata.File) {
 		return nil, nil
 	}
 	files, err := t.Store.List(ctx, dir, "v")

@@ -40,11 +40,11 @@ type Adoption struct {
 
 // Adopt begins the registration of source, which was read from a metadata file.
 func Adopt(ctx context.Context, store *blobio.Store, source *iceberg.Metadata) (*Adoption, error) {
-	notices, err := noticesIn(ctx, store, Homes(source)...)
+	marker, err := lookUp(ctx, store, holderOf(source), dropped, Homes(source)...)
 	if err != nil && !IsForbidden(err) {
 		return nil, err
 	}
-	isDropped := IsSavedDrop(source.File) || len(only(notices, holderOf(source), dropped)) > 0
+	isDropped := IsSavedDrop(source.File) || marker != nil
 	return &Adoption{Shared: !isDropped, source: source, store: store, registration: uuid.NewString()}, nil
 }
 

@@ -28,3 +28,25 @@ func TestOnlyLargeQueriesNeedTheCluster(t *testing.T) {
 		t.Errorf("the error shows the token: %v", err)
 	}
 }
+
+func TestJSONBIsNeverComparedByTheCluster(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "closed", http.StatusForbidden)
+	}))
+	defer server.Close()
+	db := sqltest.Open(t, t.TempDir()+"?engine_min_bytes=1&engine="+server.URL+"?catalog=lake")
+	sqltest.Exec(t, db, `CREATE TABLE t (j jsonb); INSERT INTO t VALUES ('9'), ('9.0'), ('10')`)
+	for query, want := range map[string]string{
+		"SELECT count(*) FROM t WHERE j = '9'":              "2",
+		"SELECT count(DISTINCT j) FROM t":                   "2",
+		"SELECT max(j) FROM t":                              "10",
+		"SELECT j FROM t ORDER BY j DESC LIMIT 1":           "10",
+		"SELECT count(*) FROM t a JOIN t b USING (j)":       "5",
+		"SELECT j || j FROM t WHERE j::text = '10'":         "[10,10]",
+		"SELECT count(*) FROM (SELECT j FROM t GROUP BY j)": "2",
+	} {
+		sqltest.Want(t, db, query, want)
+	}
+	// Its text may go there.
+	sqltest.Fails(t, db, "SELECT count(*) FROM t WHERE j LIKE '%.0'", "08006")
+}

@@ -214,11 +214,9 @@ func collectJSONArray(r *row, kept []*vector.Vector, rows []int32) error {
 }
 
 func collectJSONObject(r *row, kept []*vector.Vector, rows []int32) error {
-	err := r.setText("{")
-	for n := 0; n < len(rows) && err == nil; n++ {
-		err = cmp.Or(r.addJSONKey(kept[0], int(rows[n])), r.addJSON(kept[1], int(rows[n])))
-	}
-	return cmp.Or(err, r.setText("}"))
+	return r.addObject(len(rows), func(n int) error {
+		return cmp.Or(r.addJSONKey(kept[0], int(rows[n])), r.addJSON(kept[1], int(rows[n])))
+	})
 }
 
 // ordering compares rows of v that are not null.

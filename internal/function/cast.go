@@ -1,9 +1,11 @@
 package function
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
+	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
 	"github.com/icebergsql/icebergsql/internal/function/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -55,7 +57,7 @@ func CastValue(x vector.Value, to *vector.Type, env *Env) (vector.Value, error) 
 	if x.Type.Equal(to) {
 		return x, nil
 	}
-	if x.Type.Kind == vector.String && !x.Null && !SharesValues(x.Type, to) {
+	if x.Type.Equal(vector.StringType) && !x.Null {
 		return Parse(x.Text, to, env)
 	}
 	f, err := ResolveCast(x.Type, to)
@@ -99,6 +101,8 @@ func castImplementation(f *Scalar, from, to *vector.Type) implementation {
 		return perRow(castToJSON)
 	case from.Kind == vector.Variant:
 		return perRow(castFromVariant)
+	case from.IsJSON() && to.Kind.IsInteger():
+		return perRow(castJSONToInteger)
 	case from.Kind == vector.String:
 		return perRow(castFromText)
 	case to.Kind == vector.Variant:
@@ -119,6 +123,15 @@ func castImplementation(f *Scalar, from, to *vector.Type) implementation {
 func firstArgument(r *row) error { return r.setFrom(r.at(0)) }
 
 func castFromText(r *row) error { return r.setParsed(r.text(0)) }
+
+// castJSONToInteger takes a number however it is spelled, as 1.0 and 1e2 are, and rounds it.
+func castJSONToInteger(r *row) error {
+	whole, err := decimal.Parse(strings.TrimSpace(r.text(0)), 0)
+	if err != nil {
+		return unreadable(r.text(0), r.f.Result, err)
+	}
+	return r.setChecked(int64(whole.Lo), whole.IsInt64())
+}
 
 func (r *row) setParsed(text string) error {
 	x, err := parse(text, r.f.Result, &r.zone)

@@ -90,6 +90,11 @@ func documentAt(v *vector.Vector, i int) (jsontext.Value, bool) {
 
 // appendAsKey writes a value of any type as an object's next key.
 func (w jsonWriter) appendAsKey(dst []byte, v *vector.Vector, i int) ([]byte, error) {
+	if v.Type.IsJSON() && !v.IsNull(i) {
+		// Its text, so that the keys 1 and "1" stay apart.
+		stored, at := v.Locate(i)
+		return appendKey(dst, stored.Text(at)), nil
+	}
 	dst = separate(dst)
 	start := len(dst)
 	dst, err := w.append(dst, v, i)

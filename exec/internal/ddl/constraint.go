@@ -110,9 +110,15 @@ func (e *editor) forbidDuplicates(def plan.ConstraintDef) {
 			conditions = append(conditions, sqltext.Name(column)+" IS NOT NULL")
 		}
 	}
-	key := definition.NameList(def.Columns)
-	e.forbidRows("WHERE "+strings.Join(conditions, " AND ")+" GROUP BY "+key+" HAVING count(*) > 1",
-		sqlerr.UniqueViolation, "(%s) cannot be a key of %q: some rows have equal values", key, e.table.Name())
+	groups := make([]string, len(def.Columns))
+	for i, column := range def.Columns {
+		groups[i] = sqltext.Name(column)
+		if field, err := e.table.Metadata().Schema().Find(column); err == nil && field.Type.Kind == iceberg.String {
+			groups[i] += "::text" // keys compare the text of jsonb
+		}
+	}
+	e.forbidRows("WHERE "+strings.Join(conditions, " AND ")+" GROUP BY "+strings.Join(groups, ", ")+" HAVING count(*) > 1",
+		sqlerr.UniqueViolation, "(%s) cannot be a key of %q: some rows have equal values", definition.NameList(def.Columns), e.table.Name())
 }
 
 func findConstraint(declared *constraint.Set, name string) (*constraint.Constraint, error) {

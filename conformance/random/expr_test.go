@@ -7,12 +7,41 @@ import (
 )
 
 // A form is SQL with holes. {i} is an expression of the kind with that letter and {i!} a literal of
-// it; {T} is of the result's kind, {X} of some kind that is the same throughout the form, and {a|b}
-// is one of its words.
+// it; {T} is of the result's kind, {X} of some kind that is the same throughout the form, {=}
+// repeats the expression before it, and {a|b} is one of its words.
 var (
 	hole    = regexp.MustCompile(`\{[^}]*\}`)
-	letters = map[byte]kind{'i': integer, 'e': extreme, 'd': decimal, 'f': double, 's': text, 'b': boolean, 'D': date, 't': timestamp}
+	letters = map[byte]kind{
+		'i': integer, 'e': extreme, 'd': decimal, 'f': double, 's': text, 'b': boolean, 'D': date, 't': timestamp,
+		'z': instant, 'v': span, 'j': document, 'I': integers, 'S': texts, 'p': pair,
+	}
 )
+
+// vocabulary is what the queries of one comparison are made of.
+type vocabulary struct {
+	kinds         []kind   // to pick from, the common ones several times
+	columns       []column // of every table, after a unique id
+	partitionings []string
+	forms         [kindCount][]string
+	aggregates    [kindCount][]string // that also serve as window functions
+	ordered       [kindCount][]string // aggregates with an ORDER BY
+	postgres      bool                // PostgreSQL is to run the queries
+}
+
+// scalars make the queries that DuckDB answers.
+var scalars = &vocabulary{
+	kinds: []kind{integer, integer, integer, integer, extreme, decimal, decimal, double, text, text, boolean, date, timestamp},
+	columns: []column{
+		{"i", integer}, {"j", integer}, {"e", extreme}, {"d", decimal}, {"f", double},
+		{"s", text}, {"t", text}, {"b", boolean}, {"dt", date}, {"ts", timestamp},
+	},
+	partitionings: []string{"i", "bucket(3, j)", "truncate(1, s)", "year(dt)", "day(ts), b", "truncate(100, d)", "month(ts)", "f"},
+	forms:         forms,
+	aggregates:    aggregateForms,
+}
+
+// hasExtremes reports whether PostgreSQL has min and max of a kind.
+func hasExtremes(k kind) bool { return k != document && k != pair }
 
 const comparison = "{=|<>|<|<=|>|>=}"
 
@@ -86,9 +115,7 @@ type scope struct {
 	flat    bool // no subqueries
 }
 
-func (g *generator) anyKind() kind {
-	return pick(g.rand, []kind{integer, integer, integer, integer, extreme, decimal, decimal, double, text, text, boolean, date, timestamp})
-}
+func (g *generator) anyKind() kind { return pick(g.rand, g.words.kinds) }
 
 // fill makes a node of a form, with operand making the expressions of its holes.
 func (g *generator) fill(form string, k kind, operand func(kind) *node) *node {
@@ -96,6 +123,10 @@ func (g *generator) fill(form string, k kind, operand func(kind) *node) *node {
 	n := &node{kind: k}
 	n.format = hole.ReplaceAllStringFunc(strings.ReplaceAll(form, "%", "%%"), func(h string) string {
 		h = h[1 : len(h)-1]
+		if h == "=" {
+			n.parts = append(n.parts, n.parts[len(n.parts)-1])
+			return "%s"
+		}
 		if strings.Contains(h, "|") {
 			return pick(g.rand, strings.Split(h, "|"))
 		}
@@ -139,7 +170,10 @@ func (g *generator) leaf(k kind, s scope) *node {
 func (g *generator) expr(k kind, s scope, depth int) *node {
 	operand := func(k kind) *node { return g.expr(k, s, depth-1-g.rand.IntN(2)) }
 	switch {
-	case s.windows && g.oneIn(3):
+	case k == span && depth <= 0:
+		return g.literal(k)
+	case k == span:
+	case s.windows && g.oneIn(3) && (hasExtremes(k) || s.unique != nil):
 		return g.window(k, s)
 	case s.grouped != nil && g.oneIn(2):
 		return g.aggregate(k, *s.grouped)
@@ -150,15 +184,18 @@ func (g *generator) expr(k kind, s scope, depth int) *node {
 	case g.oneIn(4) && k != boolean || g.oneIn(10):
 		return g.fill(pick(g.rand, anyKindForms), k, operand)
 	}
-	return g.fill(pick(g.rand, forms[k]), k, operand)
+	return g.fill(pick(g.rand, g.words.forms[k]), k, operand)
 }
 
 // aggregate returns a call over the rows of s. It reads no outer column, which could make it the outer query's.
 func (g *generator) aggregate(k kind, s scope) *node {
 	s = scope{columns: s.columns, flat: true}
 	form := "{min|max}({T})"
-	if aggregateForms[k] != nil && (k == boolean || !g.oneIn(4)) {
-		form = pick(g.rand, aggregateForms[k])
+	if g.words.aggregates[k] != nil && (k == boolean || !g.oneIn(4)) {
+		form = pick(g.rand, g.words.aggregates[k])
+	}
+	if g.words.ordered[k] != nil && (!hasExtremes(k) || g.oneIn(2)) {
+		return g.fill(pick(g.rand, g.words.ordered[k]), k, func(k kind) *node { return g.expr(k, s, g.rand.IntN(2)) })
 	}
 	call := g.fill(form, k, func(k kind) *node { return g.expr(k, s, g.rand.IntN(2)) })
 	if k == text && g.oneIn(3) {
@@ -170,11 +207,15 @@ func (g *generator) aggregate(k kind, s scope) *node {
 	if g.oneIn(6) {
 		call = piece("%s%s", call, optional(" FILTER (WHERE %s)", g.expr(boolean, s, 1)))
 	}
-	return withRoom(call, k)
+	return g.withRoom(call, k)
 }
 
 // withRoom keeps DuckDB's sums of decimals under 38 digits, at which it drops fraction digits from what they meet.
-func withRoom(call *node, k kind) *node {
+// It also keeps PostgreSQL's sums of integers from becoming decimals.
+func (g *generator) withRoom(call *node, k kind) *node {
+	if k == integer && g.words.postgres {
+		return piece("CAST(%s AS bigint)", call).as(k)
+	}
 	if k == decimal {
 		return piece("CAST(%s AS decimal(22,10))", call).as(k)
 	}
@@ -193,16 +234,22 @@ func (g *generator) window(k kind, s scope) *node {
 		partition = optional("PARTITION BY %s ", operand(g.anyKind()))
 	}
 	value := "{min|max}({T})"
-	if aggregateForms[k] != nil {
-		value = pick(g.rand, aggregateForms[k])
+	if g.words.aggregates[k] != nil {
+		value = pick(g.rand, g.words.aggregates[k])
+	}
+	if g.words.postgres {
+		value = strings.Replace(value, "DISTINCT ", "", 1)
 	}
 	keyKind, frames := g.anyKind(), []string{"", "", " RANGE %s", " GROUPS %s"}
 	order, calls := piece("ORDER BY %s"+g.direction(), operand(keyKind)), []string{value, value}
 	if k == integer {
 		calls = append(calls, "{rank|dense_rank}()")
 	}
+	if !hasExtremes(k) {
+		calls = nil
+	}
 	switch {
-	case s.unique != nil && g.oneIn(2):
+	case s.unique != nil && (calls == nil || g.oneIn(2)):
 		order, frames = piece("%s, "+strings.Join(s.unique, ", "), order), []string{"", " ROWS %s", " ROWS %s"}
 		calls = append(calls, "{lag|lead}({T})", "{lag|lead}({T}, {0|1|2})", "{first_value|last_value}({T})", "nth_value({T}, 2)")
 		if k == integer {
@@ -218,7 +265,7 @@ func (g *generator) window(k kind, s scope) *node {
 	if frame != "" {
 		frame = strings.Replace(frame, "%s", g.frame(!strings.Contains(frame, "RANGE") || keyKind == integer || keyKind == decimal), 1)
 	}
-	return withRoom(piece("%s OVER (%s%s%s)", g.fill(call, k, operand).as(clause), partition, order, optional(frame)), k)
+	return g.withRoom(piece("%s OVER (%s%s%s)", g.fill(call, k, operand).as(clause), partition, order, optional(frame)), k)
 }
 
 func (g *generator) frame(offsets bool) string {

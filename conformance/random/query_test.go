@@ -1,6 +1,7 @@
 package random
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 type generator struct {
 	rand    *rand.Rand
+	words   *vocabulary
 	queries int // how many more nested queries may be made
 	names   int
 	ctes    []relation
@@ -20,9 +22,13 @@ type relation struct {
 	kinds []kind
 }
 
-// generate returns the query of a seed.
-func generate(seed uint64) *node {
-	g := &generator{rand: rand.New(rand.NewPCG(seed, 2))}
+// generate returns the query of a seed, and the kinds of its exact columns.
+func (words *vocabulary) generate(seed uint64) (*node, []kind) {
+	g := &generator{words: words, rand: rand.New(rand.NewPCG(seed, 2))}
+	if words.postgres && g.oneIn(2) {
+		kinds := g.kinds(6)
+		return g.projection(kinds), kinds
+	}
 	g.queries = 1 + g.rand.IntN(5)
 	with := word("")
 	if g.oneIn(6) {
@@ -35,10 +41,10 @@ func generate(seed uint64) *node {
 		g.ctes = append(g.ctes, cte)
 	}
 	kinds := g.kinds(1 + g.rand.IntN(4))
-	if g.oneIn(6) {
-		return piece("%s%s", with, g.block(kinds, nil, true))
+	if !words.postgres && g.oneIn(6) {
+		return piece("%s%s", with, g.block(kinds, nil, true)), kinds
 	}
-	return piece("%s%s", with, g.query(kinds, nil))
+	return piece("%s%s", with, g.query(kinds, nil)), kinds
 }
 
 // recursive returns a query that reads itself as w, for at most three rounds.
@@ -133,7 +139,7 @@ func (g *generator) block(kinds []kind, outer []column, inexact bool) *node {
 			return piece("(SELECT DISTINCT ON ("+key+") %s FROM %s%s%s ORDER BY "+key+", "+order+")", list(", ", items), from, where, grouping).nested()
 		}
 		return piece("(SELECT %s FROM %s%s%s ORDER BY "+key+g.direction()+", "+order+" LIMIT 4)", list(", ", items), from, where, grouping).nested()
-	case g.oneIn(20):
+	case !g.words.postgres && g.oneIn(20):
 		s.windows = false
 		grouping = piece("%s%s", grouping, optional(" QUALIFY %s <= %s", g.window(integer, s), g.literal(integer)))
 	}
@@ -207,9 +213,13 @@ func (g *generator) from(outer []column) (*node, scope) {
 		var right *node
 		var other scope
 		lateral := g.queries > 0 && (inner || join == "LEFT JOIN") && g.oneIn(8)
-		if lateral {
+		switch {
+		case lateral:
 			right, other = g.derived("LATERAL ", s.columns)
-		} else {
+		case g.words.postgres && (inner || join == "LEFT JOIN") && g.oneIn(5):
+			right, other = g.elements(s.columns)
+			lateral = true
+		default:
 			right, other = g.table(nil)
 		}
 		both := scope{columns: slices.Concat(s.columns, other.columns), flat: (!inner || lateral) && !g.oneIn(4)}
@@ -220,6 +230,8 @@ func (g *generator) from(outer []column) (*node, scope) {
 		switch {
 		case join == "CROSS JOIN":
 			on = word("")
+		case join == "FULL JOIN" && g.words.postgres: // it wants an equality
+			on = piece(" ON %s = %s", cmp.Or(g.column(s.columns, integer), word("1")), cmp.Or(g.column(other.columns, integer), word("1")))
 		case lateral && !inner:
 			on = word(" ON true")
 		case g.oneIn(3):
@@ -249,8 +261,8 @@ func (g *generator) table(outer []column) (*node, scope) {
 		return word(cte.name + " " + alias), scopeOf(alias, cte.kinds)
 	}
 	s := scope{columns: []column{{alias + ".id", integer}}, unique: []string{alias + ".id"}}
-	for _, c := range tableColumns {
-		s.columns = append(s.columns, column{alias + "." + c.name, c.kind})
+	for _, c := range g.words.columns {
+		s.columns = append(s.columns, column{alias + "." + c.sql, c.kind})
 	}
 	return word(pick(g.rand, tableNames) + " " + alias), s
 }

@@ -3,50 +3,23 @@
 package random
 
 import (
-	"context"
-	"database/sql"
 	"errors"
-	"flag"
 	"fmt"
-	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/icebergsql/icebergsql/conformance/internal/answer"
-	"github.com/icebergsql/icebergsql/conformance/internal/peers"
-	_ "github.com/icebergsql/icebergsql/driver"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/sqltest"
 	"github.com/icebergsql/icebergsql/internal/tuning"
-	_ "github.com/jackc/pgx/v5/stdlib"
 )
-
-var (
-	first   = flag.Uint64("first", 0, "the seed of the first query")
-	queries = flag.Uint64("queries", 3000, "how many queries to compare")
-	most    = flag.Int("most", 10, "stop after so many differences")
-)
-
-const queriesPerDataset = 200
-
-// modes take turns by seed.
-var modes = []tuning.Switches{
-	{}, {}, {}, {BatchSize: 3}, {BatchSize: 1}, {BatchSize: 4, ForceSpill: true}, {RequiredRulesOnly: true, NoPruning: true},
-}
-
-// verdict is how one query came out.
-type verdict string
 
 const (
-	same           verdict = "equal"
-	different      verdict = "different"
 	peersFail      verdict = "refused by both peers"
 	postgresOnly   verdict = "equal to PostgreSQL, refused by DuckDB"
 	duckDBWrong    verdict = "equal only with DuckDB's optimiser off"
 	postgresAgrees verdict = "equal to PostgreSQL, not to DuckDB"
 	bothRefuse     verdict = "refused by name here, and by DuckDB"
-	overflows      verdict = "out of range here" // DuckDB sums into 128 bits
 )
 
 type comparer struct {
@@ -65,24 +38,23 @@ type comparer struct {
 }
 
 func TestAgreesWithDuckDB(t *testing.T) {
-	db := sqltest.Open(t, "mem://random?threads=3&temp_dir="+url.QueryEscape(t.TempDir()))
-	c := &comparer{t: t, ours: answer.Connect(t, db), theirs: answer.StartDuckDB(t)}
+	c := &comparer{t: t, ours: connect(t), theirs: answer.StartDuckDB(t)}
 	counts := map[verdict]int{}
-	for seed := *first; seed < *first+*queries && counts[different] < *most; seed++ {
-		if seed == *first || seed%queriesPerDataset == 0 {
-			c.load(tables(seed / queriesPerDataset))
+	for seed := range seeds(t, 3000, counts) {
+		if startsDataset(seed) {
+			c.load(scalars.tables(seed / queriesPerDataset))
 		}
-		query, mode := generate(seed), modes[seed%uint64(len(modes))]
+		query, _ := scalars.generate(seed)
+		mode := modes[seed%uint64(len(modes))]
 		c.resize(query)
 		result, detail := c.compare(query.String(), mode)
 		counts[result]++
 		if result == different {
-			t.Errorf("seed %d, %+v\n%s", seed, mode, c.shrunk(query, mode, detail))
+			t.Errorf("seed %d, %+v\n%s", seed, mode, shrunk(query, detail, func() (verdict, string) { return c.compare(query.String(), mode) }))
 		} else if result != same && result != postgresOnly && testing.Verbose() {
 			t.Logf("seed %d, %s: %.1000s", seed, result, detail)
 		}
 	}
-	t.Log(counts)
 	if undecided := counts[peersFail] + counts[bothRefuse] + counts[overflows]; undecided > 2+counts[same]/50 {
 		t.Errorf("%d queries had no answer to compare", undecided)
 	}
@@ -91,14 +63,8 @@ func TestAgreesWithDuckDB(t *testing.T) {
 func (c *comparer) load(setup []statement) {
 	c.setup, c.refereeLoaded, c.lastQuery = setup, false, ""
 	for _, s := range setup {
-		c.must(c.ours, s.ours)
-		c.must(c.theirs, s.theirs)
-	}
-}
-
-func (c *comparer) must(engine answer.Engine, text string) {
-	if err := engine.Exec(c.t.Context(), text); err != nil {
-		c.t.Fatalf("%s: %v", text, err)
+		must(c.t, c.ours, s.ours)
+		must(c.t, c.theirs, s.theirs)
 	}
 }
 
@@ -112,40 +78,27 @@ func (c *comparer) askDuckDB(query string) (answer.Table, error) {
 	if errors.Is(err, answer.ErrCrashed) {
 		c.theirs = answer.StartDuckDB(c.t)
 		for _, s := range c.setup {
-			c.must(c.theirs, s.theirs)
+			must(c.t, c.theirs, s.theirs)
 		}
 	}
 	return table, err
 }
 
-func (c *comparer) askOurs(query string, mode tuning.Switches, patience time.Duration) (answer.Table, error) {
-	ctx, cancel := context.WithTimeout(tuning.With(c.t.Context(), mode), patience)
-	defer cancel()
-	return c.ours.Query(ctx, query)
-}
-
 func (c *comparer) askPostgres(query string) (answer.Table, error) {
 	if c.referee == nil {
-		db, err := sql.Open("pgx", peers.StartPostgres(c.t))
-		if err != nil {
-			c.t.Fatal(err)
-		}
-		c.t.Cleanup(func() { db.Close() })
-		conn := answer.Connect(c.t, db)
+		conn := startPostgres(c.t)
 		c.referee = &conn
-		c.must(c.referee, "SET jit = off; SET statement_timeout = '5s'")
 	}
 	if !c.refereeLoaded {
 		for _, s := range c.setup {
-			c.must(c.referee, s.theirs)
+			must(c.t, c.referee, s.theirs)
 		}
 		c.refereeLoaded = true
 	}
 	return c.referee.Query(c.t.Context(), query)
 }
 
-// resize drops a filter from a query without rows if that gives it some, since an empty answer shows
-// little, and keeps only the first rows of a very large answer.
+// resize tries to give rows to a query without any, and keeps only the first rows of a very large answer.
 func (c *comparer) resize(query *node) {
 	empty := func() bool {
 		table, err := c.askDuckDB(query.String())
@@ -158,17 +111,7 @@ func (c *comparer) resize(query *node) {
 		}
 		return err == nil && len(table.Rows) == 0
 	}
-	if !empty() {
-		return
-	}
-	for part := range query.all() {
-		if before := *part; part.optional && (part.format == " WHERE %s" || part.format == " HAVING %s") {
-			if *part = *word(""); !empty() {
-				return
-			}
-			*part = before
-		}
-	}
+	dropFilter(query, empty)
 }
 
 func (c *comparer) compare(query string, mode tuning.Switches) (verdict, string) {
@@ -181,19 +124,15 @@ func (c *comparer) compare(query string, mode tuning.Switches) (verdict, string)
 		}
 		agreed = postgresOnly
 	}
-	got, err := c.askOurs(query, mode, 3*time.Second)
-	if errors.Is(err, context.DeadlineExceeded) {
-		// A few queries join millions of rows, which is too many for tiny batches.
-		got, err = c.askOurs(query, tuning.Switches{}, time.Minute)
-	}
+	got, err := ask(c.t, c.ours, query, mode)
 	if sqltest.Code(err) == string(sqlerr.NumericOutOfRange) {
-		return overflows, err.Error()
+		return overflows, err.Error() // DuckDB sums into 128 bits
 	}
 	if agreed == postgresOnly && sqltest.Code(err) == string(sqlerr.FeatureNotSupported) {
 		return bothRefuse, err.Error()
 	}
 	if err != nil {
-		return different, "error " + sqltest.Code(err) + "\n" + err.Error()
+		return failure(err)
 	}
 	ordered := isOrdered(query)
 	diff := want.Diff(got, ordered)
@@ -204,7 +143,7 @@ func (c *comparer) compare(query string, mode tuning.Switches) (verdict, string)
 		return postgresAgrees, query
 	}
 	plain, err := c.askDuckDB("PRAGMA disable_optimizer; " + query)
-	c.must(c.theirs, "PRAGMA enable_optimizer")
+	must(c.t, c.theirs, "PRAGMA enable_optimizer")
 	if err == nil && plain.Diff(got, ordered) == "" {
 		return duckDBWrong, query
 	}
@@ -214,18 +153,4 @@ func (c *comparer) compare(query string, mode tuning.Switches) (verdict, string)
 // isOrdered reports whether the outermost query has a LIMIT, which always follows a total order.
 func isOrdered(query string) bool {
 	return strings.Contains(query[strings.LastIndexByte(query, ')')+1:], " LIMIT ")
-}
-
-// shrunk returns the simplest query that still differs in the same way, with its difference.
-func (c *comparer) shrunk(query *node, mode tuning.Switches, detail string) string {
-	way, _, _ := strings.Cut(detail, "\n")
-	query.shrink(func() bool {
-		result, other := c.compare(query.String(), mode)
-		if result != different || !strings.HasPrefix(other, way) {
-			return false
-		}
-		detail = other
-		return true
-	})
-	return fmt.Sprintf("%s\n%.600s", query, detail)
 }

@@ -20,12 +20,19 @@ const (
 	boolean
 	date
 	timestamp
+	instant
+	span // an interval; equal ones may be spelled differently, so none is ever picked among others
+	document
+	integers
+	texts
+	pair // a struct of the integer n and the text s
 	kindCount
 )
 
 var typeNames = [kindCount]string{
 	integer: "integer", extreme: "bigint", decimal: "decimal(9,2)", double: "double precision",
-	text: "varchar", boolean: "boolean", date: "date", timestamp: "timestamp",
+	text: "varchar", boolean: "boolean", date: "date", timestamp: "timestamp", instant: "timestamptz", span: "interval",
+	document: "jsonb", integers: "integer[]", texts: "text[]", pair: "pair",
 }
 
 // node is a piece of SQL: a format with a %s for each part.

@@ -56,8 +56,8 @@ func (m *Metadata) AddColumn(parent []string, f Field, at Position) (Updates, er
 			return nil, unsafeChange("cannot add a field to %q, which is not a struct", schema.Name(owner.ID))
 		}
 	}
-	if f.Required && f.InitialDefault.IsNull() && m.mayHaveRows() {
-		return nil, sqlerr.New(sqlerr.NotNullViolation, "cannot add the NOT NULL column %q to a table that has rows: give it a DEFAULT, or allow NULL", f.Name)
+	if err := m.checkAddable(f); err != nil {
+		return nil, err
 	}
 	lastID := m.LastColumnID
 	f = renumber([]Field{f}, &lastID, nil)[0]
@@ -67,6 +67,14 @@ func (m *Metadata) AddColumn(parent []string, f Field, at Position) (Updates, er
 		}
 		return at.insert(siblings, f)
 	})
+}
+
+func (m *Metadata) checkAddable(f Field) error {
+	if f.Required && f.InitialDefault.IsNull() && m.mayHaveRows() {
+		return sqlerr.New(sqlerr.NotNullViolation,
+			"cannot add the NOT NULL column %q to a table that has rows: give it a DEFAULT, or allow NULL", f.Name)
+	}
+	return nil
 }
 
 func (m *Metadata) mayHaveRows() bool {
@@ -88,23 +96,31 @@ func checkNameFree(siblings []Field, f Field) error {
 // DropColumn returns the updates that drop a column or a struct's field.
 func (m *Metadata) DropColumn(column ...string) (Updates, error) {
 	return m.editStructField("drop", column, func(siblings []Field, i int) ([]Field, error) {
-		name, dropped := m.Schema().Name(siblings[i].ID), &Schema{Fields: siblings[i : i+1]}
-		drops := func(id int) bool { return dropped.Field(id) != nil }
-		dependent := func(reason string) error {
-			return sqlerr.New(sqlerr.DependentObjects, "cannot drop column %q: %s", name, reason)
+		if len(siblings) == 1 {
+			return nil, unsafeChange("cannot drop %q, the only column of its table or struct", m.Schema().Name(siblings[i].ID))
 		}
-		switch {
-		case len(siblings) == 1:
-			return nil, unsafeChange("cannot drop %q, the only column of its table or struct", name)
-		case slices.ContainsFunc(m.Spec().Fields, func(f PartitionField) bool { return f.Transform.Kind != Void && drops(f.SourceID) }):
-			return nil, dependent("the table is partitioned by it, so DROP PARTITION FIELD first")
-		case slices.ContainsFunc(m.SortOrder().Fields, func(f SortField) bool { return drops(f.SourceID) }):
-			return nil, dependent("the table is sorted by it, so change the order with WRITE ORDERED BY or WRITE UNORDERED first")
-		case slices.ContainsFunc(m.Schema().IdentifierIDs, drops):
-			return nil, dependent("it is an identifier field")
+		if err := m.checkDroppable(siblings[i]); err != nil {
+			return nil, err
 		}
 		return slices.Delete(siblings, i, i+1), nil
 	})
+}
+
+func (m *Metadata) checkDroppable(f Field) error {
+	dropped := &Schema{Fields: []Field{f}}
+	drops := func(id int) bool { return dropped.Field(id) != nil }
+	dependent := func(reason string) error {
+		return sqlerr.New(sqlerr.DependentObjects, "cannot drop column %q: %s", m.Schema().Name(f.ID), reason)
+	}
+	switch {
+	case slices.ContainsFunc(m.Spec().Fields, func(f PartitionField) bool { return f.Transform.Kind != Void && drops(f.SourceID) }):
+		return dependent("the table is partitioned by it, so DROP PARTITION FIELD first")
+	case slices.ContainsFunc(m.SortOrder().Fields, func(f SortField) bool { return drops(f.SourceID) }):
+		return dependent("the table is sorted by it, so change the order with WRITE ORDERED BY or WRITE UNORDERED first")
+	case slices.ContainsFunc(m.Schema().IdentifierIDs, drops):
+		return dependent("it is an identifier field")
+	}
+	return nil
 }
 
 // RenameColumn returns the updates that rename a column or a struct's field.
@@ -154,32 +170,85 @@ func (m *Metadata) SetColumnRequired(column []string, required bool) (Updates, e
 // WidenColumn returns the updates that promote a column's type.
 func (m *Metadata) WidenColumn(column []string, to Type) (Updates, error) {
 	return m.editField(column, func(siblings []Field, i int) ([]Field, error) {
-		f := &siblings[i]
-		if f.Type.Equal(to) {
-			return siblings, nil
-		}
-		name := m.Schema().Name(f.ID)
-		if !f.Type.promotesTo(to, m.FormatVersion) {
-			return nil, sqlerr.New(sqlerr.TypeMismatch, "cannot change column %q from %s to %s without rewriting its data: "+
-				"Iceberg allows int to long, float to double, more decimal digits at the same scale and, in format version 3, date to timestamp", name, f.Type, to)
-		}
-		for _, spec := range m.Specs {
-			for _, p := range spec.Fields {
-				if f.Type.Kind == Date && p.SourceID == f.ID && (p.Transform.Kind == Identity || p.Transform.Kind == Bucket) {
-					return nil, unsafeChange("cannot change column %q to %s: its %s partitions would no longer match their rows", name, to, p.Transform)
-				}
-			}
-		}
 		lastID := m.LastColumnID
-		f.Type, f.Type.Fields = to, renumber(to.Fields, &lastID, nil)
-		for _, value := range []*Value{&f.InitialDefault, &f.WriteDefault} {
-			var ok bool
-			if *value, ok = value.Promote(to.Kind); !ok {
-				return nil, unsafeChange("cannot change column %q to %s: its default would be out of range", name, to)
+		return siblings, m.widen(&siblings[i], to, &lastID)
+	})
+}
+
+// widen promotes f, a copy of one of the schema's fields. New children are numbered from lastID on.
+func (m *Metadata) widen(f *Field, to Type, lastID *int) error {
+	if f.Type.Equal(to) {
+		return nil
+	}
+	name := m.Schema().Name(f.ID)
+	if !f.Type.promotesTo(to, m.FormatVersion) {
+		return sqlerr.New(sqlerr.TypeMismatch, "cannot change column %q from %s to %s without rewriting its data: "+
+			"Iceberg allows int to long, float to double, more decimal digits at the same scale and, in format version 3, date to timestamp", name, f.Type, to)
+	}
+	for _, spec := range m.Specs {
+		for _, p := range spec.Fields {
+			if f.Type.Kind == Date && p.SourceID == f.ID && (p.Transform.Kind == Identity || p.Transform.Kind == Bucket) {
+				return unsafeChange("cannot change column %q to %s: its %s partitions would no longer match their rows", name, to, p.Transform)
 			}
 		}
-		return siblings, nil
-	})
+	}
+	f.Type, f.Type.Fields = to, renumber(to.Fields, lastID, nil)
+	for _, value := range []*Value{&f.InitialDefault, &f.WriteDefault} {
+		var ok bool
+		if *value, ok = value.Promote(to.Kind); !ok {
+			return unsafeChange("cannot change column %q to %s: its default would be out of range", name, to)
+		}
+	}
+	return nil
+}
+
+// SetColumns returns the updates that make many changes to the top-level columns in one new schema.
+// A column whose ID is negative is added, and one that is left out is dropped. Any other is the table's
+// column with that ID, and may give it another Name, Doc and Type. Each change is checked as if it were made alone.
+func (m *Metadata) SetColumns(columns []Field) (Updates, error) {
+	if len(columns) == 0 {
+		return nil, unsafeChange("cannot drop every column of a table")
+	}
+	schema, lastID := m.Schema(), m.LastColumnID
+	fields := make([]Field, len(columns))
+	kept, named := map[int]bool{}, map[string]int{}
+	for i, column := range columns {
+		var err error
+		if fields[i], err = m.changedColumn(column, &lastID); err != nil {
+			return nil, err
+		}
+		kept[column.ID] = true
+		named[strings.ToLower(column.Name)]++
+	}
+	for _, f := range fields {
+		// Another engine may have left names that differ only in case.
+		if old := schema.Field(f.ID); named[strings.ToLower(f.Name)] > 1 && (old == nil || old.Name != f.Name) {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q already exists", f.Name)
+		}
+	}
+	for _, old := range schema.Fields {
+		if kept[old.ID] {
+			continue
+		}
+		if err := m.checkDroppable(old); err != nil {
+			return nil, err
+		}
+	}
+	return m.setSchema(&Schema{Fields: fields, IdentifierIDs: schema.IdentifierIDs})
+}
+
+func (m *Metadata) changedColumn(column Field, lastID *int) (Field, error) {
+	if column.ID < 0 {
+		return renumber([]Field{column}, lastID, nil)[0], m.checkAddable(column)
+	}
+	old := m.Schema().lookup(column.ID)
+	if old.field == nil || old.parent != nil {
+		return Field{}, sqlerr.New(sqlerr.UndefinedColumn, "the table has no top-level column with the id %d", column.ID)
+	}
+	changed := *old.field
+	changed.Name, changed.Doc = column.Name, column.Doc
+	err := m.widen(&changed, column.Type, lastID)
+	return changed, err
 }
 
 // SetIdentifierFields returns the updates that choose the fields that identify a row.

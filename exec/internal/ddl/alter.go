@@ -56,11 +56,7 @@ func editTable(ctx context.Context, st *statement.Context, id catalog.Ident, act
 		return err
 	}
 	e := &editor{ctx: ctx, st: st, table: written, err: written.Flush(ctx)}
-	for _, action := range actions {
-		if e.err == nil {
-			e.apply(action)
-		}
-	}
+	e.applyAll(actions)
 	return e.err
 }
 

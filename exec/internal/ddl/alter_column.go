@@ -52,12 +52,26 @@ func (e *editor) addColumn(a *plan.AddColumn) {
 		}
 		return
 	}
+	e.checkNestedDefault(path, column.Default)
+	field := e.newField(column)
+	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+		return md.AddColumn(a.Parent, field, positionOf(a.Place))
+	})
+	e.declareColumn(path, func(declared *constraint.Column) { *declared = declarationOf(column, md.FormatVersion) })
+	e.declareNestedJSON(path, column.ColumnType)
+	for _, c := range a.Constraints {
+		e.addConstraint(c, false)
+	}
+}
+
+// newField returns the field for a column to add, if the table's rows can take it.
+func (e *editor) newField(column plan.ColumnDef) iceberg.Field {
+	md := e.table.Metadata()
 	fields, err := fieldsOf([]plan.ColumnDef{column}, md.FormatVersion)
 	if !e.keep(err) {
-		return
+		return iceberg.Field{}
 	}
 	field := fields[0]
-	e.checkNestedDefault(path, column.Default)
 	const backfill = "add the column without it, fill it with UPDATE, and then use ALTER COLUMN"
 	switch {
 	case fitsField(column.Default, md.FormatVersion):
@@ -71,14 +85,7 @@ func (e *editor) addColumn(a *plan.AddColumn) {
 	if column.NotNull && field.InitialDefault.IsNull() {
 		e.forbidRows("", sqlerr.NotNullViolation, "cannot add the NOT NULL column %q to a table that has rows: give it a DEFAULT, or allow NULL", column.Name)
 	}
-	e.alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
-		return md.AddColumn(a.Parent, field, positionOf(a.Place))
-	})
-	e.declareColumn(path, func(declared *constraint.Column) { *declared = declarationOf(column, md.FormatVersion) })
-	e.declareNestedJSON(path, column.ColumnType)
-	for _, c := range a.Constraints {
-		e.addConstraint(c, false)
-	}
+	return field
 }
 
 func (e *editor) dropColumn(a *plan.DropColumn) {
@@ -156,13 +163,21 @@ func (e *editor) setType(path []string, to plan.ColumnType, before constraint.Co
 		return
 	}
 	column := sqltext.Name(path...)
-	if to.MaxLength > 0 && (before.MaxLength == 0 || to.MaxLength < before.MaxLength) {
+	if shortens(to, before) {
 		e.forbidRows(fmt.Sprintf("WHERE char_length(%s) > %d", column, to.MaxLength), sqlerr.StringTooLong, "some value of %s is too long for %s", column, to.Declared)
 	}
-	if to.Max != 0 && (before.Range == nil || to.Min > before.Range.Min || to.Max < before.Range.Max) {
+	if narrowsRange(to, before) {
 		e.forbidRows(fmt.Sprintf("WHERE %s NOT BETWEEN %d AND %d", column, to.Min, to.Max), sqlerr.NumericOutOfRange, "some value of %s is out of range for %s", column, to.Declared)
 	}
 	e.declareColumn(path, func(declared *constraint.Column) { declareType(declared, to) })
+}
+
+func shortens(to plan.ColumnType, before constraint.Column) bool {
+	return to.MaxLength > 0 && (before.MaxLength == 0 || to.MaxLength < before.MaxLength)
+}
+
+func narrowsRange(to plan.ColumnType, before constraint.Column) bool {
+	return to.Max != 0 && (before.Range == nil || to.Min > before.Range.Min || to.Max < before.Range.Max)
 }
 
 // setDefault changes what later inserts write. Existing rows keep their values.

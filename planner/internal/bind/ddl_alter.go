@@ -24,6 +24,7 @@ type alteration struct {
 	*binder
 	table   string
 	columns []expr.Column
+	names   map[string]bool // in lower case: all that the columns have had
 }
 
 func (b *binder) alterTable(s *syntax.AlterTable) plan.Statement {
@@ -33,11 +34,11 @@ func (b *binder) alterTable(s *syntax.AlterTable) plan.Statement {
 		return alter
 	}
 	check(err, s.Name.Position())
-	a := &alteration{binder: b, table: s.Name.Last().Name}
+	a := &alteration{binder: b, table: s.Name.Last().Name, names: map[string]bool{}}
 	if relation.Table != nil {
 		for _, field := range relation.Table.Fields() {
 			if !field.Hidden {
-				a.columns = append(a.columns, b.ids.NewColumn(field.Name, field.Type))
+				a.add(field.Name, field.Type)
 			}
 		}
 	}
@@ -66,6 +67,7 @@ func (a *alteration) action(action syntax.AlterAction) plan.AlterAction {
 	case *syntax.RenameColumn:
 		if i := a.topLevel(s.Path); i >= 0 {
 			a.columns[i].Name = s.To.Name
+			a.names[strings.ToLower(s.To.Name)] = true
 		}
 		return &plan.RenameColumn{Path: s.Path.Parts(), To: s.To.Name}
 	case *syntax.AlterColumn:
@@ -106,12 +108,18 @@ func (a *alteration) action(action syntax.AlterAction) plan.AlterAction {
 	return nil
 }
 
+func (a *alteration) add(name string, t *vector.Type) {
+	a.columns = append(a.columns, a.ids.NewColumn(name, t))
+	a.names[strings.ToLower(name)] = true
+}
+
 // topLevel returns the position of the column that path names, or -1 for a field or an unknown name.
 func (a *alteration) topLevel(path syntax.Name) int {
-	if len(path) > 1 {
+	name := path[0].Name
+	if len(path) > 1 || !a.names[strings.ToLower(name)] {
 		return -1
 	}
-	return matchName(path[0].Name, len(a.columns), func(i int) string { return a.columns[i].Name })
+	return matchName(name, len(a.columns), func(i int) string { return a.columns[i].Name })
 }
 
 func (a *alteration) typeAt(path syntax.Name) *vector.Type {
@@ -142,7 +150,7 @@ func (a *alteration) addColumn(s *syntax.AddColumn) *plan.AddColumn {
 	path := s.Column.Path
 	add := &plan.AddColumn{Parent: path[:len(path)-1].Parts(), Column: a.columnDef(s.Column), Place: columnPlace(s.Column.Place), IfNotExists: s.IfNotExists}
 	if len(path) == 1 && a.topLevel(path) < 0 {
-		a.columns = append(a.columns, a.ids.NewColumn(add.Column.Name, add.Column.Type))
+		a.add(add.Column.Name, add.Column.Type)
 	}
 	add.Constraints = a.constraintDefs(s.Constraints, a.table, a.columns)
 	return add

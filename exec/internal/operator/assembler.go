@@ -11,14 +11,24 @@ import (
 type assembler struct {
 	table   *joinTable
 	origins []origin
-	own     []*vector.Vector
+	own     []*vector.Vector // see vector
 	out     vector.Batch
 }
 
 func newAssembler(t *joinTable, origins []origin) *assembler {
-	a := &assembler{table: t, origins: origins, own: newVectors(len(origins))}
-	a.out.Columns = slices.Clone(a.own)
+	a := &assembler{table: t, origins: origins, own: make([]*vector.Vector, len(origins))}
+	a.out.Columns = make([]*vector.Vector, len(origins))
 	return a
+}
+
+// vector makes output i a vector of the assembler's own, and returns it. Along a chain of joins most
+// outputs are only handed on, and never need one.
+func (a *assembler) vector(i int) *vector.Vector {
+	if a.own[i] == nil {
+		a.own[i] = new(vector.Vector)
+	}
+	a.out.Columns[i] = a.own[i]
+	return a.own[i]
 }
 
 // pairs returns each of leftRows beside its counterpart in rightRows.
@@ -65,7 +75,7 @@ func (a *assembler) marked(left *vector.Batch, matched, unknown []bool) *vector.
 		if from.side != markSide {
 			continue
 		}
-		mark := a.own[i]
+		mark := a.vector(i)
 		mark.Resize(vector.BooleanType, left.Len)
 		copy(mark.Bools, matched)
 		for row, null := range unknown {
@@ -83,9 +93,10 @@ func (a *assembler) setLeft(left *vector.Batch, rows []int32) {
 		if from.side != leftSide {
 			continue
 		}
-		if a.out.Columns[i] = left.Columns[from.position]; !all {
-			a.own[i].Gather(a.out.Columns[i], rows)
-			a.out.Columns[i] = a.own[i]
+		if all {
+			a.out.Columns[i] = left.Columns[from.position]
+		} else {
+			a.vector(i).Gather(left.Columns[from.position], rows)
 		}
 	}
 }
@@ -96,7 +107,7 @@ func (a *assembler) setRight(rows, missing []int32) {
 		if from.side != rightSide {
 			continue
 		}
-		out, column, dictionary := a.own[i], a.table.rows.Columns[from.position], a.table.dictionaries[from.position]
+		out, column, dictionary := a.vector(i), a.table.rows.Columns[from.position], a.table.dictionaries[from.position]
 		switch {
 		case column.Len == 1 && len(missing) == 0:
 			out.Repeat(column, 0, len(rows))
@@ -118,8 +129,7 @@ func (a *assembler) setRight(rows, missing []int32) {
 func (a *assembler) setNull(s side) {
 	for i, from := range a.origins {
 		if from.side == s {
-			a.own[i].SetConstant(vector.NullOf(a.table.layouts[s].exprs[from.position].Type), a.out.Len)
-			a.out.Columns[i] = a.own[i]
+			a.vector(i).SetConstant(vector.NullOf(a.table.layouts[s].exprs[from.position].Type), a.out.Len)
 		}
 	}
 }

@@ -58,6 +58,21 @@ func hintsByPosition(hints []hint, columns, others []expr.Column) []hint {
 	return below
 }
 
+// fewPerColumn keeps the first hints about each column. A chain of joins on one key would otherwise
+// send every scan a filter from each join above it.
+func fewPerColumn(hints []hint) []hint {
+	const most = 6
+	if len(hints) <= most {
+		return hints
+	}
+	counts := map[expr.ColumnID]int{}
+	return slices.DeleteFunc(slices.Clone(hints), func(h hint) bool {
+		_, fromJoin := h.advice.(*joinAdvice)
+		counts[h.column.ID]++
+		return fromJoin && counts[h.column.ID] > most
+	})
+}
+
 // hintsOn returns the hints about some of columns.
 func hintsOn(hints []hint, columns []expr.Column) []hint {
 	return hintsByPosition(hints, columns, columns)

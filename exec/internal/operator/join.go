@@ -187,7 +187,7 @@ func (x executor) openJoin(ctx context.Context, n *plan.Join, hints []hint) (str
 		return nil, err
 	}
 	openLeft := func(ctx context.Context, hints []hint) (stream, error) {
-		return x.openComputed(ctx, n.Left, append(hints, below[leftSide]...), j.layouts[leftSide].exprs)
+		return x.openComputed(ctx, n.Left, fewPerColumn(append(hints, below[leftSide]...)), j.layouts[leftSide].exprs)
 	}
 	return x.runJoin(ctx, j, right, openLeft, 0, x.loop.keeper(n))
 }

@@ -200,6 +200,9 @@ func (j *joiner) findUnknown(ctx context.Context, partial *partialIndex) error {
 }
 
 func (j *joiner) noteTest(left, right []int32) error {
+	if len(left) == 0 {
+		return nil
+	}
 	results, err := j.tested.evaluator.Eval(j.tested.pairs(j.left, left, right))
 	if err != nil {
 		return err

@@ -223,9 +223,12 @@ func (b *binder) using(j *syntax.Join, left, right *scope) (*expr.Expr, *columnL
 		}
 		columns = append(columns, scopeColumn{name: l.name, value: value})
 	}
-	for _, column := range slices.Concat(left.columns, right.columns) {
-		if !shared[column.value] {
-			columns = append(columns, column)
+	columns = slices.Grow(columns, len(left.columns)+len(right.columns))
+	for _, side := range []*scope{left, right} {
+		for _, column := range side.columns {
+			if !shared[column.value] {
+				columns = append(columns, column)
+			}
 		}
 	}
 	if terms == nil {

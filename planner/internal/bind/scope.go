@@ -21,6 +21,7 @@ type scopeColumn struct {
 type columnList struct {
 	columns []scopeColumn
 	byName  map[string][]int
+	lookups int
 }
 
 func listOf(columns []expr.Column) *columnList {
@@ -40,8 +41,10 @@ func (l *columnList) matches(name string) []int {
 }
 
 func (l *columnList) ignoringCase(name string) []int {
-	const worthIndexing = 32
-	if len(l.columns) < worthIndexing {
+	// Each join makes a new list, which is seldom searched more than a few times.
+	const worthIndexing, fewLookups = 32, 4
+	l.lookups++
+	if len(l.columns) < worthIndexing || l.lookups <= fewLookups {
 		var found []int
 		for i, column := range l.columns {
 			if strings.EqualFold(column.name, name) {
@@ -107,16 +110,17 @@ func (l *columnList) visible() []scopeColumn {
 // matchName returns which of n names is meant by name, or -1. An exact match wins over one that
 // differs in case.
 func matchName(name string, n int, nameAt func(int) string) int {
-	found := -1
 	for i := range n {
 		if nameAt(i) == name {
 			return i
 		}
-		if found < 0 && strings.EqualFold(nameAt(i), name) {
-			found = i
+	}
+	for i := range n {
+		if strings.EqualFold(nameAt(i), name) {
+			return i
 		}
 	}
-	return found
+	return -1
 }
 
 // rangeVar is an item of FROM, as a qualifier names it.

@@ -58,7 +58,12 @@ func (g *graph) cardinality(s set) float64 {
 	// An equality that others already imply must not be counted again.
 	equated := make([][]set, len(g.classes))
 	var pairs []keyPair
-	for _, e := range g.edges {
+	open := 0 // how many more equalities can count
+	for _, c := range g.classes {
+		open += max((c.relations&s).size()-1, 0)
+	}
+	for i := 0; i < len(g.edges) && open > 0; i++ {
+		e := &g.edges[i]
 		ends := set(1)<<e.a | set(1)<<e.b
 		if !s.contains(ends) {
 			continue
@@ -70,6 +75,7 @@ func (g *graph) cardinality(s set) float64 {
 			}
 		}
 		rows /= keyDomain(pairs)
+		open -= len(pairs)
 	}
 	return min(max(rows, 1), mostRows)
 }

@@ -15,7 +15,8 @@ type set uint64
 const mostRelations = 64
 
 func (s set) contains(other set) bool { return other&^s == 0 }
-func (s set) isSingle() bool          { return bits.OnesCount64(uint64(s)) == 1 }
+func (s set) size() int               { return bits.OnesCount64(uint64(s)) }
+func (s set) isSingle() bool          { return s.size() == 1 }
 func (s set) first() int              { return bits.TrailingZeros64(uint64(s)) }
 
 func (s set) all() iter.Seq[int] {

@@ -8,10 +8,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/predicate"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/tuning"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

@@ -172,35 +172,36 @@ func jsonContainment(r *row, whole, part int) error {
 		return cmp.Or(wholeErr, err)
 	}
 	if a.Kind() == jsontext.Array && b.Kind() != jsontext.Array && b.Kind() != jsontext.Object {
-		return r.setBool(someElementContains(a, b))
+		return r.setBool(r.someElementContains(a, b))
 	}
-	return r.setBool(jsonContains(a, b))
+	return r.setBool(r.jsonContains(a, b))
 }
 
-func someElementContains(array, part jsontext.Value) bool {
+func (r *row) someElementContains(array, part jsontext.Value) bool {
 	for element := range array.Elements() {
-		if jsonContains(element, part) {
-			return true
+		if r.jsonContains(element, part) || r.interrupted() {
+			return r.failure == nil
 		}
 	}
 	return false
 }
 
-func jsonContains(whole, part jsontext.Value) bool {
+func (r *row) jsonContains(whole, part jsontext.Value) bool {
 	if whole.Kind() != part.Kind() {
 		return false
 	}
 	switch part.Kind() {
 	case jsontext.Object:
 		for _, member := range part.Distinct() {
-			if own, ok := whole.Member(member.Key); !ok || !jsonContains(own, member.Value) {
+			r.failure = r.meter.Interrupted() // to find a member is a pass over the whole
+			if own, ok := whole.Member(member.Key); !ok || r.failure != nil || !r.jsonContains(own, member.Value) {
 				return false
 			}
 		}
 		return true
 	case jsontext.Array:
 		for element := range part.Elements() {
-			if !someElementContains(whole, element) {
+			if !r.someElementContains(whole, element) {
 				return false
 			}
 		}

@@ -1,24 +1,24 @@
 package function
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
 func regexpFunctions() []scalarEntry {
 	matching := func(flags string, want bool) form {
-		return form{"text, text -> boolean", fallible, adjusted(totalIfValidRegexp, withRegexp(-1, flags, func(r *row, re *regexp.Regexp) error {
-			return r.setBool(re.MatchString(r.text(0)) == want)
+		return form{"text, text -> boolean", fallible, adjusted(totalIfValidRegexp, withRegexp(-1, flags, func(r *row, re *searcher) error {
+			return r.setBool(re.matches(r, r.text(0)) == want)
 		}))}
 	}
-	matches := func(r *row, re *regexp.Regexp) error { return r.setBool(re.MatchString(r.text(0))) }
+	matches := func(r *row, re *searcher) error { return r.setBool(re.matches(r, r.text(0))) }
 	return []scalarEntry{
 		define("similar_to", "Whether text matches a pattern of `SIMILAR TO`, with an optional escape character.",
 			form{"text, text, text? -> boolean", fallible, perRow(similarTo)}),
@@ -55,17 +55,15 @@ func regexpFunctions() []scalarEntry {
 const (
 	anchoredFlag = "\xff"
 	longestFlag  = "\xfe"
-	behindFlag   = "\xfd" // the expression is group 1, after any one character
 )
 
 // wordBoundaries respells PostgreSQL's escapes, leaving escaped backslashes alone.
 var wordBoundaries = strings.NewReplacer(`\\`, `\\`, `\y`, `\b`, `\Y`, `\B`, `\m`, `\b`, `\M`, `\b`, `\Z`, `\z`)
 
-func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
+func compileRegexp(pattern, flags string) (*searcher, error) {
 	caseless, lines, source := "", "s", wordBoundaries.Replace(pattern)
 	flags, anchored := strings.CutPrefix(flags, anchoredFlag)
 	flags, longest := strings.CutPrefix(flags, longestFlag)
-	flags, behind := strings.CutPrefix(flags, behindFlag)
 	for _, flag := range flags {
 		switch flag {
 		case 'i':
@@ -87,16 +85,13 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 	if err == nil && anchored {
 		re, err = regexp.Compile(`\A(?:` + re.String() + `)\z`)
 	}
-	if err == nil && behind {
-		re, err = regexp.Compile(`(?s:.)(` + re.String() + `)`)
-	}
-	if err == nil && longest {
-		preferLongest(re)
-	}
 	if problem, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, sqlerr.New(sqlerr.InvalidRegexp, "invalid regular expression %s: %s", excerpt(pattern), problem.Code)
 	}
-	return re, err
+	if err != nil {
+		return nil, err
+	}
+	return &searcher{re: re, longest: longest && preferLongest(re)}, nil
 }
 
 // isGreedy reports whether no quantifier of an expression asks for the shortest match.
@@ -108,11 +103,15 @@ func isGreedy(re *syntax.Regexp) bool {
 	return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !isGreedy(sub) })
 }
 
-// preferLongest makes re take the longest of the matches that start first, as PostgreSQL does.
-func preferLongest(re *regexp.Regexp) {
-	if tree, err := syntax.Parse(re.String(), syntax.Perl); err == nil && isGreedy(tree) {
-		re.Longest()
+// preferLongest makes re take the longest of the matches that start first, as PostgreSQL does, and
+// reports whether it did.
+func preferLongest(re *regexp.Regexp) bool {
+	tree, err := syntax.Parse(re.String(), syntax.Perl)
+	if err != nil || !isGreedy(tree) {
+		return false
 	}
+	re.Longest()
+	return true
 }
 
 func totalIfValidRegexp(f *Scalar, args []Arg) {
@@ -123,15 +122,15 @@ func totalIfValidRegexp(f *Scalar, args []Arg) {
 }
 
 // regexpOf compiles a pattern, unless it and its flags are those last used.
-func (r *row) regexpOf(flags, moreFlags, pattern string) (*regexp.Regexp, error) {
+func (r *row) regexpOf(flags, moreFlags, pattern string) (*searcher, error) {
 	r.buffer = append(append(append(append(r.buffer[:0], flags...), moreFlags...), 0), pattern...)
-	return state[compiled[*regexp.Regexp]](r).get(borrowText(r.buffer), func(string) (*regexp.Regexp, error) {
+	return state[compiled[*searcher]](r).get(borrowText(r.buffer), func(string) (*searcher, error) {
 		return compileRegexp(strings.Clone(pattern), flags+moreFlags)
 	})
 }
 
 // withRegexp implements a function whose second argument is a pattern, with flags at flagsAt unless that is -1.
-func withRegexp(flagsAt int, fixedFlags string, compute func(*row, *regexp.Regexp) error) implementation {
+func withRegexp(flagsAt int, fixedFlags string, compute func(*row, *searcher) error) implementation {
 	return perRow(func(r *row) error {
 		flags := ""
 		if flagsAt >= 0 {
@@ -139,6 +138,9 @@ func withRegexp(flagsAt int, fixedFlags string, compute func(*row, *regexp.Regex
 		}
 		re, err := r.regexpOf(fixedFlags, flags, r.text(1))
 		if err != nil {
+			return err
+		}
+		if err := r.meter.Interrupted(); err != nil {
 			return err
 		}
 		return compute(r, re)
@@ -165,52 +167,66 @@ func substringMatching(r *row) error {
 	if err != nil {
 		return err
 	}
-	return r.setTextOrNull(group(r.text(0), re.FindStringSubmatchIndex(r.text(0)), int64(min(re.NumSubexp(), 1))))
+	return r.setTextOrNull(group(r.text(0), re.find(r, r.text(0)), int64(min(re.re.NumSubexp(), 1))))
 }
 
-func regexpReplace(r *row, re *regexp.Regexp) error {
-	s, replacement, limit, end := r.text(0), r.textOr(2, ""), 1, 0
-	if strings.Contains(r.textOr(3, ""), "g") {
-		limit = -1
+func regexpReplace(r *row, re *searcher) error {
+	s, end := r.text(0), 0
+	if !strings.Contains(r.textOr(3, ""), "g") {
+		match := re.find(r, s)
+		if match == nil {
+			return r.addBoth(s, "")
+		}
+		return cmp.Or(r.addReplacement(s[:match[0]], match), r.addBoth(s[match[1]:], ""))
 	}
-	for _, match := range re.FindAllStringSubmatchIndex(s, limit) {
-		r.out.Data, end = append(r.out.Data, s[end:match[0]]...), match[1]
-		for i := 0; i < len(replacement); i++ {
-			part := replacement[i : i+1]
-			if part == `\` && i+1 < len(replacement) {
-				if n := strings.IndexByte(`&0123456789\`, replacement[i+1]); n >= 0 {
-					if i++; replacement[i] != '\\' {
-						part, _ = group(s, match, int64(max(n-1, 0)))
-					}
-				}
-			}
-			if r.out.Data = append(r.out.Data, part...); len(r.out.Data) > maxBatchBytes {
-				return r.tooLarge()
-			}
+	for match := range re.all(r, s) {
+		if err := r.addReplacement(s[end:match[0]], match); err != nil {
+			return err
+		}
+		end = match[1]
+	}
+	return r.addBoth(s[end:], "")
+}
+
+// addReplacement adds what precedes a match, and then the third argument with the match's groups filled in.
+func (r *row) addReplacement(before string, match []int) error {
+	for rest := r.textOr(2, ""); ; {
+		plain, escaped, found := strings.Cut(rest, `\`)
+		if err := r.addBoth(before, plain); err != nil || !found {
+			return err
+		}
+		before, rest = `\`, escaped
+		if escaped == "" {
+			continue
+		}
+		if n := strings.IndexByte("&0123456789", escaped[0]); n >= 0 {
+			before, _ = group(r.text(0), match, int64(max(n-1, 0)))
+			rest = escaped[1:]
+		} else if escaped[0] == '\\' {
+			rest = escaped[1:]
 		}
 	}
-	return r.setText(s[end:])
 }
 
-func regexpExtract(r *row, re *regexp.Regexp) error {
-	part, _ := group(r.text(0), re.FindStringSubmatchIndex(r.text(0)), r.intOr(2, 0))
+func regexpExtract(r *row, re *searcher) error {
+	part, _ := group(r.text(0), re.find(r, r.text(0)), r.intOr(2, 0))
 	return r.setText(part)
 }
 
-func regexpExtractAll(r *row, re *regexp.Regexp) error {
-	for _, match := range re.FindAllStringSubmatchIndex(r.text(0), -1) {
+func regexpExtractAll(r *row, re *searcher) error {
+	for match := range re.all(r, r.text(0)) {
 		part, ok := group(r.text(0), match, r.intOr(2, 0))
 		r.addText(part, !ok)
 	}
 	return nil
 }
 
-func regexpMatch(r *row, re *regexp.Regexp) error {
-	match := re.FindStringSubmatchIndex(r.text(0))
+func regexpMatch(r *row, re *searcher) error {
+	match := re.find(r, r.text(0))
 	if match == nil {
 		return r.setNull()
 	}
-	for n := min(re.NumSubexp(), 1); n <= re.NumSubexp(); n++ {
+	for n := min(re.re.NumSubexp(), 1); n <= re.re.NumSubexp(); n++ {
 		part, ok := group(r.text(0), match, int64(n))
 		r.addText(part, !ok)
 	}
@@ -219,7 +235,7 @@ func regexpMatch(r *row, re *regexp.Regexp) error {
 
 // fromPosition implements a function of the matches that start at or after the position in argument 2.
 // It wants as many as the occurrence in argument 3 says, or all.
-func fromPosition(flagsAt int, all bool, compute func(r *row, matches [][]int) error) implementation {
+func fromPosition(flagsAt int, all bool, compute func(r *row, count int64, last []int) error) implementation {
 	return perRow(func(r *row) error {
 		from, limit, flags := r.intOr(2, 1), int64(-1), ""
 		if !all {
@@ -232,68 +248,49 @@ func fromPosition(flagsAt int, all bool, compute func(r *row, matches [][]int) e
 			flags = r.textOr(flagsAt, "")
 		}
 		if from > 1 && from-1 > characterCount(r.text(0)) {
-			return compute(r, nil)
+			return compute(r, 0, nil)
 		}
-		at, fixedFlags := offsetOf(r.text(0), from-1), longestFlag
-		if at > 0 {
-			fixedFlags += behindFlag
-		}
-		re, err := r.regexpOf(fixedFlags, flags, r.text(1))
+		re, err := r.regexpOf(longestFlag, flags, r.text(1))
 		if err != nil {
 			return err
 		}
-		if at > 0 {
-			return compute(r, matchesAfter(re, r.text(0), at, int(limit)))
+		var last []int
+		var count int64
+		for last = range re.successive(r, r.text(0), offsetOf(r.text(0), from-1)) {
+			if count++; count == limit {
+				break
+			}
 		}
-		return compute(r, re.FindAllStringSubmatchIndex(r.text(0), int(limit)))
+		return compute(r, count, last)
 	})
 }
 
-// matchesAfter searches from an offset with an expression that also takes the character before each
-// match. Searching just the rest of the text would let ^ and \b match where it was cut.
-func matchesAfter(re *regexp.Regexp, s string, at, limit int) (matches [][]int) {
-	for len(matches) != limit {
-		_, size := utf8.DecodeLastRuneInString(s[:at])
-		match := re.FindStringSubmatchIndex(s[at-size:])
-		if match == nil {
-			break
-		}
-		match = match[2:]
-		for i, offset := range match {
-			if offset >= 0 {
-				match[i] += at - size
-			}
-		}
-		matches, at = append(matches, match), match[1]
-		if match[0] == at {
-			if at == len(s) {
-				break
-			}
-			at += offsetOf(s[at:], 1)
-		}
-	}
-	return matches
-}
-
-func regexpSubstring(r *row, matches [][]int) error {
-	if int64(len(matches)) < r.intOr(3, 1) {
+func regexpSubstring(r *row, count int64, last []int) error {
+	if count < r.intOr(3, 1) {
 		return r.setNull()
 	}
-	return r.setTextOrNull(group(r.text(0), matches[len(matches)-1], r.intOr(5, 0)))
+	return r.setTextOrNull(group(r.text(0), last, r.intOr(5, 0)))
 }
 
-func regexpPosition(r *row, matches [][]int) error {
-	if int64(len(matches)) < r.intOr(3, 1) {
+func regexpPosition(r *row, count int64, last []int) error {
+	if count < r.intOr(3, 1) {
 		return r.setInt(0)
 	}
-	return r.setInt(1 + characterCount(r.text(0)[:matches[len(matches)-1][0]]))
+	return r.setInt(1 + characterCount(r.text(0)[:last[0]]))
 }
 
-func regexpCount(r *row, matches [][]int) error { return r.setInt(int64(len(matches))) }
+func regexpCount(r *row, count int64, _ []int) error { return r.setInt(count) }
 
-func regexpSplit(r *row, re *regexp.Regexp) error {
-	for _, field := range re.Split(r.text(0), -1) {
-		r.addText(field, false)
+func regexpSplit(r *row, re *searcher) error {
+	s, start, lastMatch := r.text(0), 0, 0
+	for match := range re.all(r, s) {
+		if match[1] > 0 {
+			r.addText(s[start:match[0]], false)
+		}
+		lastMatch, start = match[0], match[1]
+	}
+	if lastMatch < len(s) || s == "" { // an empty match at either end makes no field
+		r.addText(s[start:], false)
 	}
 	return nil
 }
@@ -304,13 +301,13 @@ func similarTo(r *row) error {
 		return err
 	}
 	r.buffer = append(binary.AppendVarint(r.buffer[:0], int64(escape)), r.text(1)...)
-	re, err := state[compiled[*regexp.Regexp]](r).get(borrowText(r.buffer), func(string) (*regexp.Regexp, error) {
+	re, err := state[compiled[*searcher]](r).get(borrowText(r.buffer), func(string) (*searcher, error) {
 		return compileRegexp(similarToRegexp(r.text(1), escape), anchoredFlag)
 	})
 	if err != nil {
 		return err
 	}
-	return r.setBool(re.MatchString(r.text(0)))
+	return r.setBool(re.matches(r, r.text(0)))
 }
 
 func similarToRegexp(pattern string, escape rune) string {

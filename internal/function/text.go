@@ -473,6 +473,9 @@ func split(r *row) error {
 	}
 	for field := range strings.SplitSeq(r.text(0), r.text(1)) {
 		r.addText(field, false)
+		if r.failure != nil {
+			break
+		}
 	}
 	return nil
 }
@@ -481,19 +484,18 @@ func stringToArray(r *row) error {
 	if r.isNull(0) {
 		return r.setNull()
 	}
-	add := func(field string) { r.addText(field, r.has(2) && !r.isNull(2) && field == r.text(2)) }
+	add := func(field string) bool {
+		r.addText(field, r.has(2) && !r.isNull(2) && field == r.text(2))
+		return r.failure == nil
+	}
 	switch s := r.text(0); {
 	case s == "":
 	case r.isNull(1):
-		for field := range strings.SplitSeq(s, "") {
-			add(field)
-		}
+		strings.SplitSeq(s, "")(add)
 	case r.text(1) == "":
 		add(s)
 	default:
-		for field := range strings.SplitSeq(s, r.text(1)) {
-			add(field)
-		}
+		strings.SplitSeq(s, r.text(1))(add)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -115,8 +116,8 @@ func (r *row) fillTemplate(spell func(bool) string) error {
 		if err := r.addFormatted(k, parts[2], parts[3], spell); err != nil {
 			return err
 		}
-		if len(r.out.Data) > maxBatchBytes {
-			return r.tooLarge()
+		if r.interrupted() {
+			return r.failure
 		}
 	}
 }
@@ -151,6 +152,9 @@ func (r *row) addFormatted(k int, flags, verb string, spell func(bool) string) e
 	if verb == "s" {
 		flags = strings.TrimLeft(flags, "0") // text is never filled with zeros
 	}
-	r.out.Data = fmt.Appendf(r.out.Data, "%"+flags+verb, operand)
-	return err
+	if text, ok := operand.(string); ok && flags == "" {
+		return r.addBoth(text, "")
+	}
+	r.buffer = fmt.Appendf(r.buffer[:0], "%"+flags+verb, operand)
+	return cmp.Or(err, r.addBoth(borrowText(r.buffer), ""))
 }

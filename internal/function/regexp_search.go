@@ -1,0 +1,170 @@
+package function
+
+import (
+	"io"
+	"iter"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// shortText is how long a text may be to be searched without any precaution.
+	shortText = 256
+	// unwatchedSteps bounds the length of a text times the size of an expression, for one call of the library.
+	unwatchedSteps = 8 << 20
+)
+
+// searcher is a regular expression whose searches can be interrupted, which the library's cannot. A long
+// text is searched one match at a time, and a very long one is fed to it by a reader that may end early.
+// An interrupted search finds nothing, and fails the row.
+type searcher struct {
+	re      *regexp.Regexp
+	longest bool
+
+	// These are set by study.
+	size      int            // in instructions
+	continued *regexp.Regexp // any character and then re; nil if re does not look at what precedes it
+}
+
+func (s *searcher) study() error {
+	if s.size > 0 {
+		return nil
+	}
+	tree, err := syntax.Parse(s.re.String(), syntax.Perl)
+	if err != nil {
+		return err
+	}
+	if looksBack(tree) {
+		if s.continued, err = regexp.Compile(`(?s:.)(?:` + tree.String() + `)`); err != nil {
+			return err
+		}
+		if s.longest {
+			s.continued.Longest()
+		}
+	}
+	program, err := syntax.Compile(tree.Simplify())
+	if err == nil {
+		s.size = len(program.Inst)
+	}
+	return err
+}
+
+func looksBack(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpBeginLine, syntax.OpBeginText, syntax.OpWordBoundary, syntax.OpNoWordBoundary:
+		return true
+	}
+	return slices.ContainsFunc(re.Sub, looksBack)
+}
+
+// matches reports whether text has a match.
+func (s *searcher) matches(r *row, text string) bool {
+	if len(text) <= shortText || s.size > 0 && len(text) <= unwatchedSteps/s.size {
+		return s.re.MatchString(text)
+	}
+	return s.findFrom(r, text, 0) != nil
+}
+
+// find returns where the first match and its groups lie, or nil.
+func (s *searcher) find(r *row, text string) []int {
+	if len(text) <= shortText {
+		return s.re.FindStringSubmatchIndex(text)
+	}
+	return s.findFrom(r, text, 0)
+}
+
+func (s *searcher) findFrom(r *row, text string, from int) []int {
+	if err := s.study(); err != nil {
+		r.failure = r.invalid("the regular expression is too large for a text of %d bytes", len(text))
+	}
+	if r.failure == nil {
+		r.failure = r.meter.Interrupted()
+	}
+	if r.failure != nil {
+		return nil
+	}
+	re := s.re
+	if s.continued == nil {
+		prefix, _ := re.LiteralPrefix()
+		skipped := strings.Index(text[from:], prefix)
+		if skipped < 0 {
+			return nil
+		}
+		from += skipped
+	} else if from > 0 {
+		_, size := utf8.DecodeLastRuneInString(text[:from])
+		re, from = s.continued, from-size
+	}
+	var match []int
+	if rest := text[from:]; len(rest) <= unwatchedSteps/s.size {
+		match = re.FindStringSubmatchIndex(rest)
+	} else {
+		match = re.FindReaderSubmatchIndex(&watchedText{row: r, rest: rest})
+	}
+	if match == nil || r.failure != nil {
+		return nil
+	}
+	for i := range match {
+		if match[i] >= 0 {
+			match[i] += from
+		}
+	}
+	if re == s.continued {
+		_, size := utf8.DecodeRuneInString(text[match[0]:])
+		match[0] += size
+	}
+	return match
+}
+
+// all yields the matches that do not overlap. An empty one directly after another does not count.
+func (s *searcher) all(r *row, text string) iter.Seq[[]int] {
+	return func(yield func([]int) bool) {
+		if len(text) <= shortText {
+			slices.Values(s.re.FindAllStringSubmatchIndex(text, -1))(yield)
+			return
+		}
+		previousEnd := -1
+		for match := range s.successive(r, text, 0) {
+			if match[1] != previousEnd && !yield(match) {
+				return
+			}
+			previousEnd = match[1]
+		}
+	}
+}
+
+// successive yields the matches from an offset on that do not overlap, empty ones included. Searching
+// just the rest of the text would let ^ and \b match where it was cut.
+func (s *searcher) successive(r *row, text string, from int) iter.Seq[[]int] {
+	return func(yield func([]int) bool) {
+		for from <= len(text) {
+			match := s.findFrom(r, text, from)
+			if match == nil || !yield(match) {
+				return
+			}
+			from = match[1]
+			if match[0] == from {
+				_, size := utf8.DecodeRuneInString(text[from:])
+				from += max(size, 1)
+			}
+		}
+	}
+}
+
+// watchedText ends early when its row is interrupted.
+type watchedText struct {
+	row  *row
+	rest string
+}
+
+func (w *watchedText) ReadRune() (c rune, size int, err error) {
+	if w.rest == "" || w.row.interrupted() {
+		return 0, 0, io.EOF
+	}
+	c, size = utf8.DecodeRuneInString(w.rest)
+	w.rest = w.rest[size:]
+	return c, size, nil
+}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
 	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
-	"github.com/icebergsql/icebergsql/internal/function/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 

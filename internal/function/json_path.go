@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/icebergsql/icebergsql/internal/function/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/jsontext"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 

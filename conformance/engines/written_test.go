@@ -130,7 +130,7 @@ func TestOthersFindEveryTypeUnderEveryTransform(t *testing.T) {
 
 func TestOthersReadWholeRowsAfterRepeatedDeletes(t *testing.T) {
 	db := openShared(t)
-	for _, c := range []struct{ version, format string }{{"1", "parquet"}, {"2", "parquet"}, {"3", "parquet"}, {"3", "avro"}} {
+	for _, c := range []struct{ version, format string }{{"1", "parquet"}, {"2", "parquet"}, {"3", "parquet"}, {"2", "avro"}, {"3", "avro"}} {
 		t.Run("v"+c.version+"/"+c.format, func(t *testing.T) {
 			table := "db.rows_" + c.format + c.version
 			sqltest.Exec(t, db, fmt.Sprintf(`CREATE TABLE %s (id bigint NOT NULL, b boolean, f float, x double, small decimal(9,2), big decimal(38,10),

@@ -8,8 +8,8 @@ import (
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/internal/avro"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parquetwrite"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
+	"github.com/icebergsql/icebergsql/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -107,7 +107,7 @@ func writeAvroValue(out avro.Encoder, t *iceberg.Type, v *vector.Vector, row int
 	case iceberg.String, iceberg.Binary, iceberg.Geometry, iceberg.Geography:
 		out.WriteBytes(v.Bytes(row))
 	case iceberg.Variant:
-		size, err := parquetwrite.VariantMetadataSize(v.Bytes(row))
+		size, err := variant.MetadataSize(v.Bytes(row))
 		if err != nil {
 			return err
 		}

@@ -93,13 +93,50 @@ type Value struct {
 	data       []byte
 }
 
+func errMalformed() error {
+	return sqlerr.New(sqlerr.DataCorrupted, "a variant value is malformed, or nested more than %d deep", maxDepth)
+}
+
 // Open checks every length and offset of a stored variant.
 func Open(stored []byte) (Value, error) {
 	v, ok := split(stored)
-	if budget := len(v.data); !ok || !v.check(0, &budget) {
-		return Value{}, sqlerr.New(sqlerr.DataCorrupted, "a variant value is malformed, or nested more than %d deep", maxDepth)
+	if !ok {
+		return Value{}, errMalformed()
+	}
+	return Metadata{v}.Open(v.data)
+}
+
+// Metadata is a checked dictionary of keys. It borrows its bytes.
+type Metadata struct {
+	keys Value
+}
+
+// OpenMetadata checks metadata that is stored apart from its values.
+func OpenMetadata(stored []byte) (Metadata, error) {
+	v, ok := split(stored)
+	if !ok {
+		return Metadata{}, errMalformed()
+	}
+	return Metadata{v}, nil
+}
+
+// Open checks every length and offset of a value that has this metadata.
+func (m Metadata) Open(value []byte) (Value, error) {
+	v, budget := m.keys, len(value)
+	v.data = value
+	if !v.check(0, &budget) {
+		return Value{}, errMalformed()
 	}
 	return v, nil
+}
+
+// MetadataSize returns how many of a stored variant's bytes are its metadata; its value follows.
+func MetadataSize(stored []byte) (int, error) {
+	v, ok := split(stored)
+	if !ok || len(v.data) == 0 {
+		return 0, sqlerr.New(sqlerr.DataException, "a variant value is malformed: its metadata does not fit in its %d bytes", len(stored))
+	}
+	return len(stored) - len(v.data), nil
 }
 
 func split(stored []byte) (v Value, ok bool) {

@@ -98,7 +98,7 @@ func (c *conversion) encode(value vector.Value) ([]byte, bool) {
 	case c.to.Layout() == vector.BytesLayout:
 		return []byte(value.Text), true
 	case stored == typeInt32 || stored == typeInt64:
-		return appendLittle(nil, value.Int, c.leaf.valueSize()), true
+		return binary.LittleEndian.AppendUint64(nil, uint64(value.Int))[:c.leaf.valueSize()], true
 	case stored == typeFixed && c.leaf.length <= 16:
 		unscaled := value.Int128().Bytes()
 		return unscaled[16-c.leaf.length:], true

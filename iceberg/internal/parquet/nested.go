@@ -183,7 +183,7 @@ func (a *assembler) read(out *vector.Vector, from int64, n int) error {
 		if err := a.parts[0].read(&a.unused, from, n); err != nil {
 			return err
 		}
-		return assembleVariants(out, &a.unused, a.node)
+		return assembleVariants(out, &a.unused)
 	case !a.Type.Kind.IsNested():
 		return a.readLeaf(out, from, n)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
+	"github.com/icebergsql/icebergsql/internal/variant"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -130,7 +130,7 @@ func splitVariants(v *vector.Vector, rows []int32) ([]*vector.Vector, error) {
 		part.BorrowData(v.Data)
 	}
 	for i, row := range rows {
-		size, err := VariantMetadataSize(v.Bytes(int(row)))
+		size, err := variant.MetadataSize(v.Bytes(int(row)))
 		if err != nil {
 			return nil, err
 		}
@@ -139,22 +139,4 @@ func splitVariants(v *vector.Vector, rows []int32) ([]*vector.Vector, error) {
 		values.Spans[i] = vector.Span{Start: span.Start + uint32(size), Len: span.Len - uint32(size)}
 	}
 	return []*vector.Vector{metadata, values}, nil
-}
-
-// VariantMetadataSize returns how many of a variant's bytes are its metadata; its value follows.
-func VariantMetadataSize(variant []byte) (int, error) {
-	if len(variant) > 0 {
-		width := uint64(variant[0]>>6) + 1
-		read := func(at uint64) (n uint64) {
-			for i := range min(width, uint64(len(variant))-min(at, uint64(len(variant)))) {
-				n |= uint64(variant[at+i]) << (8 * i)
-			}
-			return n
-		}
-		lastOffsetAt := 1 + width*(read(1)+1)
-		if size := lastOffsetAt + width + read(lastOffsetAt); size < uint64(len(variant)) {
-			return int(size), nil
-		}
-	}
-	return 0, sqlerr.New(sqlerr.DataException, "a variant value is malformed: its metadata does not fit in its %d bytes", len(variant))
 }

@@ -2,8 +2,10 @@ package blobio
 
 import (
 	"context"
+	"maps"
 	"math"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -30,6 +32,34 @@ func Cached[T any](ctx context.Context, s *Store, location string, kind any, loa
 	return typed, nil
 }
 
+// Peek returns what Cached would, if that takes no load.
+func Peek[T any](s *Store, location string, kind any) (value T, ok bool) {
+	addr, err := s.resolve(location)
+	if err != nil {
+		return value, false
+	}
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
+	found, ok := s.cache.find(cacheKey{addr, kind})
+	value, _ = found.(T)
+	return value, ok
+}
+
+// Pinned is a kind of value that is needed all the time, such as a table's current metadata. If such a
+// value would take much of the cache, it is kept beside the cache instead, however large it is, until
+// its Owner has another or it has not been asked for in some minutes. A Store without a cache keeps none.
+type Pinned struct {
+	Owner string
+	Kind  any
+}
+
+// CacheUse returns the bytes that the cache may take, and those that it does.
+func (s *Store) CacheUse() (budget, used int64) {
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
+	return s.cache.budget, s.cache.used
+}
+
 // Remember puts a value where Cached will find it, to spare the writer of a file from decoding it.
 func (s *Store) Remember(location string, kind, value any, size int64) {
 	if addr, err := s.resolve(location); err == nil {
@@ -44,7 +74,7 @@ func (s *Store) Forget(location string, kind any) {
 	if addr, err := s.resolve(location); err == nil {
 		s.cache.mu.Lock()
 		defer s.cache.mu.Unlock()
-		s.cache.entries.Remove(cacheKey{addr, kind})
+		s.cache.remove(cacheKey{addr, kind})
 	}
 }
 
@@ -57,6 +87,15 @@ type cacheEntry struct {
 	value any
 	size  int64
 }
+
+// pin is a Pinned value that is kept beside the cache.
+type pin struct {
+	key      cacheKey
+	value    any
+	lastUsed time.Time
+}
+
+const pinnedFor = 5 * time.Minute
 
 // flight is a load in progress.
 type flight struct {
@@ -71,11 +110,12 @@ type cache struct {
 	mu      sync.Mutex
 	used    int64
 	entries *simplelru.LRU[cacheKey, cacheEntry]
+	pins    map[string]*pin // by owner
 	flights map[cacheKey]*flight
 }
 
 func newCache(budget int64) *cache {
-	c := &cache{budget: budget, flights: map[cacheKey]*flight{}}
+	c := &cache{budget: budget, pins: map[string]*pin{}, flights: map[cacheKey]*flight{}}
 	// NewLRU fails only for a count that is not positive.
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, evicted cacheEntry) { c.used -= evicted.size })
 	return c
@@ -84,9 +124,9 @@ func newCache(budget int64) *cache {
 func (c *cache) get(ctx context.Context, key cacheKey, load func() (any, int64, error)) (any, error) {
 	for {
 		c.mu.Lock()
-		if entry, ok := c.entries.Get(key); ok {
+		if value, ok := c.find(key); ok {
 			c.mu.Unlock()
-			return entry.value, nil
+			return value, nil
 		}
 		running, ok := c.flights[key]
 		if !ok {
@@ -124,11 +164,40 @@ func (c *cache) lead(key cacheKey, running *flight, load func() (any, int64, err
 	return value, err
 }
 
-// add needs c.mu.
+// The methods from here to add need c.mu.
+
+func (c *cache) find(key cacheKey) (any, bool) {
+	if entry, ok := c.entries.Get(key); ok {
+		return entry.value, true
+	}
+	if kind, ok := key.kind.(Pinned); ok {
+		if p := c.pins[kind.Owner]; p != nil && p.key == key {
+			p.lastUsed = time.Now()
+			return p.value, true
+		}
+	}
+	return nil, false
+}
+
+func (c *cache) remove(key cacheKey) {
+	c.entries.Remove(key)
+	if kind, ok := key.kind.(Pinned); ok && c.pins[kind.Owner] != nil && c.pins[kind.Owner].key == key {
+		delete(c.pins, kind.Owner)
+	}
+}
+
 func (c *cache) add(key cacheKey, value any, size int64) {
 	const entryOverhead = 200
 	size += entryOverhead + int64(len(key.addr.key))
 	c.entries.Remove(key)
+	maps.DeleteFunc(c.pins, func(_ string, p *pin) bool { return time.Since(p.lastUsed) > pinnedFor })
+	if kind, ok := key.kind.(Pinned); ok && c.budget > 0 {
+		delete(c.pins, kind.Owner)
+		if size > c.budget/4 {
+			c.pins[kind.Owner] = &pin{key, value, time.Now()}
+			return
+		}
+	}
 	if size > c.budget {
 		return
 	}
@@ -143,4 +212,5 @@ func (c *cache) clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Purge()
+	clear(c.pins)
 }

@@ -46,3 +46,25 @@ func TestWaitersShareALoadButNotItsFailure(t *testing.T) {
 		equal(t, []int32{loads.Load(), failures.Load()}, "[2 1]")
 	})
 }
+
+func TestAPinnedValueIsKeptHoweverLargeWhileItIsInUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := blobio.New(blobio.Options{CacheSize: 25_000})
+		kind := func(owner string) blobio.Pinned { return blobio.Pinned{Owner: owner} }
+		isKept := func(file, owner string) bool {
+			_, ok := blobio.Peek[string](store, "mem://m/"+file, kind(owner))
+			return ok
+		}
+		store.Remember("mem://m/small", 0, "small", 20_000)
+		store.Remember("mem://m/a1", kind("a"), "a1", 1<<30)
+		store.Remember("mem://m/b1", kind("b"), "b1", 1<<30)
+		_, smallKept := blobio.Peek[string](store, "mem://m/small", 0)
+		equal(t, [3]bool{isKept("a1", "a"), isKept("b1", "b"), smallKept}, [3]bool{true, true, true})
+
+		for range 10 {
+			time.Sleep(time.Minute)
+			store.Remember("mem://m/a2", kind("a"), "a2", 1<<30)
+		}
+		equal(t, [3]bool{isKept("a1", "a"), isKept("a2", "a"), isKept("b1", "b")}, [3]bool{false, true, false})
+	})
+}

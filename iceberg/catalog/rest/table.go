@@ -29,9 +29,11 @@ type loadResult struct {
 // metadataKey is where parsed metadata is cached. A server may answer differently for one file, as
 // Nessie does, so the key is of the answer.
 type metadataKey struct {
-	table string
-	hash  xxh3.Uint128
+	table, file string
+	hash        xxh3.Uint128
 }
+
+func (k metadataKey) kind() blobio.Pinned { return blobio.Pinned{Owner: k.table, Kind: k} }
 
 // cachedLoad is the last answer for a table. Its metadata stays in the store's cache, within that budget.
 type cachedLoad struct {
@@ -43,7 +45,7 @@ type cachedLoad struct {
 var errNotCached = errors.New("not cached")
 
 func (c *restCatalog) cached(ctx context.Context, key metadataKey, parse func() (*iceberg.Metadata, int64, error)) (*iceberg.Metadata, error) {
-	return blobio.Cached(ctx, c.store, c.base.String(), key, parse)
+	return blobio.Cached(ctx, c.store, c.base.String(), key.kind(), parse)
 }
 
 func (c *restCatalog) LoadTable(ctx context.Context, id catalog.Ident) (*catalog.Table, error) {
@@ -87,7 +89,7 @@ func (c *restCatalog) tableOf(ctx context.Context, id catalog.Ident, req request
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "the catalog requires server-side scan planning for %s, which is not supported", id)
 	}
 	address := c.url(tableRoute, id)
-	key := metadataKey{address + " " + result.File, xxh3.Hash128(result.Metadata)}
+	key := metadataKey{address, result.File, xxh3.Hash128(result.Metadata)}
 	md, err := c.cached(ctx, key, func() (*iceberg.Metadata, int64, error) {
 		md, err := iceberg.ParseMetadata(result.Metadata, result.File)
 		return md, stored.DecodedSize(result.Metadata), err
@@ -96,7 +98,7 @@ func (c *restCatalog) tableOf(ctx context.Context, id catalog.Ident, req request
 		return nil, sqlerr.New(sqlerr.CodeOf(err), "the catalog's answer for %s: %w", id, err)
 	}
 	if last, ok := c.etags.Peek(address); ok && last.key != key {
-		c.store.Forget(c.base.String(), last.key)
+		c.store.Forget(c.base.String(), last.key.kind())
 	}
 	c.etags.Add(address, cachedLoad{resp.header.Get("ETag"), key, len(resp.body)})
 	if !hasGrant {

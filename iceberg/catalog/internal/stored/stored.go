@@ -24,6 +24,11 @@ type File struct {
 	IsView  bool
 }
 
+// kind pins one version for each directory of metadata.
+func (f File) kind() blobio.Pinned {
+	return blobio.Pinned{Owner: f.Location[:strings.LastIndexByte(f.Location, '/')+1], Kind: f}
+}
+
 // DecodedSize estimates the memory that metadata takes from the size of its file.
 func DecodedSize(data []byte) int64 {
 	const growth, gzipRatio = 3, 10
@@ -35,7 +40,7 @@ func DecodedSize(data []byte) int64 {
 
 // Read returns the table or view in the file, from the cache if it can.
 func (f File) Read(ctx context.Context, store *blobio.Store) (draft.Entry, error) {
-	return blobio.Cached(ctx, store, f.Location, f, func() (entry draft.Entry, size int64, err error) {
+	return blobio.Cached(ctx, store, f.Location, f.kind(), func() (entry draft.Entry, size int64, err error) {
 		data, err := store.ReadAll(ctx, f.Location)
 		if err != nil {
 			return entry, 0, err
@@ -58,12 +63,12 @@ func (f File) Written(store *blobio.Store, entry draft.Entry, data []byte) draft
 		view.File = f.Location
 		entry.View = &view
 	}
-	store.Remember(f.Location, f, entry, DecodedSize(data))
+	store.Remember(f.Location, f.kind(), entry, DecodedSize(data))
 	return entry
 }
 
 // Forget drops a superseded file from the cache.
-func (f File) Forget(store *blobio.Store) { store.Forget(f.Location, f) }
+func (f File) Forget(store *blobio.Store) { store.Forget(f.Location, f.kind()) }
 
 // The endings of the names of metadata files.
 const (

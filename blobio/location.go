@@ -57,11 +57,20 @@ func parseLocal(location string) (address, error) {
 	if path == "" || strings.ContainsRune(path, 0) {
 		return address{}, sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a valid path", location)
 	}
+	if isCanonicalPath(path) {
+		return address{scheme: schemeFile, root: localRoot, key: path}, nil
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return address{}, sqlerr.New(sqlerr.IO, "cannot resolve %s: %w", location, err)
 	}
 	return address{scheme: schemeFile, root: localRoot, key: filepath.ToSlash(path)}, nil
+}
+
+// isCanonicalPath is true of nearly every path in a table, and far quicker than cleaning one.
+func isCanonicalPath(path string) bool {
+	return filepath.Separator == '/' && path[0] == '/' && path[len(path)-1] != '/' &&
+		!strings.Contains(path, "//") && !strings.Contains(path, "/.")
 }
 
 // cutScheme splits "scheme://rest". One letter is a Windows drive, not a scheme.

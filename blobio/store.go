@@ -161,6 +161,24 @@ func (s *Store) Stat(ctx context.Context, location string) (Info, error) {
 	return info, err
 }
 
+// Probe is Stat for a file that is likely to be missing, which it reports more cheaply than by an error.
+func (s *Store) Probe(ctx context.Context, location string) (info Info, found bool, err error) {
+	obj, err := s.object(ctx, location)
+	if err != nil {
+		return Info{}, false, err
+	}
+	err = retry(ctx, func() error {
+		info, err = obj.bucket.Stat(ctx, obj.key)
+		found = err == nil
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	info.Location = location
+	return info, found, obj.fail(ctx, "read", err)
+}
+
 func (o object) stat(ctx context.Context) (info Info, err error) {
 	err = retry(ctx, func() error {
 		info, err = o.bucket.Stat(ctx, o.key)

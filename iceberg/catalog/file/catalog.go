@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
@@ -33,6 +35,7 @@ type fileCatalog struct {
 	lock *warehouseLock
 
 	listings       *listings
+	shown          *lru.Cache[string, shownVersion] // by metadata directory
 	history        atomic.Pointer[history]
 	exclusiveWorks atomic.Bool
 }
@@ -40,6 +43,7 @@ type fileCatalog struct {
 // New returns the catalog at a location, which is created by the first write.
 func New(store *blobio.Store, warehouse string) catalog.Catalog {
 	c := &fileCatalog{store: store, warehouse: strings.TrimSuffix(warehouse, "/"), listings: newListings()}
+	c.shown, _ = lru.New[string, shownVersion](listingsKept) // fails only for a size that is not positive
 	if path, ok := blobio.LocalPath(warehouse); ok {
 		c.warehouse = blobio.Canonical(warehouse)
 		c.lock = lockFor(c.warehouse, path)

@@ -36,12 +36,12 @@ func (h *history) sequence() int64 {
 
 func (c *fileCatalog) readHistory(ctx context.Context) (*history, error) {
 	location := blobio.Join(c.warehouse, historyName)
-	info, err := c.store.Stat(ctx, location)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &history{}, nil
-	}
+	info, found, err := c.store.Probe(ctx, location)
 	if err != nil {
 		return nil, err
+	}
+	if !found {
+		return &history{}, nil
 	}
 	if known := c.history.Load(); known != nil && known.fileVersion == info.Version {
 		return known, nil
@@ -120,6 +120,9 @@ func (r *reader) load(ctx context.Context, id catalog.Ident) (entry draft.Entry,
 	if err := r.start(ctx); err != nil {
 		return entry, err
 	}
+	if entry, ok, err := r.loadUnchanged(ctx, vs); ok || err != nil {
+		return entry, err
+	}
 	newest, entry, err := vs.load(ctx)
 	if err != nil {
 		return entry, err
@@ -129,6 +132,7 @@ func (r *reader) load(ctx context.Context, id catalog.Ident) (entry draft.Entry,
 	case err != nil:
 		return draft.Entry{}, err
 	case hidden == 0 || hidden == newest.number+1:
+		c.shown.Add(vs.dir, shownVersion{newest, time.Now()})
 		return entry, nil
 	case hidden == 1:
 		return draft.Entry{}, nil
@@ -170,7 +174,7 @@ func (c *fileCatalog) finishAbandoned(ctx context.Context) (pending bool, err er
 	if c.lock == nil {
 		return false, nil
 	}
-	if _, err := c.store.Stat(ctx, blobio.Join(c.warehouse, journalName)); errors.Is(err, fs.ErrNotExist) {
+	if _, found, err := c.store.Probe(ctx, blobio.Join(c.warehouse, journalName)); !found && err == nil {
 		return false, nil
 	} else if err != nil || c.store.IsReadOnly() {
 		return true, err

@@ -109,11 +109,11 @@ func (vs versions) list(ctx context.Context) ([]version, error) {
 // find returns one version, or the zero version if it does not exist.
 func (vs versions) find(ctx context.Context, number int64) (version, error) {
 	for _, suffix := range versionSuffixes {
-		info, err := vs.store.Stat(ctx, blobio.Join(vs.dir, versionName(number, suffix)))
-		if err == nil {
+		info, found, err := vs.store.Probe(ctx, blobio.Join(vs.dir, versionName(number, suffix)))
+		if found {
 			return version{number, info}, nil
 		}
-		if absent := errors.Is(err, fs.ErrNotExist) || (vs.hidesAbsence && errors.Is(err, fs.ErrPermission)); !absent {
+		if absent := err == nil || (vs.hidesAbsence && errors.Is(err, fs.ErrPermission)); !absent {
 			return version{}, err
 		}
 	}

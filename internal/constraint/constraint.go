@@ -140,10 +140,11 @@ func Parse(properties map[string]string) (*Set, error) {
 
 func (s *Set) parseProperty(key, value string) error {
 	if name, ok := strings.CutPrefix(key, constraintPrefix); ok {
-		c := Constraint{Name: name}
-		if err := decodeStrictly(value, &c); err != nil {
+		c, err := decodedConstraints.get(value)
+		if err != nil {
 			return err
 		}
+		c.Name = name
 		s.Constraints = append(s.Constraints, c)
 		return c.validate()
 	}
@@ -152,8 +153,8 @@ func (s *Set) parseProperty(key, value string) error {
 		if err != nil {
 			return err
 		}
-		var column Column
-		if err := decodeStrictly(value, &column); err != nil {
+		column, err := decodedColumns.get(value)
+		if err != nil {
 			return err
 		}
 		if column.Identity != nil && column.Identity.Increment < 1 {
@@ -162,12 +163,6 @@ func (s *Set) parseProperty(key, value string) error {
 		s.SetColumn(id, column)
 	}
 	return nil
-}
-
-func decodeStrictly(text string, into any) error {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
 }
 
 func (c Constraint) validate() error {

@@ -21,6 +21,23 @@ type entriesKey struct {
 	partitionKinds                         string
 }
 
+func keyOf(m *Manifest, partition []iceberg.Field) entriesKey {
+	kinds := make([]byte, len(partition))
+	for i, f := range partition {
+		kinds[i] = byte(f.Type.Kind)
+	}
+	return entriesKey{m.SpecID, m.AddedSnapshotID, m.SequenceNumber, m.FirstRowID, string(kinds)}
+}
+
+// Peek returns what Read would, if the store's cache has it.
+func Peek(store *blobio.Store, md *iceberg.Metadata, m *Manifest) (entries []Entry, ok bool) {
+	spec := md.SpecByID(m.SpecID)
+	if spec == nil || len(m.KeyMetadata) > 0 {
+		return nil, false
+	}
+	return blobio.Peek[[]Entry](store, m.Path, keyOf(m, md.PartitionFields(spec)))
+}
+
 // Read returns a manifest's entries, deleted ones included. Partition values
 // have the types that md gives their fields.
 func Read(ctx context.Context, store *blobio.Store, md *iceberg.Metadata, m *Manifest) ([]Entry, error) {
@@ -32,12 +49,7 @@ func Read(ctx context.Context, store *blobio.Store, md *iceberg.Metadata, m *Man
 		return nil, corrupt("manifest", m.Path, fmt.Errorf("the table has no partition spec %d", m.SpecID))
 	}
 	partition := md.PartitionFields(spec)
-	kinds := make([]byte, len(partition))
-	for i, f := range partition {
-		kinds[i] = byte(f.Type.Kind)
-	}
-	key := entriesKey{m.SpecID, m.AddedSnapshotID, m.SequenceNumber, m.FirstRowID, string(kinds)}
-	return blobio.Cached(ctx, store, m.Path, key, func() ([]Entry, int64, error) {
+	return blobio.Cached(ctx, store, m.Path, keyOf(m, partition), func() ([]Entry, int64, error) {
 		file, err := open(ctx, store, "manifest", m.Path)
 		if err != nil {
 			return nil, 0, err

@@ -28,8 +28,12 @@ type keyColumn struct {
 	stats predicate.ColumnStats
 }
 
-func attachDeletes(ctx context.Context, md *iceberg.Metadata, tasks []Task, deletes []*manifest.Entry, useStats bool) error {
-	x := deleteIndex{
+// newDeleteIndex returns nil if there are no deletes.
+func newDeleteIndex(md *iceberg.Metadata, deletes []*manifest.Entry, useStats bool) (*deleteIndex, error) {
+	if len(deletes) == 0 {
+		return nil, nil
+	}
+	x := &deleteIndex{
 		vectors: map[string]*manifest.Entry{}, positionsByPath: map[string][]*manifest.Entry{},
 		positions: map[string][]*manifest.Entry{}, equalities: map[string][]*manifest.Entry{}, keys: map[*manifest.Entry][]keyColumn{},
 	}
@@ -40,8 +44,15 @@ func attachDeletes(ctx context.Context, md *iceberg.Metadata, tasks []Task, dele
 	}
 	for _, d := range deletes {
 		if err := x.add(md, d, trusted); err != nil {
-			return err
+			return nil, err
 		}
+	}
+	return x, nil
+}
+
+func (x *deleteIndex) attach(ctx context.Context, tasks []Task) error {
+	if x == nil {
+		return nil
 	}
 	for i := range tasks {
 		if err := ctx.Err(); err != nil {

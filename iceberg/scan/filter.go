@@ -98,6 +98,21 @@ type matcher struct {
 	file *manifest.Entry
 }
 
+// among returns the matches among a manifest's live entries.
+func (m *matcher) among(entries []manifest.Entry, removed map[manifest.FileID]bool) matches {
+	m.matches = matches{}
+	for i := range entries {
+		if e := &entries[i]; isLive(e, removed) {
+			m.offer(e)
+		}
+	}
+	return m.matches
+}
+
+func isLive(e *manifest.Entry, removed map[manifest.FileID]bool) bool {
+	return e.Status != manifest.Deleted && (len(removed) == 0 || !removed[e.ID()])
+}
+
 func (m *matcher) offer(e *manifest.Entry) {
 	outcome := predicate.MayBeTrue | predicate.MayBeFalse
 	m.file = e

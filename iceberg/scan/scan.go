@@ -98,72 +98,58 @@ func (t *Table) resolve(opts Options) (*iceberg.Snapshot, *Staged, error) {
 
 // Plan finds the data files that may hold matching rows.
 func (t *Table) Plan(ctx context.Context, opts Options) (*Plan, error) {
-	snapshot, staged, err := t.resolve(opts)
+	stream, err := t.Stream(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := manifest.ReadList(ctx, t.Store, snapshot)
+	tasks, err := stream.Rest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := t.newFilter(opts)
-	plan := &Plan{}
-	found, err := t.search(ctx, f, manifests, staged.Removed, &plan.Counters)
-	if err != nil {
-		return nil, err
-	}
-	own := matcher{filter: f}
-	for _, e := range staged.Added {
-		own.offer(e)
-	}
-	found = append(found, own.matches)
-
-	var deletes []*manifest.Entry
-	for _, part := range found {
-		plan.FilesMatched += int64(len(part.tasks))
-		plan.FilesSkipped += part.skipped
-		deletes = append(deletes, part.deletes...)
-	}
-	plan.DeleteFiles, plan.Tasks = int64(len(deletes)), make([]Task, 0, plan.FilesMatched)
-	// Lists put new manifests first, so this order is usually sorted already.
-	for _, part := range slices.Backward(found[:len(found)-1]) {
-		plan.Tasks = append(plan.Tasks, part.tasks...)
-	}
-	plan.Tasks = append(plan.Tasks, own.tasks...)
-	bySequence := func(a, b Task) int { return cmp.Compare(a.SequenceNumber, b.SequenceNumber) }
-	if !slices.IsSortedFunc(plan.Tasks, bySequence) {
-		slices.SortStableFunc(plan.Tasks, bySequence)
-	}
-	if len(deletes) > 0 {
-		err = attachDeletes(ctx, t.Metadata, plan.Tasks, deletes, !opts.NoPruning)
-	}
-	return plan, err
+	return &Plan{Tasks: tasks, Counters: stream.counters}, nil
 }
 
-// search reads the manifests that may match, and returns the matches of each.
-func (t *Table) search(ctx context.Context, f *filter, manifests []*manifest.Manifest, removed map[manifest.FileID]bool, counters *Counters) ([]matches, error) {
-	var needed []*manifest.Manifest
+// needed returns the manifests that may match, and counts the others.
+func (f *filter) needed(manifests []*manifest.Manifest, counters *Counters) []*manifest.Manifest {
+	needed := make([]*manifest.Manifest, 0, len(manifests))
 	for _, m := range manifests {
 		if !m.IsEmpty() && f.mayMatchManifest(m) {
 			needed = append(needed, m)
-			continue
-		}
-		counters.ManifestsSkipped++
-		if !m.HoldsDeletes {
-			counters.FilesSkipped += m.LiveFiles()
+		} else {
+			counters.skip(m)
 		}
 	}
-	counters.ManifestsRead += int64(len(needed))
-	found := make([]matches, len(needed))
-	return found, parallel.For(ctx, len(needed), parallel.Requests, func(ctx context.Context, i int) error {
-		entries, err := manifest.Read(ctx, t.Store, t.Metadata, needed[i])
-		m := matcher{filter: f}
-		for j := range entries {
-			if e := &entries[j]; e.Status != manifest.Deleted && (len(removed) == 0 || !removed[e.ID()]) {
-				m.offer(e)
-			}
+	return needed
+}
+
+func (c *Counters) skip(m *manifest.Manifest) {
+	c.ManifestsSkipped++
+	if !m.HoldsDeletes {
+		c.FilesSkipped += m.LiveFiles()
+	}
+}
+
+// search reads manifests, and returns the matches of each.
+func (t *Table) search(ctx context.Context, f *filter, needed []*manifest.Manifest, removed map[manifest.FileID]bool) ([]matches, error) {
+	// Goroutines would cost more than they save on the first few files that are already decoded.
+	const mostInline = 1024
+	found, inline := make([]matches, len(needed)), matcher{filter: f}
+	var others []int
+	for i, room := 0, mostInline; i < len(needed); i++ {
+		entries, ok := manifest.Peek(t.Store, t.Metadata, needed[i])
+		if !ok || len(entries) > room {
+			others = append(others, i)
+			continue
 		}
-		found[i] = m.matches
+		found[i] = inline.among(entries, removed)
+		room -= len(entries)
+	}
+	if len(others) == 0 {
+		return found, ctx.Err()
+	}
+	return found, parallel.For(ctx, len(others), parallel.Requests, func(ctx context.Context, i int) error {
+		entries, err := manifest.Read(ctx, t.Store, t.Metadata, needed[others[i]])
+		found[others[i]] = (&matcher{filter: f}).among(entries, removed)
 		return err
 	})
 }
@@ -183,7 +169,7 @@ func (t *Table) Diff(ctx context.Context, from, to *iceberg.Snapshot, filter *pr
 	var files [2][]*manifest.Entry
 	for i := range lists {
 		own := subtract(lists[i], lists[1-i], func(m *manifest.Manifest) string { return m.Path })
-		found, err := t.search(ctx, f, own, nil, &Counters{})
+		found, err := t.search(ctx, f, f.needed(own, new(Counters)), nil)
 		if err != nil {
 			return nil, nil, err
 		}

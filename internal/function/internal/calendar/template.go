@@ -186,10 +186,10 @@ func cutJavaQuote(text string) (quoted, rest string) {
 	if quoted == "" {
 		return "'", rest
 	}
+	pieces := []string{quoted}
 	for strings.HasPrefix(rest, "'") {
-		var more string
-		more, rest, _ = strings.Cut(rest[1:], "'")
-		quoted += "'" + more
+		quoted, rest, _ = strings.Cut(rest[1:], "'")
+		pieces = append(pieces, quoted)
 	}
-	return quoted, rest
+	return strings.Join(pieces, "'"), rest
 }

@@ -182,7 +182,7 @@ func (s *postgresScanner) skipBlanks() {
 	}
 }
 
-// skipLiteral refuses to drop a digit for a bare letter, which is likely a field of another language.
+// skipLiteral wants a letter outside quotes to be in the text: otherwise it is likely a field of another language.
 func (s *postgresScanner) skipLiteral(f field) bool {
 	c := f.spelling[0]
 	switch {
@@ -192,8 +192,9 @@ func (s *postgresScanner) skipLiteral(f field) bool {
 		} else {
 			s.surplus--
 		}
-	case f.part == partLiteral && isLetter(c) && isDigit(s.peek()) && (s.fixed || s.surplus <= 0):
-		return false
+	case f.part == partLiteral && isLetter(c):
+		s.surplus = 0
+		return s.accept(f.spelling)
 	case !s.fixed && s.surplus > 0:
 		s.surplus--
 	default:

@@ -22,6 +22,8 @@ func (t *Template) CheckReading() error {
 // reader is a text on its way through a template.
 type reader struct {
 	*Template
+	brackets, signPlace bool // it has PR; it has MI, PL or SG
+
 	rest       string
 	digits     []byte // with the point
 	sign       byte
@@ -32,7 +34,7 @@ type reader struct {
 // character. Fraction digits beyond the template's are cut off, but Read fails rather than lose a whole
 // digit or a minus sign.
 func (t *Template) Read(text string) (string, bool) {
-	r := reader{Template: t, rest: text}
+	r := reader{Template: t, rest: text, brackets: t.has("PR"), signPlace: t.has("MI", "PL", "SG")}
 	for _, s := range t.symbols {
 		if r.rest != "" && !r.read(s) {
 			return "", false
@@ -86,7 +88,7 @@ func (r *reader) read(s symbol) bool {
 	switch s.keyword {
 	case "9", "0", ".":
 		r.rest = strings.TrimPrefix(r.rest, " ")
-		if r.afterPoint > 0 && isDigit(r.peek()) && !r.has(".") {
+		if r.afterPoint > 0 && isDigit(r.peek()) && len(r.places) == r.Whole {
 			return false // the template would make whole digits of a fraction
 		}
 		r.readPlace(s)
@@ -111,7 +113,7 @@ func (r *reader) read(s symbol) bool {
 
 func (r *reader) readPlace(s symbol) {
 	if r.sign == 0 && r.digits == nil && s.isDigit() {
-		r.acceptSign(choose(r.has("PR"), "+-<", "+-"))
+		r.acceptSign(choose(r.brackets, "+-<", "+-"))
 	}
 	switch c := r.peek(); {
 	case isDigit(c) && r.afterPoint > r.Fraction:
@@ -122,7 +124,7 @@ func (r *reader) readPlace(s symbol) {
 		}
 	case c == '.' && r.afterPoint == 0:
 		r.digits, r.afterPoint = append(r.digits, c), 1
-	case r.sign == 0 && r.digits != nil && r.has("MI", "PL", "SG") && r.acceptSign("+-"):
+	case r.sign == 0 && r.digits != nil && r.signPlace && r.acceptSign("+-"):
 		return
 	}
 	r.skip()

@@ -8,9 +8,9 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/internal/memory"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )

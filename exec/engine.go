@@ -16,6 +16,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/connect"
 	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/sequence"
+	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -58,6 +59,7 @@ type Engine struct {
 	recent     recentTables
 	retries    retryQueues
 	identities sequence.Blocks
+	committer  txn.Committer
 
 	opening chan struct{} // a lock that a waiting context can give up on
 	closed  bool

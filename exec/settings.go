@@ -22,6 +22,7 @@ import (
 // settings are what SET and USE change, until the connection returns to the pool.
 type settings struct {
 	catalog   catalog.Catalog
+	committer *txn.Committer // nil once USE REFERENCE has left the engine's catalog
 	namespace catalog.Namespace
 	timeZone  *time.Location
 	threads   int
@@ -32,11 +33,15 @@ type settings struct {
 
 func (e *Engine) defaultSettings() settings {
 	c := &e.config
-	return settings{catalog: e.catalog, namespace: c.Namespace, timeZone: c.TimeZone, threads: c.Threads, readOnly: c.ReadOnly}
+	return settings{
+		catalog: e.catalog, committer: &e.committer, namespace: c.Namespace, timeZone: c.TimeZone, threads: c.Threads, readOnly: c.ReadOnly,
+	}
 }
 
 // catalogs are those that the session's names can lead to.
-func (s *settings) catalogs() txn.Catalogs { return txn.Catalogs{mainCatalog: s.catalog} }
+func (s *settings) catalogs() txn.Catalogs {
+	return txn.Catalogs{mainCatalog: {Catalog: s.catalog, Committer: s.committer}}
+}
 
 type setting struct {
 	get func(*settings) string
@@ -112,7 +117,7 @@ func findSetting(name string) (setting, error) {
 func (s *Session) set(set *plan.Set) error {
 	defaults := s.engine.defaultSettings()
 	if set.Reset && set.Name == "all" {
-		defaults.catalog = s.settings.catalog
+		defaults.catalog, defaults.committer = s.settings.catalog, s.settings.committer
 		s.settings = defaults
 		return nil
 	}
@@ -177,7 +182,7 @@ func (s *Session) useReference(ctx context.Context, revision plan.Revision) erro
 	}
 	moved, err := versioned.At(ctx, catalog.Revision(revision))
 	if err == nil {
-		s.settings.catalog = moved
+		s.settings.catalog, s.settings.committer = moved, nil
 	}
 	return err
 }

@@ -18,7 +18,7 @@ func TestConflictsBetweenTransactions(t *testing.T) {
 		{`INSERT INTO t VALUES (5, 'a', 0) ON CONFLICT DO NOTHING`, `INSERT INTO t VALUES (5, 'b', 0)`, "40001"},
 		{`UPDATE t SET n = 1 WHERE id = 1`, `UPDATE t SET n = 2 WHERE id = 1`, "40001"},
 		{`UPDATE t SET n = 1 WHERE id = 1`, `UPDATE t SET n = 2 WHERE id = 3`, ""},
-		{`UPDATE t SET n = 1 WHERE id = 1`, `CALL rewrite_data_files('t', options => map('rewrite-all', 'true'))`, "40001"},
+		{`UPDATE t SET n = 1 WHERE id = 1`, compact, ""},
 		{`DELETE FROM t WHERE p = 'a'`, `INSERT INTO t VALUES (5, 'a', 0)`, "40001"},
 		{`DELETE FROM t WHERE p = 'a'`, `INSERT INTO t VALUES (5, 'b', 0)`, ""},
 		{`DELETE FROM t WHERE id = 1 AND (SELECT count(*) FROM t) > 3`, `DELETE FROM t WHERE id = 3`, "40001"},

@@ -41,6 +41,7 @@ type Scanner struct {
 	byID     map[int]int // positions in columns
 	deletes  *deleteFiles
 	options  ScanOptions
+	held     *Held
 
 	mapping    iceberg.NameMapping
 	badMapping error           // matters only to a file without ids
@@ -103,6 +104,9 @@ func (s *Scanner) DeletesRead() (files, bytes int64) {
 
 // IsRemote reports whether each read of a task's file would be a network request.
 func (s *Scanner) IsRemote(ctx context.Context, task scan.Task) (bool, error) {
+	if IsHeld(task) {
+		return false, nil
+	}
 	input, err := s.store.Open(ctx, task.Path, task.Size)
 	if err != nil {
 		return false, err
@@ -143,8 +147,10 @@ type File struct {
 	bytesRead atomic.Int64
 	bindings  []binding
 
-	parquet *parquet.File // nil for Avro
+	// One of these is set.
+	parquet *parquet.File
 	avro    *avroPlan
+	chunks  []*vector.Batch
 
 	deleted    positionSet
 	equalities []*equalitySet
@@ -156,6 +162,8 @@ var errEncrypted = sqlerr.New(sqlerr.FeatureNotSupported, "it is encrypted, and 
 func (s *Scanner) Open(ctx context.Context, task scan.Task) (*File, error) {
 	f := &File{scanner: s, task: task}
 	switch {
+	case IsHeld(task):
+		return f, f.openHeld(ctx)
 	case len(task.KeyMetadata) > 0:
 		return nil, f.explain(errEncrypted)
 	case task.Format != manifest.Parquet && task.Format != manifest.Avro:
@@ -191,10 +199,14 @@ func (s *Scanner) Open(ctx context.Context, task scan.Task) (*File, error) {
 }
 
 // Close is called once the file's pieces are closed.
-func (f *File) Close() { f.input.Close() }
+func (f *File) Close() {
+	if f.input != nil {
+		f.input.Close()
+	}
+}
 
 // Remote reports whether each read is a network request.
-func (f *File) Remote() bool { return f.input.Remote() }
+func (f *File) Remote() bool { return f.input != nil && f.input.Remote() }
 
 // BytesRead returns how much of the file has been read so far.
 func (f *File) BytesRead() int64 { return f.bytesRead.Load() }
@@ -205,13 +217,16 @@ func (f *File) Splittable() bool { return f.parquet != nil && !f.Remote() }
 // Groups returns the number of row groups. An Avro file is one.
 func (f *File) Groups() int {
 	if f.parquet == nil {
-		return 1
+		return max(len(f.chunks), 1)
 	}
 	return len(f.parquet.Groups)
 }
 
 // Group returns the positions of a row group.
 func (f *File) Group(i int) Rows {
+	if f.chunks != nil {
+		return chunkRows(f.chunks, i)
+	}
 	if f.parquet == nil {
 		return Rows{0, f.task.RecordCount}
 	}

@@ -101,13 +101,13 @@ func (f *File) openAvro(ctx context.Context) error {
 			return false, nil
 		}
 		for _, target := range plan.targets[at] {
-			if b.avroRoot = target.position; plan.roots[b.avroRoot] == column[0] {
+			if b.root = target.position; plan.roots[b.root] == column[0] {
 				return true, nil
 			}
 		}
 		decode, err := compiler.compile(schema.Fields[at].Schema, column[0], mapping)
-		b.avroRoot, plan.roots = len(plan.roots), append(plan.roots, column[0])
-		plan.targets[at] = append(plan.targets[at], avroTarget{b.avroRoot, decode})
+		b.root, plan.roots = len(plan.roots), append(plan.roots, column[0])
+		plan.targets[at] = append(plan.targets[at], avroTarget{b.root, decode})
 		return true, err
 	})
 }

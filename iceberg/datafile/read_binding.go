@@ -30,7 +30,7 @@ type binding struct {
 
 	stored   *parquet.Projection
 	inStruct bool // stored is a struct that gives its nulls to its only field, the column
-	avroRoot int  // a position among the fields that avroPlan decodes
+	root     int  // a position among the fields that avroPlan decodes, or among those that are held
 }
 
 // bind settles each column's origin. The function stored binds a column to what the file holds, and

@@ -231,8 +231,10 @@ func (c *Cursor) decode(i int) (stored *vector.Vector, err error) {
 		if b.inStruct {
 			return fieldUnlessNull(&column.field, stored), nil
 		}
+	case c.file.chunks != nil:
+		stored = c.heldColumn(i)
 	default:
-		if stored = c.avro.column(b.avroRoot, c.file.scanner.columns[i]); c.rows != nil {
+		if stored = c.avro.column(b.root, c.file.scanner.columns[i]); c.rows != nil {
 			column.spare[0].Gather(stored, c.rows)
 			stored = &column.spare[0]
 		}

@@ -162,11 +162,11 @@ func (f *File) readDeletes(ctx context.Context) error {
 		return nil
 	}
 	s := f.scanner
-	positions, err := s.deletes.positions(ctx, s.store, f.task)
+	positions, err := s.deletes.positions(ctx, s.store, WithoutHeld(f.task))
 	if err != nil {
 		return err
 	}
-	f.deleted = newPositionSet(positions)
+	f.deleted = newPositionSet(s.withHeldDeletes(f.task, positions))
 	var sets []*equalitySet
 	for _, entry := range f.task.Deletes {
 		if set := s.deletes.equalities[entry]; set != nil && !slices.Contains(sets, set) {

@@ -44,6 +44,14 @@ func newBranchChanges(name string) *branchChanges {
 	}
 }
 
+func (b *branchChanges) clone() *branchChanges {
+	c := *b
+	c.added, c.checks = slices.Clip(b.added), slices.Clip(b.checks)
+	c.removed, c.removedCopies, c.touched = maps.Clone(b.removed), maps.Clone(b.removedCopies), maps.Clone(b.touched)
+	c.stagedData, c.rewritten = maps.Clone(b.stagedData), maps.Clone(b.rewritten)
+	return &c
+}
+
 func (b *branchChanges) needsSnapshot() bool {
 	return len(b.added) > 0 || len(b.removed) > 0 || b.rewriteManifests || b.isNew
 }

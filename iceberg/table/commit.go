@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"errors"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ const (
 //
 // Lost races are retried for commit.retry.total-timeout-ms (five minutes), and
 // at most commit.retry.num-retries times if a table sets that.
-func Commit(ctx context.Context, txs ...*Transaction) error { return end(ctx, txs, true) }
+func Commit(ctx context.Context, txs ...*Transaction) error { return end(ctx, txs, nil, true) }
 
 // CommitThrough is Commit with cat in place of the transactions' own catalog,
 // such as a wrapper that adds changes of its own to the same commit.
@@ -40,21 +39,30 @@ func CommitThrough(ctx context.Context, cat catalog.Catalog, txs ...*Transaction
 	for _, tx := range txs {
 		tx.catalog = cat
 	}
-	return end(ctx, txs, false)
+	return end(ctx, txs, nil, false)
 }
 
-func end(ctx context.Context, txs []*Transaction, mayShare bool) error {
+// CommitRebased is CommitThrough with further changes, which rebase computes for each attempt. Every transaction
+// takes part, whether or not it has changed anything.
+func CommitRebased(ctx context.Context, cat catalog.Catalog, rebase Rebase, txs ...*Transaction) error {
+	for _, tx := range txs {
+		tx.catalog = cat
+	}
+	return end(ctx, txs, rebase, false)
+}
+
+func end(ctx context.Context, txs []*Transaction, rebase Rebase, mayShare bool) error {
 	if slices.ContainsFunc(txs, func(tx *Transaction) bool { return tx.finished }) {
 		return errFinished
 	}
-	changed := slices.DeleteFunc(slices.Clone(txs), func(tx *Transaction) bool { return !tx.Changed() })
+	changed := slices.DeleteFunc(slices.Clone(txs), func(tx *Transaction) bool { return rebase == nil && !tx.Changed() })
 	imports, err := postImports(ctx, changed)
 	switch {
 	case err != nil || len(changed) == 0:
 	case mayShare && len(changed) == 1 && changed[0].isPlainAppend():
 		err = commitAppend(ctx, changed[0])
 	default:
-		err = commitInTurn(ctx, changed)
+		err = commitInTurn(ctx, changed, rebase)
 	}
 	for _, posted := range imports {
 		posted.Settle(ctx, err)
@@ -73,16 +81,18 @@ func end(ctx context.Context, txs []*Transaction, mayShare bool) error {
 func (tx *Transaction) releaseStagedFiles() {
 	for _, b := range tx.branches {
 		for _, e := range b.added {
-			delete(tx.owned, e.Path)
+			if tx.sent == nil || tx.sent[e.Path] {
+				delete(tx.owned, e.Path)
+			}
 		}
 	}
 }
 
 // commitLoop commits the transactions, and deletes the metadata files that it wrote in vain.
-func commitLoop(ctx context.Context, txs []*Transaction) (err error) {
+func commitLoop(ctx context.Context, txs []*Transaction, rebase Rebase) (err error) {
 	commits := make([]*tableCommit, len(txs))
 	for i, tx := range txs {
-		commits[i] = &tableCommit{tx: tx, snapshots: map[string]*snapshotWriter{}}
+		commits[i] = &tableCommit{tx: tx, snapshots: map[snapshotKey]*snapshotWriter{}}
 	}
 	defer func() {
 		for _, c := range commits {
@@ -93,7 +103,7 @@ func commitLoop(ctx context.Context, txs []*Transaction) (err error) {
 	timeout := settings.IntProperty("commit.retry.total-timeout-ms", defaultRetryTimeout.Milliseconds())
 	for retries := 0; ; retries++ {
 		attemptStart := time.Now()
-		lostRace, err := attempt(ctx, commits)
+		lostRace, err := attempt(ctx, commits, rebase)
 		if errors.Is(err, errSentTwice) {
 			// Which attempt's files the table has is not known, so all of them stay.
 			commits = nil
@@ -129,7 +139,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 var errSentTwice = errors.New("an attempt that was refused has succeeded")
 
 // attempt is one round of refresh, validate, replay and swap.
-func attempt(ctx context.Context, commits []*tableCommit) (lostRace bool, err error) {
+func attempt(ctx context.Context, commits []*tableCommit, rebase Rebase) (lostRace bool, err error) {
 	for _, c := range commits {
 		if err := c.refresh(ctx); err != nil {
 			return false, err
@@ -140,16 +150,9 @@ func attempt(ctx context.Context, commits []*tableCommit) (lostRace bool, err er
 			return false, errSentTwice
 		}
 	}
-	var changes []catalog.Change
-	var senders []*tableCommit
-	for _, c := range commits {
-		change, err := c.prepare(ctx)
-		if err != nil {
-			return false, err
-		}
-		if c.tx.committed = c.current; len(change.Updates) > 0 {
-			changes, senders = append(changes, change), append(senders, c)
-		}
+	changes, senders, err := prepare(ctx, commits, rebase)
+	if err != nil {
+		return false, err
 	}
 	if err := ctx.Err(); err != nil {
 		return false, err
@@ -157,7 +160,8 @@ func attempt(ctx context.Context, commits []*tableCommit) (lostRace bool, err er
 	// An empty list is sent too: a catalog that wraps another may have changes of its own to add.
 	tables, err := send(ctx, commits[0].tx.catalog, changes)
 	for i, c := range senders {
-		if c.tx.committed = nil; err == nil && i < len(tables) {
+		c.tx.committed = nil
+		if err == nil && i < len(tables) {
 			c.tx.committed = tables[i]
 		}
 	}
@@ -167,6 +171,38 @@ func attempt(ctx context.Context, commits []*tableCommit) (lostRace bool, err er
 		return false, nil
 	}
 	return sqlerr.CodeOf(err) == sqlerr.SerializationFailure, err
+}
+
+// prepare writes the snapshots of an attempt. It returns what to send, which begins with the senders' changes.
+func prepare(ctx context.Context, commits []*tableCommit, rebase Rebase) (changes []catalog.Change, senders []*tableCommit, err error) {
+	attempts := make([]*Attempt, len(commits))
+	for i, c := range commits {
+		if attempts[i], err = c.begin(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	if rebase != nil {
+		if err := rebase(ctx, attempts); err != nil {
+			return nil, nil, err
+		}
+	}
+	var guards []catalog.Change
+	for i, c := range commits {
+		change, err := attempts[i].finish(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		c.tx.committed = c.current
+		if len(change.Updates) > 0 {
+			changes, senders = append(changes, change), append(senders, c)
+		} else if rebase != nil && len(attempts[i].branches) > 0 {
+			guards = append(guards, change)
+		}
+	}
+	if len(senders) == 0 {
+		return nil, nil, nil
+	}
+	return append(changes, guards...), senders, nil
 }
 
 // send treats a panic in the catalog as an unknown outcome, so that no file is deleted after one.
@@ -183,9 +219,9 @@ func send(ctx context.Context, cat catalog.Catalog, changes []catalog.Change) (t
 type tableCommit struct {
 	tx        *Transaction
 	current   *catalog.Table
-	snapshots map[string]*snapshotWriter
-	// statistics has the files that the hook wrote for the latest attempt, and abandoned those of earlier ones.
-	statistics, abandoned []string
+	snapshots map[snapshotKey]*snapshotWriter
+	// attempted has the files that the hook and the rebase wrote for the latest attempt, and abandoned those of earlier ones.
+	attempted, abandoned []string
 }
 
 func (c *tableCommit) refresh(ctx context.Context) (err error) {
@@ -202,46 +238,6 @@ func (c *tableCommit) refresh(ctx context.Context) (err error) {
 		return conflict(base.Ident, "replaced the table")
 	}
 	return err
-}
-
-// prepare replays the transaction on the current metadata, and writes its snapshots.
-func (c *tableCommit) prepare(ctx context.Context) (change catalog.Change, err error) {
-	tx, current := c.tx, c.current.Metadata
-	c.abandoned, c.statistics = append(c.abandoned, c.statistics...), nil
-	updates, md, err := tx.replay(current)
-	if err == nil && current != tx.base.Metadata && tx.writesFiles() {
-		err = tx.filesStillFit(current, md)
-	}
-	if err != nil {
-		return change, err
-	}
-	var guards iceberg.Requirements
-	for _, name := range slices.Sorted(maps.Keys(tx.branches)) {
-		b := tx.branches[name]
-		if md.Refs[name].Type != tx.metadata.Refs[name].Type && (name != iceberg.MainBranch || b.isNew) {
-			return change, conflict(tx.base.Ident, "created or dropped branch "+name)
-		}
-		table := &scan.Table{Metadata: md, Store: c.current.Store}
-		if err := b.validate(ctx, &Concurrent{Ident: tx.base.Ident, Branch: name, Table: table, From: tx.metadata.Head(name), To: md.Head(name)}); err != nil {
-			return change, err
-		}
-		if !b.needsSnapshot() {
-			guards = append(guards, iceberg.Updates{iceberg.SetRef{Name: name}}.Requirements(current)...)
-			continue
-		}
-		var more iceberg.Updates
-		if more, md, err = c.addSnapshot(ctx, b, table); err != nil {
-			return change, err
-		}
-		updates = append(updates, more...)
-	}
-	change = catalog.Change{Ident: tx.base.Ident, Updates: updates}
-	if tx.creates {
-		change.Requirements, change.Updates = updates.Requirements(nil), append(current.CreateUpdates(), updates...)
-	} else {
-		change.Requirements = slices.Concat(updates.Requirements(current), guards, iceberg.Requirements{iceberg.AssertUnchanged{Base: current}})
-	}
-	return change, nil
 }
 
 // replay applies the transaction's alterations to newer metadata.
@@ -263,38 +259,6 @@ func (tx *Transaction) replay(md *iceberg.Metadata) (all iceberg.Updates, _ *ice
 		all = append(all, updates...)
 	}
 	return all, md, nil
-}
-
-// addSnapshot writes a branch's snapshot, and returns its updates and the metadata that they lead to.
-func (c *tableCommit) addSnapshot(ctx context.Context, b *branchChanges, table *scan.Table) (iceberg.Updates, *iceberg.Metadata, error) {
-	w := c.snapshots[b.name]
-	if w == nil {
-		w = newSnapshotWriter(b)
-		c.snapshots[b.name] = w
-	}
-	md := table.Metadata
-	snapshot, err := w.write(ctx, table)
-	if err != nil {
-		return nil, nil, err
-	}
-	ref := md.Refs[b.name]
-	ref.SnapshotID, ref.Type = snapshot.ID, iceberg.Branch
-	updates := iceberg.Updates{iceberg.AddSnapshot{Snapshot: snapshot}, iceberg.SetRef{Name: b.name, Ref: ref}}
-	if len(c.tx.branches) == 1 && c.tx.hook == nil {
-		// Nothing more will look at the metadata, and applying copies its whole history.
-		return updates, md, nil
-	}
-	if md, err = updates.Apply(md); err != nil || c.tx.hook == nil {
-		return updates, md, err
-	}
-	more, err := c.tx.hook(ctx, &scan.Table{Metadata: md, Store: table.Store}, snapshot)
-	for _, update := range more {
-		set, ok := update.(iceberg.SetStatistics)
-		if ok && !slices.ContainsFunc(md.Statistics, func(f iceberg.StatisticsFile) bool { return f.Path == set.File.Path }) {
-			c.statistics = append(c.statistics, set.File.Path)
-		}
-	}
-	return append(updates, more...), md, err
 }
 
 func (c *tableCommit) hasOwnSnapshot(md *iceberg.Metadata) bool {
@@ -326,9 +290,9 @@ func (c *tableCommit) settle(ctx context.Context) bool {
 
 // hasOwnFiles finds a commit whose snapshot a later one has already displaced.
 func (c *tableCommit) hasOwnFiles(ctx context.Context, table *catalog.Table) bool {
-	for name, w := range c.snapshots {
+	for key, w := range c.snapshots {
 		now := scan.Table{Metadata: table.Metadata, Store: table.Store}
-		added, _, err := now.Diff(ctx, c.current.Metadata.Head(name), table.Metadata.Head(name), nil)
+		added, _, err := now.Diff(ctx, c.current.Metadata.Head(key.branch), table.Metadata.Head(key.branch), nil)
 		if err == nil && slices.ContainsFunc(added, func(e *manifest.Entry) bool { return e.SnapshotID == w.id }) {
 			return true
 		}
@@ -339,9 +303,9 @@ func (c *tableCommit) hasOwnFiles(ctx context.Context, table *catalog.Table) boo
 // cleanUp deletes the metadata files that the outcome proves to be unused.
 func (c *tableCommit) cleanUp(ctx context.Context, outcome error) {
 	failed := outcome != nil && sqlerr.CodeOf(outcome) != sqlerr.CommitUnknown
-	unused := slices.DeleteFunc(c.abandoned, func(path string) bool { return slices.Contains(c.statistics, path) })
+	unused := slices.DeleteFunc(c.abandoned, func(path string) bool { return slices.Contains(c.attempted, path) })
 	if failed {
-		unused = append(unused, c.statistics...)
+		unused = append(unused, c.attempted...)
 	}
 	for _, w := range c.snapshots {
 		unused = append(unused, w.unusedFiles(failed)...)

@@ -227,9 +227,9 @@ func (b *branchChanges) deletesUnchanged(c *Concurrent, changed []*manifest.Entr
 	return nil
 }
 
-// filesStillFit fails unless the staged files mean in the metadata now, with the
+// filesStillFit fails unless a branch's new files mean in the metadata now, with the
 // alterations replayed, what they meant when they were written.
-func (tx *Transaction) filesStillFit(current, replayed *iceberg.Metadata) error {
+func (tx *Transaction) filesStillFit(b *branchChanges, current, replayed *iceberg.Metadata) error {
 	base, staged, id := tx.base.Metadata, tx.metadata, tx.base.Ident
 	switch {
 	case staged.FormatVersion != replayed.FormatVersion:
@@ -238,19 +238,17 @@ func (tx *Transaction) filesStillFit(current, replayed *iceberg.Metadata) error 
 		return conflict(id, "also added a column")
 	}
 	addsRows := false
-	for _, b := range tx.branches {
-		for _, e := range b.added {
-			addsRows = addsRows || isData(e) && b.changesRows
-			spec, order, written := replayed.SpecByID(e.SpecID), replayed.SortOrderByID(e.SortOrderID), staged.SortOrderByID(e.SortOrderID)
-			if spec == nil || !slices.Equal(spec.Fields, staged.SpecByID(e.SpecID).Fields) ||
-				written != nil && (order == nil || !slices.Equal(order.Fields, written.Fields)) {
-				return conflict(id, "changed the partitioning or sort order")
-			}
+	for _, e := range b.added {
+		addsRows = addsRows || isData(e) && b.changesRows
+		spec, order, written := replayed.SpecByID(e.SpecID), replayed.SortOrderByID(e.SortOrderID), staged.SortOrderByID(e.SortOrderID)
+		if spec == nil || !slices.Equal(spec.Fields, staged.SpecByID(e.SpecID).Fields) ||
+			written != nil && (order == nil || !slices.Equal(order.Fields, written.Fields)) {
+			return conflict(id, "changed the partitioning or sort order")
 		}
-		// Equality deletes reach only the partitions of their own spec.
-		if b.has(manifest.EqualityDeletes) && current.DefaultSpecID != base.DefaultSpecID {
-			return conflict(id, "changed the partitioning")
-		}
+	}
+	// Equality deletes reach only the partitions of their own spec.
+	if b.has(manifest.EqualityDeletes) && current.DefaultSpecID != base.DefaultSpecID {
+		return conflict(id, "changed the partitioning")
 	}
 	if !addsRows {
 		return nil

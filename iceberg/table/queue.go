@@ -58,7 +58,7 @@ func canShareCommit(a, b *Transaction) bool {
 }
 
 // commitInTurn waits for each table's turn, in one order so that nobody waits in a circle, and commits.
-func commitInTurn(ctx context.Context, txs []*Transaction) error {
+func commitInTurn(ctx context.Context, txs []*Transaction, rebase Rebase) error {
 	keys := make([]string, len(txs))
 	for i, tx := range txs {
 		keys[i] = tx.queueKey()
@@ -71,7 +71,7 @@ func commitInTurn(ctx context.Context, txs []*Transaction) error {
 		}
 		defer w.leave()
 	}
-	return commitLoop(ctx, txs)
+	return commitLoop(ctx, txs, rebase)
 }
 
 func commitAppend(ctx context.Context, tx *Transaction) (err error) {
@@ -82,12 +82,12 @@ func commitAppend(ctx context.Context, tx *Transaction) (err error) {
 	defer w.leave()
 	passengers, group := w.gather()
 	if len(passengers) == 0 {
-		return commitLoop(ctx, []*Transaction{tx})
+		return commitLoop(ctx, []*Transaction{tx}, nil)
 	}
 	// Should the loop panic, the passengers must neither wait for ever nor delete their files.
 	err = errAbandoned
 	defer func() { w.deliver(passengers, err) }()
-	err = commitLoop(ctx, []*Transaction{group})
+	err = commitLoop(ctx, []*Transaction{group}, nil)
 	tx.committed, tx.retries = group.committed, group.retries
 	return err
 }

@@ -8,7 +8,8 @@
 // operations against what others committed meanwhile, replays them, and asks
 // the catalog to swap; only a lost race is retried. All that a transaction did
 // to the files of a branch becomes one snapshot, so nobody can see, or travel
-// back to, a part of it.
+// back to, a part of it. A Rebase can add changes that are computed anew for each
+// attempt, and divide them among several snapshots.
 //
 // Conflicts are found by comparing the files of two snapshots, not by following
 // parents, so they are also found after a rollback, and on catalogs that keep
@@ -96,6 +97,8 @@ type Transaction struct {
 
 	// owned has every file that was written for the transaction.
 	owned map[string]bool
+	// sent has the files that some attempt put into a snapshot. It is nil if another transaction commits the files.
+	sent map[string]bool
 	// placements has each staged version that writes to new directories, also those that were rolled back.
 	placements []*iceberg.Metadata
 

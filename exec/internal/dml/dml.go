@@ -1,12 +1,13 @@
 // Package dml runs INSERT, UPDATE, DELETE, MERGE and TRUNCATE.
 //
-// Every statement is a stream of rows to insert, update or delete. They are checked as they pass, and
-// become one change that is staged in the transaction. The session undoes a statement that fails, and
-// commits; nothing here commits but the reservation of identity values.
+// Every statement is a stream of rows to insert, update or delete, which are checked as they pass. The positions
+// of deleted rows, and new rows while they are few, are held in memory (held.go), where the transaction's own
+// scans see them. They become files at the commit (merge.go), together with those of other transactions, once
+// package rebase has shown that nobody else changed the same rows. The session undoes a statement that fails,
+// and commits; nothing here commits but the reservation of identity values.
 //
-// Keys are enforced in three places. A small INSERT looks its keys up before it joins the
-// transaction's pending rows. Any other change is staged and then searched for duplicates. At commit,
-// the same search runs over the change's files and those that others have added meanwhile.
+// Keys are enforced twice. A statement looks its keys up or, if it wrote files, searches the table for
+// duplicates. The commit does the same among the rows that others have added meanwhile.
 package dml
 
 import (
@@ -45,13 +46,18 @@ func Write(ctx context.Context, st *statement.Context, s *plan.Write) (statement
 func Truncate(ctx context.Context, st *statement.Context, s *plan.Truncate) (total statement.Result, err error) {
 	for _, removal := range s.Deletes {
 		result, err := Write(ctx, st, removal)
-		if err == nil && s.RestartIdentity {
-			err = restartIdentities(ctx, st, removal.Target)
-		}
 		if err != nil {
 			return statement.Result{}, err
 		}
 		total.RowsAffected += result.RowsAffected
+	}
+	if !s.RestartIdentity {
+		return total, nil
+	}
+	for _, removal := range s.Deletes {
+		if err := restartIdentities(ctx, st, removal.Target); err != nil {
+			return statement.Result{}, err
+		}
 	}
 	return total, nil
 }
@@ -59,6 +65,9 @@ func Truncate(ctx context.Context, st *statement.Context, s *plan.Truncate) (tot
 func restartIdentities(ctx context.Context, st *statement.Context, target *plan.WriteTarget) error {
 	t, err := openTarget(ctx, st, target, nil)
 	if err != nil {
+		return err
+	}
+	if err := t.table.Flush(ctx); err != nil {
 		return err
 	}
 	return t.table.Alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {

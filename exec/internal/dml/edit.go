@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/exec/internal/definition"
+	"github.com/icebergsql/icebergsql/exec/internal/rebase"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
@@ -16,25 +17,42 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// An edit that only inserts, and no more than this, joins the pending rows.
+// The new rows of an edit are held until the commit, unless they are more than this.
 const (
-	smallInsertRows  = 4 * vector.DefaultBatchSize
-	smallInsertBytes = 4 << 20
+	smallInsertRows = 4 * vector.DefaultBatchSize
+	smallEditBytes  = 4 << 20
 )
 
-// edit gathers one change of files.
+// edit gathers one change: rows to delete, rows to add, and the conditions under which that is right.
 type edit struct {
 	*execution
-	change   table.Change
-	removals *removals
+	// change has the equality deletes, and the checks of what else the statement read.
+	change     table.Change
+	removals   *removals
+	conditions []*rebase.Condition
 	// copies is set under copy-on-write, and lineage when the new rows have _row_id and
 	// _last_updated_sequence_number after their columns.
 	copies, lineage bool
-	// held has the new rows until they are too many, and writer takes over.
-	held    *vector.Batch
+	// small has the new rows until they are too many, and writer takes over.
+	small   smallRows
 	writer  *datafile.Writer
 	newKeys []*newKeys // one for each of the target's keys
 	staged  []manifest.DataFile
+}
+
+// smallRows are new rows in memory, with what is known of each.
+type smallRows struct {
+	batch *vector.Batch // nil until there is a row
+	// fresh marks the rows that this statement inserts, and inserted also the new versions of rows that the transaction inserted.
+	fresh, inserted []bool
+}
+
+// withRowIDs returns the table's columns and then _row_id.
+func (s smallRows) withRowIDs(columns int) *vector.Batch {
+	if len(s.batch.Columns) == columns {
+		return &vector.Batch{Len: s.batch.Len, Columns: append(s.batch.Columns, unknownNumbers(s.batch.Len).Clone())}
+	}
+	return &vector.Batch{Len: s.batch.Len, Columns: s.batch.Columns[:columns+1]}
 }
 
 func (x *execution) newEdit() *edit {
@@ -46,7 +64,7 @@ func (x *execution) newEdit() *edit {
 	}
 	if verb != plan.InsertVerb {
 		e.copies = md.FormatVersion == 1 || strings.EqualFold(md.Properties["write."+strings.ToLower(string(verb))+".mode"], "copy-on-write")
-		e.lineage = md.FormatVersion >= 3 && (e.copies || x.plan.Assigned != nil)
+		e.lineage = md.FormatVersion >= 3 && x.plan.Assigned != nil
 	}
 	for i := range x.keys {
 		e.newKeys = append(e.newKeys, x.trackKey(&x.keys[i]))
@@ -55,10 +73,9 @@ func (x *execution) newEdit() *edit {
 }
 
 // newWriter starts the data files of one change.
-func (t *target) newWriter(ctx context.Context, account *memory.Account, lineage bool) (*datafile.Writer, error) {
+func (t *target) newWriter(ctx context.Context, account *memory.Account, sketches *datafile.Sketches, lineage bool) (*datafile.Writer, error) {
 	options := datafile.WriteOptions{
-		Fields: t.schema.Fields, Threads: t.st.Execution.Threads, Memory: account,
-		Sketches: pendingOf(t).statistics.Sketches(t.schema, t.st.Execution),
+		Fields: t.schema.Fields, Threads: t.st.Execution.Threads, Memory: account, Sketches: sketches,
 	}
 	if lineage {
 		options.Fields = datafile.WithLineage(options.Fields)
@@ -71,9 +88,9 @@ func (t *target) newWriter(ctx context.Context, account *memory.Account, lineage
 	return datafile.NewWriter(ctx, t.table.Metadata(), t.table.Base().Store, options)
 }
 
-// stageFiles hands a change, with the files of a writer, to the transaction.
-func (t *target) stageFiles(change table.Change, data []manifest.DataFile) error {
-	change.Added = append(change.Added, data...)
+// stageFiles hands a change, whose data files were written with the transaction's sketches, to the transaction.
+func (t *target) stageFiles(change table.Change) error {
+	data := slices.DeleteFunc(slices.Clone(change.Added), func(file manifest.DataFile) bool { return file.Content != manifest.Data })
 	pendingOf(t).statistics.Wrote(t.table.Transaction, data)
 	return t.table.Write(change)
 }
@@ -83,27 +100,45 @@ func (e *edit) add(ctx context.Context, rows *vector.Batch) error {
 	if e.writer != nil {
 		return e.writer.Write(rows)
 	}
-	if e.held == nil {
-		e.held = rows.Clone()
+	if e.small.batch == nil {
+		e.small.batch = rows.Clone()
 	} else {
-		e.held.Append(rows)
+		e.small.batch.Append(rows)
 	}
-	if e.held.Len <= smallInsertRows && e.held.MemorySize() <= smallInsertBytes {
+	if e.small.batch.Len <= smallInsertRows && e.small.batch.MemorySize() <= smallEditBytes {
 		return nil
 	}
 	return e.startWriter(ctx)
+}
+
+// noteOrigins records where the next small rows, which are the written ones of c, come from.
+func (e *edit) noteOrigins(c *changes, written []int32) {
+	if e.writer != nil {
+		return
+	}
+	earlier := pendingOf(e.target).heldFor(e.target).rows
+	for _, row := range written {
+		fresh := e.actionOf(c, int(row)) == plan.InsertRow
+		inserted := fresh && e.plan.Overwrite == nil
+		if !fresh {
+			path, position := addressOf(c.file, c.pos, int(row))
+			inserted = earlier.isPath(path) && earlier.inserted[position]
+		}
+		e.small.fresh, e.small.inserted = append(e.small.fresh, fresh), append(e.small.inserted, inserted)
+	}
 }
 
 func (e *edit) startWriter(ctx context.Context) (err error) {
 	if e.writer != nil {
 		return nil
 	}
-	if e.writer, err = e.newWriter(ctx, e.account, e.lineage); err != nil || e.held == nil {
+	sketches := pendingOf(e.target).statistics.Sketches(e.schema, e.st.Execution)
+	if e.writer, err = e.newWriter(ctx, e.account, sketches, e.lineage); err != nil || e.small.batch == nil {
 		return err
 	}
-	held := e.held
-	e.held = nil
-	return e.writer.Write(held)
+	rows := e.small.batch
+	e.small = smallRows{}
+	return e.writer.Write(rows)
 }
 
 // abort deletes the files that were not staged.
@@ -113,25 +148,65 @@ func (e *edit) abort() {
 	}
 }
 
+// stage hands the edit to the transaction. Deleted positions are always held until the commit, and few rows too.
 func (e *edit) stage(ctx context.Context) error {
-	onlyInserts := len(e.removals.touched) == 0 && len(e.change.Removed) == 0 && len(e.change.Added) == 0 && !e.plan.DynamicOverwrite
-	if onlyInserts && e.writer == nil {
-		return e.stageSmallInsert(ctx)
-	}
-	data, err := e.finishFiles(ctx)
-	if err != nil {
-		datafile.Discard(ctx, e.table.Base().Store, slices.Concat(e.change.Added, data))
+	p := pendingOf(e.target)
+	if err := e.holdRemovals(p); err != nil {
 		return err
 	}
-	for _, keys := range e.newKeys {
-		if keys.bounds.rows > 0 && !keys.replacing {
-			e.change.Checks = append(e.change.Checks, e.noConcurrentDuplicates(keys.key, keys.bounds, data, e.isPlainInsert()))
+	if e.writer != nil || e.replacesByFile() {
+		return e.stageAsFiles(ctx, p)
+	}
+	if len(e.change.Checks) > 0 {
+		if err := e.table.Write(e.change); err != nil {
+			return err
 		}
 	}
-	e.staged = data
-	if err := e.stageFiles(e.change, data); err != nil {
+	if e.small.batch == nil {
+		return nil
+	}
+	return p.add(ctx, e)
+}
+
+// replacesByFile reports whether the edit deletes in a way that reaches only rows that are in files.
+func (e *edit) replacesByFile() bool { return len(e.change.Added) > 0 || e.plan.DynamicOverwrite }
+
+func (e *edit) holdRemovals(p *pending) error {
+	if len(e.removals.touched)+len(e.conditions) == 0 {
+		return nil
+	}
+	h := p.heldFor(e.target)
+	rows := e.removals.rows()
+	for path, file := range rows {
+		if datafile.IsHeld(file.Task) && !h.rows.isPath(path) {
+			return sqlerr.New(sqlerr.Internal, "rows to delete were written to a file while the statement ran")
+		}
+	}
+	h = h.without(rows)
+	h.copies = len(h.deleted) > 0 && (h.copies || e.copies)
+	h.conditions = append(h.conditions, e.conditions...)
+	p.put(h)
+	return nil
+}
+
+func (e *edit) stageAsFiles(ctx context.Context, p *pending) error {
+	data, err := e.finishFiles(ctx, p)
+	e.change.Added = append(e.change.Added, data...)
+	if err != nil {
+		datafile.Discard(ctx, e.table.Base().Store, e.change.Added)
 		return err
 	}
+	e.staged = data
+	if err := e.stageFiles(e.change); err != nil {
+		return err
+	}
+	h := p.heldFor(e.target)
+	for _, keys := range e.newKeys {
+		if keys.bounds.rows > 0 && !keys.replacing {
+			h.stagedKeys = append(h.stagedKeys, stagedKey{e.target, keys.key, keys.bounds, e.isPlainInsert()})
+		}
+	}
+	p.put(h)
 	for _, keys := range e.newKeys {
 		if keys.bounds.rows > 0 && !keys.verified {
 			if err := e.refuseDuplicates(ctx, e.current(), keys.key, keys.bounds.filter()); err != nil {
@@ -147,30 +222,14 @@ func (x *execution) isPlainInsert() bool {
 	return x.plan.Verb == plan.InsertVerb && x.plan.Upsert == nil && x.plan.Overwrite == nil && !x.plan.DynamicOverwrite && !definition.UpsertEnabled(x.table.Metadata())
 }
 
-func (e *edit) stageSmallInsert(ctx context.Context) error {
-	if len(e.change.Checks) > 0 {
-		if err := e.table.Write(e.change); err != nil {
-			return err
-		}
-	}
-	if e.held == nil {
-		return nil
-	}
-	e.held.Columns = e.held.Columns[:len(e.row)]
-	return pendingOf(e.target).add(ctx, e)
-}
-
-// finishFiles writes the deletes into the change, and returns the data files.
-func (e *edit) finishFiles(ctx context.Context) (data []manifest.DataFile, err error) {
-	if err := e.table.Flush(ctx); err != nil {
-		return nil, err
-	}
-	if e.copies {
-		err = e.copySurvivors(ctx)
+// finishFiles returns the edit's data files. Rows that were held go to files first, so that rows keep their order.
+func (e *edit) finishFiles(ctx context.Context, p *pending) (data []manifest.DataFile, err error) {
+	if e.replacesByFile() {
+		err = e.table.Flush(ctx)
 	} else {
-		err = e.writeDeletes(ctx)
+		_, err = p.flushRows(ctx, p.heldFor(e.target))
 	}
-	if err == nil && e.held != nil {
+	if err == nil && e.small.batch != nil {
 		err = e.startWriter(ctx)
 	}
 	if err != nil || e.writer == nil {

@@ -149,7 +149,10 @@ func (x *execution) prepareRemovals(ctx context.Context, e *edit) (err error) {
 	})
 	isolation := "write." + strings.ToLower(string(x.plan.Verb)) + ".isolation-level"
 	if !strings.EqualFold(x.table.Metadata().Properties[isolation], "snapshot") {
-		e.change.Checks = x.serializableChecks(scans)
+		for _, scan := range scans[x.plan.Target.Table] {
+			e.conditions = append(e.conditions, x.reader().ConditionOf(scan, 0))
+		}
+		e.change.Checks = x.otherReadsUnchanged(scans)
 	}
 	for _, scan := range scans[x.plan.Target.Table] {
 		if err := e.removals.learn(ctx, scan); err != nil {
@@ -162,13 +165,9 @@ func (x *execution) prepareRemovals(ctx context.Context, e *edit) (err error) {
 	return err
 }
 
-// serializableChecks guard the rows to change against new ones, and whatever else the statement reads
-// of the same table against any change.
-func (x *execution) serializableChecks(scans map[plan.Table][]*plan.Scan) (checks []table.Check) {
+// otherReadsUnchanged guards whatever else the statement reads of the table that it changes.
+func (x *execution) otherReadsUnchanged(scans map[plan.Table][]*plan.Scan) (checks []table.Check) {
 	own := x.plan.Target.Table.(*tablescan.Table)
-	for _, scan := range scans[own] {
-		checks = append(checks, table.NoNewRows(own.Predicate(scan)))
-	}
 	for _, other := range x.plan.Reads {
 		read, ok := other.(*tablescan.Table)
 		if !ok || read == own || read.View().Metadata.Location != own.View().Metadata.Location || read.Options().Snapshot != nil {
@@ -275,8 +274,7 @@ func (x *execution) writeNewRows(ctx context.Context, e *edit, c *changes, writt
 	rows := &vector.Batch{Len: c.rows.Len, Columns: slices.Clip(c.rows.Columns[:len(x.row)])}
 	e.noteKeys(rows, written, inserted)
 	if e.lineage {
-		unknown := new(vector.Vector)
-		unknown.SetConstant(vector.NullOf(vector.BigIntType), rows.Len)
+		unknown := unknownNumbers(rows.Len)
 		rowID := c.rowID
 		if rowID == nil {
 			rowID = unknown
@@ -296,6 +294,7 @@ func (x *execution) writeNewRows(ctx context.Context, e *edit, c *changes, writt
 			return sqlerr.New(x.plan.Rules[i].Code, "%s", x.plan.Rules[i].Message)
 		}
 	}
+	e.noteOrigins(c, written)
 	return e.add(ctx, rows)
 }
 

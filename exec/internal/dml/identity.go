@@ -171,8 +171,8 @@ func (t *target) highestStored(ctx context.Context, column *identityColumn) (int
 		return 0, err
 	}
 	highest := int64(math.MinInt64)
-	if rows := pendingOf(t).rows; rows != nil && rows.batch.Len > 0 {
-		highest = slices.Max(rows.batch.Columns[column.position].Ints)
+	for _, chunk := range pendingOf(t).heldFor(t).rows.chunks {
+		highest = max(highest, slices.Max(chunk.Columns[column.position].Ints))
 	}
 	for _, task := range files.Tasks {
 		if _, upper := task.Metrics.Bounds(column.field.ID, column.field.Type); !upper.IsNull() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
@@ -31,6 +32,13 @@ func (t *target) newKeyBounds(key *plan.UniqueKey) *keyBounds {
 		b.unbounded = append(b.unbounded, key.NullsNotDistinct || !t.schema.Fields[position].Type.Kind.IsOrdered())
 	}
 	return b
+}
+
+// boundsOf summarises the values of a key in some rows of the table.
+func (t *target) boundsOf(key *plan.UniqueKey, rows *vector.Batch) *keyBounds {
+	bounds := t.newKeyBounds(key)
+	bounds.add(pick(rows.Columns, key.Columns), vector.Identity(rows.Len))
+	return bounds
 }
 
 // add takes some rows of the key's columns.
@@ -132,11 +140,26 @@ func appendKey(out []byte, columns []*vector.Vector, row int) []byte {
 
 var positiveZero = []*vector.Vector{{Type: vector.DoubleType, Len: 1, Floats: []float64{0}}}
 
-// lookup returns the scan of the staged rows that have one of some keys, or nil if metadata shows that there is none.
-func (t *target) lookup(ctx context.Context, key *plan.UniqueKey, bounds *keyBounds, wanted map[string]int32, outputs ...expr.Column) (*plan.Scan, error) {
+// lookup returns the scan of the rows that have one of some keys, or nil if metadata shows that there is none.
+func (t *target) lookup(
+	ctx context.Context, overlay *datafile.Held, key *plan.UniqueKey, bounds *keyBounds, wanted map[string]int32, outputs ...expr.Column,
+) (*plan.Scan, error) {
 	if len(wanted) == 0 {
 		return nil, nil
 	}
+	table := t.reading(overlay)
+	node := t.keyScan(table, key, bounds, wanted, outputs...)
+	files, err := table.Plan(ctx, node)
+	if err != nil || len(files.Tasks) == 0 {
+		return nil, err
+	}
+	return node, nil
+}
+
+// keyScan reads the rows that have one of some keys.
+func (t *target) keyScan(
+	table *tablescan.Table, key *plan.UniqueKey, bounds *keyBounds, wanted map[string]int32, outputs ...expr.Column,
+) *plan.Scan {
 	operands := make([]*expr.Expr, len(bounds.columns))
 	for i, column := range bounds.columns {
 		operands[i] = expr.Ref(column)
@@ -155,11 +178,5 @@ func (t *target) lookup(ctx context.Context, key *plan.UniqueKey, bounds *keyBou
 			}
 		},
 	}
-	current := t.current()
-	node := t.scan(current, expr.And(bounds.filter(), expr.Call(isWanted, operands...), key.Where), outputs...)
-	files, err := current.Plan(ctx, node)
-	if err != nil || len(files.Tasks) == 0 {
-		return nil, err
-	}
-	return node, nil
+	return t.scan(table, expr.And(bounds.filter(), expr.Call(isWanted, operands...), key.Where), outputs...)
 }

@@ -1,47 +1,31 @@
 package dml
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"slices"
 
 	"github.com/icebergsql/icebergsql/exec/internal/ndv"
+	"github.com/icebergsql/icebergsql/exec/internal/rebase"
 	"github.com/icebergsql/icebergsql/exec/internal/sequence"
-	"github.com/icebergsql/icebergsql/iceberg/table"
+	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-const (
-	largestPending = 32 << 20
-	// keyOverhead is about what an entry of an index costs.
-	keyOverhead = 64
-)
+// largestPending bounds the bytes of a table's held rows. Beyond it they go to a file.
+const largestPending = 32 << 20
 
 // pending is a transaction's txn.Pending for one table.
 type pending struct {
-	rows        *pendingRows // nil when there are none
+	// branches is replaced, never changed, so that it can serve as a mark.
+	branches    []*held
 	account     *memory.Account
 	reservation memory.Reservation
 	statistics  ndv.Tracker
 	// sequences are the blocks of identity values that only this transaction may use.
 	sequences sequence.Blocks
-}
-
-// pendingRows are inserted rows that have passed every check. The table is flushed before it is altered,
-// so they all have the schema and keys of the first statement's target.
-type pendingRows struct {
-	*target
-	batch *vector.Batch
-	// indexes give the row that has each value, for each of the target's keys.
-	indexes []map[string]int32
-	// plain is set while every statement was a plain INSERT.
-	plain bool
-}
-
-// pendingMark keeps its rows alive after they are flushed, for as long as a savepoint may need them.
-type pendingMark struct {
-	rows  *pendingRows
-	count int
 }
 
 func pendingOf(t *target) *pending {
@@ -53,148 +37,194 @@ func pendingOf(t *target) *pending {
 	return t.table.Pending.(*pending)
 }
 
-// rowsOf returns the pending rows, if there are any, after flushing those of another branch.
-func (p *pending) rowsOf(ctx context.Context, t *target) (*pendingRows, error) {
-	if p.rows != nil && (p.rows.branch != t.branch || len(p.rows.keys) != len(t.keys)) {
-		return nil, p.Flush(ctx)
-	}
-	return p.rows, nil
+func (p *pending) find(branch string) int {
+	return slices.IndexFunc(p.branches, func(h *held) bool { return h.branch == branch })
 }
 
-func (r *pendingRows) has(key int, value string) bool {
-	if r == nil {
-		return false
+// heldFor returns a copy of what is held for a statement's branch, to be changed and then put back.
+func (p *pending) heldFor(t *target) held {
+	var h held
+	if at := p.find(t.branch); at >= 0 {
+		h = *p.branches[at]
 	}
-	_, found := r.indexes[key][value]
-	return found
+	h.target = t
+	return h
 }
 
-// add takes the rows of a small insert, if their keys are free.
-func (p *pending) add(ctx context.Context, e *edit) error {
-	rows, err := p.rowsOf(ctx, e.target)
-	if err != nil {
-		return err
-	}
-	indexes := make([]map[string]int32, len(e.keys))
-	for i := range indexes {
-		if indexes[i], err = e.indexNewKeys(ctx, rows, i); err != nil {
-			return err
-		}
-	}
-	if rows == nil {
-		if e.st.Explicit() { // a table that cannot be written should say so now, and not at commit
-			writer, err := e.newWriter(ctx, nil, false)
-			if err != nil {
-				return err
-			}
-			writer.Abort()
-		}
-		p.rows = &pendingRows{target: e.target, batch: e.held, indexes: indexes, plain: true}
+func (p *pending) put(h held) {
+	p.branches = slices.Clone(p.branches)
+	if at := p.find(h.branch); at >= 0 {
+		p.branches[at] = &h
 	} else {
-		for i, index := range indexes {
-			for value, row := range index {
-				rows.indexes[i][value] = int32(rows.batch.Len) + row
-			}
-		}
-		rows.batch.Append(e.held)
+		p.branches = append(p.branches, &h)
 	}
-	p.rows.plain = p.rows.plain && e.isPlainInsert()
-	if size := p.rows.size(); size > largestPending || !p.reservation.TryResize(size) {
-		return p.Flush(ctx)
+}
+
+// Held implements txn.Pending.
+func (p *pending) Held(branch string) *datafile.Held {
+	if at := p.find(cmp.Or(branch, iceberg.MainBranch)); at >= 0 {
+		return p.branches[at].overlay()
 	}
 	return nil
 }
 
-func (r *pendingRows) size() int64 {
-	return r.batch.MemorySize() + int64(len(r.indexes)*r.batch.Len)*keyOverhead
+// charge reserves the memory of the held rows, and reports whether they may stay.
+func (p *pending) charge() bool {
+	var size int64
+	for _, h := range p.branches {
+		size += h.rows.size
+	}
+	return size <= largestPending && p.reservation.TryResize(size)
 }
 
-// indexNewKeys returns the held rows by one of their keys, after checking that none of them is taken.
-func (e *edit) indexNewKeys(ctx context.Context, earlier *pendingRows, position int) (map[string]int32, error) {
-	keys := e.newKeys[position]
-	values, err := e.encodeKeys(keys.key, e.held)
-	if err != nil {
-		return nil, err
+// add takes the rows of a small edit, if their keys are free.
+func (p *pending) add(ctx context.Context, e *edit) (err error) {
+	h := p.heldFor(e.target)
+	if !h.rows.indexed(e.target) {
+		if h, err = p.flushRows(ctx, h); err != nil {
+			return err
+		}
 	}
-	index := make(map[string]int32, len(values))
+	values := make([][]string, len(e.keys))
+	for key := range values {
+		if values[key], err = e.encodeKeys(&e.keys[key], e.small.batch); err != nil {
+			return err
+		}
+		if err := e.refuseTakenKeys(ctx, &h, key, values[key]); err != nil {
+			return err
+		}
+	}
+	if h.rows.count == 0 {
+		if err := e.tryWriter(ctx); err != nil {
+			return err
+		}
+		h.rows = heldRows{index: newRowIndex(e.target), introduces: make([]bool, len(e.keys)), plain: true}
+	}
+	h.rows.index.add(values)
+	h.rows = h.rows.with(e.small.withRowIDs(len(e.row)), e.small.inserted)
+	h.rows.plain = h.rows.plain && e.isPlainInsert()
+	h.rows.introduces = slices.Clone(h.rows.introduces)
+	for key, keys := range e.newKeys {
+		h.rows.introduces[key] = h.rows.introduces[key] || keys.bounds.rows > 0
+	}
+	p.put(h)
+	if !p.charge() {
+		_, err = p.flushRows(ctx, h)
+	}
+	return err
+}
+
+// tryWriter lets a table that cannot be written say so now, and not at a later COMMIT.
+func (e *edit) tryWriter(ctx context.Context) error {
+	if !e.st.Explicit() {
+		return nil
+	}
+	writer, err := e.newWriter(ctx, nil, nil, false)
+	if err == nil {
+		writer.Abort()
+	}
+	return err
+}
+
+// refuseTakenKeys fails if a value that the edit introduces is also in another of its rows, a held row or a file.
+func (e *edit) refuseTakenKeys(ctx context.Context, h *held, position int, values []string) error {
+	keys := e.newKeys[position]
+	if keys.bounds.rows == 0 {
+		return nil
+	}
+	seen := make(map[string]bool, len(values))
+	introduced := make(map[string]int32, len(values))
 	for row, value := range values {
 		if value == "" {
 			continue
 		}
-		if _, repeated := index[value]; repeated || earlier.has(position, value) {
-			return nil, e.duplicateKey(keys.key, pick(e.held.Columns, keys.key.Columns), row)
+		isNew := keys.assigned || e.small.fresh[row]
+		_, wasNew := introduced[value]
+		if wasNew || isNew && (seen[value] || h.rows.has(position, value)) {
+			return e.duplicateKey(keys.key, pick(e.small.batch.Columns, keys.key.Columns), row)
 		}
-		index[value] = int32(row)
+		seen[value] = true
+		if isNew {
+			introduced[value] = int32(row)
+		}
 	}
 	if keys.verified {
-		return index, nil
-	}
-	taken, err := e.lookup(ctx, keys.key, keys.bounds, index, keys.bounds.columns...)
-	if taken == nil || err != nil {
-		return index, err
-	}
-	return index, e.each(ctx, taken, func(batch *vector.Batch) error { return e.duplicateKey(keys.key, batch.Columns, 0) })
-}
-
-// Flush writes the rows and stages their files.
-func (p *pending) Flush(ctx context.Context) error {
-	rows := p.rows
-	if rows == nil {
 		return nil
 	}
-	writer, err := rows.newWriter(ctx, p.account, false)
-	if err != nil {
+	taken, err := e.lookup(ctx, deletesOnly(h.deleted), keys.key, keys.bounds, introduced, keys.bounds.columns...)
+	if taken == nil || err != nil {
 		return err
 	}
-	defer writer.Abort()
-	if err := writer.Write(rows.batch); err != nil {
-		return err
+	return e.each(ctx, taken, func(batch *vector.Batch) error { return e.duplicateKey(keys.key, batch.Columns, 0) })
+}
+
+// flushRows stages the held rows as files. The deletes stay held.
+func (p *pending) flushRows(ctx context.Context, h held) (held, error) {
+	err := p.stage(ctx, &h, nil)
+	return h, err
+}
+
+// Flush implements txn.Pending.
+func (p *pending) Flush(ctx context.Context) error {
+	for _, before := range p.branches {
+		h := *before
+		h.deleted = nil
+		if err := p.stage(ctx, &h, before.deleted); err != nil {
+			return err
+		}
 	}
-	files, err := writer.Close()
-	if err != nil {
-		return err
-	}
-	change := table.Change{Branch: rows.branch}
-	for i := range rows.keys {
-		key := &rows.keys[i]
-		bounds := rows.newKeyBounds(key)
-		bounds.add(pick(rows.batch.Columns, key.Columns), vector.Identity(rows.batch.Len))
-		change.Checks = append(change.Checks, rows.noConcurrentDuplicates(key, bounds, files, rows.plain))
-	}
-	if err := rows.stageFiles(change, files); err != nil {
-		return err
-	}
-	p.rows = nil
-	p.reservation.Release()
 	return nil
 }
 
-// Mark costs the same however many rows there are.
-func (p *pending) Mark() any {
-	if p.rows == nil {
-		return nil
-	}
-	return pendingMark{p.rows, p.rows.batch.Len}
-}
-
-// RollbackTo holds the rows of a mark again.
-func (p *pending) RollbackTo(mark any) {
-	marked, _ := mark.(pendingMark)
-	if p.rows = marked.rows; p.rows == nil {
-		p.reservation.Release()
-		return
-	}
-	if p.rows.batch.Len > marked.count {
-		p.rows.batch = p.rows.batch.Slice(0, marked.count).Clone()
-		for _, index := range p.rows.indexes {
-			maps.DeleteFunc(index, func(_ string, row int32) bool { return int(row) >= marked.count })
+// stage writes the held rows and some deletes, and holds what is left.
+func (p *pending) stage(ctx context.Context, h *held, deleted rebase.Rows) error {
+	rows := h.rows.live(anyRow)
+	if rows != nil || len(deleted) > 0 {
+		w := fileWriter{target: h.writingTarget(), view: h.table.View(), sketches: p.statistics.Sketches(h.schema, h.st.Execution)}
+		change, err := w.write(ctx, contents{rows: batches(rows), updates: slices.Contains(h.rows.inserted, false), deleted: deleted, copies: h.copies})
+		if err != nil {
+			return err
+		}
+		if err := h.stageFiles(change); err != nil {
+			return err
 		}
 	}
-	p.reservation.TryResize(p.rows.size())
+	for key, introduced := range h.rows.introduces {
+		if t := h.rows.index.target; introduced && rows != nil {
+			h.stagedKeys = append(h.stagedKeys, stagedKey{t, &t.keys[key], t.boundsOf(&t.keys[key], rows), h.rows.plain})
+		}
+	}
+	h.rows = heldRows{}
+	h.copies = h.copies && len(h.deleted) > 0
+	p.put(*h)
+	p.charge()
+	return nil
+}
+
+// writingTarget prefers a target that knows the keys, for which files get indexes.
+func (h *held) writingTarget() *target {
+	if h.rows.count > 0 {
+		return h.rows.index.target
+	}
+	return h.target
+}
+
+// Mark costs the same however much is held.
+func (p *pending) Mark() any { return p.branches }
+
+// RollbackTo holds what it did at a mark.
+func (p *pending) RollbackTo(mark any) {
+	p.branches, _ = mark.([]*held)
+	for _, h := range p.branches {
+		if h.rows.count > 0 {
+			h.rows.index.trim(h.rows.count)
+		}
+	}
+	p.charge()
 }
 
 // Close frees the rows.
 func (p *pending) Close() {
-	p.rows = nil
+	p.branches = nil
 	p.account.Close()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/icebergsql/icebergsql/exec/internal/operator"
+	"github.com/icebergsql/icebergsql/exec/internal/rebase"
 	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
@@ -72,9 +73,24 @@ func newTarget(st *statement.Context, table *txn.Table, branch string, row []exp
 	return t
 }
 
-// current returns the table as the transaction has staged it, without its pending rows.
-func (t *target) current() *tablescan.Table {
-	return tablescan.New(t.table.Name().String(), t.table.View(), scan.Options{Branch: t.branch, Schema: t.schema})
+// current returns the table as the transaction has left it.
+func (t *target) current() *tablescan.Table { return t.reading(t.table.Read(t.branch)) }
+
+// reading returns the table as the transaction has staged it, with some changes laid over it.
+func (t *target) reading(overlay *datafile.Held) *tablescan.Table {
+	return t.in(t.table.View()).Holding(overlay)
+}
+
+// in returns the branch in some version of the table.
+func (t *target) in(view *scan.Table) *tablescan.Table {
+	return tablescan.New(t.table.Name().String(), view, scan.Options{Branch: t.branch, Schema: t.schema})
+}
+
+// reader says how the commit reads the table for this statement, whose own statistics are complete by then.
+func (t *target) reader() rebase.Reader {
+	execution := t.st.Execution
+	execution.Profile = nil
+	return rebase.Reader{Name: t.table.Name().String(), Schema: t.schema, Execution: execution}
 }
 
 // scan reads columns of row, or hidden ones, from the rows that pass a filter.

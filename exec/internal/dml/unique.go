@@ -6,10 +6,6 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
-	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/manifest"
-	"github.com/icebergsql/icebergsql/iceberg/scan"
-	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -83,56 +79,4 @@ func (t *target) refuseDuplicates(ctx context.Context, rows *tablescan.Table, ke
 	groups.Input = t.scan(rows, expr.And(append(terms, key.Where)...), columns...)
 	repeated := &plan.Filter{Input: groups, Condition: expr.Predicate(expr.OpGt, expr.Ref(countColumn), expr.Literal(vector.BigIntValue(1)))}
 	return t.each(ctx, repeated, func(batch *vector.Batch) error { return t.duplicateKey(key, batch.Columns, 0) })
-}
-
-// noConcurrentDuplicates fails a commit if others have committed a key that is in our files. Unless
-// that is certain to be a violation it is a conflict, since the statement might then have done otherwise.
-func (t *target) noConcurrentDuplicates(key *plan.UniqueKey, bounds *keyBounds, own []manifest.DataFile, certain bool) table.Check {
-	return func(ctx context.Context, c *table.Concurrent) error {
-		if c.To == nil {
-			return nil
-		}
-		md := c.Table.Metadata
-		if c.From != nil && (c.To.SequenceNumber < c.From.SequenceNumber || md.Snapshot(c.From.ID) != nil && !md.IsAncestor(c.From.ID, c.To.ID)) {
-			return c.Conflict("rolled the table back, which may have brought back keys that this one adds")
-		}
-		newest := tablescan.New(c.Ident.String(), c.Table, scan.Options{Snapshot: c.To, Schema: t.schema})
-		tasks, err := concurrentTasks(ctx, c, newest, t.scan(newest, bounds.filter()))
-		if err != nil || len(tasks) == 0 {
-			return err
-		}
-		for _, file := range own {
-			tasks = append(tasks, scan.Task{Entry: &manifest.Entry{SnapshotID: iceberg.None, FirstRowID: iceberg.None, DataFile: file}})
-		}
-		err = t.refuseDuplicates(ctx, newest.WithTasks(tasks), key, bounds.filter())
-		if !certain && sqlerr.CodeOf(err) == sqlerr.UniqueViolation {
-			return c.Conflict("added a row with the same value of " + key.Name)
-		}
-		return err
-	}
-}
-
-// concurrentTasks returns those of a scan's files that others have added, with their deletes.
-func concurrentTasks(ctx context.Context, c *table.Concurrent, newest *tablescan.Table, node *plan.Scan) ([]scan.Task, error) {
-	added, _, err := c.Files(ctx, newest.Predicate(node))
-	isNew := map[string]bool{}
-	for _, entry := range added {
-		if entry.Content == manifest.Data {
-			isNew[entry.Path] = true
-		}
-	}
-	if err != nil || len(isNew) == 0 {
-		return nil, err
-	}
-	files, err := newest.Plan(ctx, node)
-	if err != nil {
-		return nil, err
-	}
-	var tasks []scan.Task
-	for _, task := range files.Tasks {
-		if isNew[task.Path] {
-			tasks = append(tasks, task)
-		}
-	}
-	return tasks, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/icebergsql/icebergsql/exec/internal/source"
+	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -22,6 +23,7 @@ const (
 // collide with, decides their fates in order, and stages the result for the next round to see.
 func (x *execution) upsert(ctx context.Context) error {
 	u := &upserter{execution: x, Upsert: x.plan.Upsert, ownFiles: map[string]bool{}}
+	u.heldBefore = pendingOf(x.target).heldFor(x.target).rows
 	u.reset()
 	reservation := x.account.Reserve("ON CONFLICT")
 	err := x.eachSourceBatch(ctx, func(batch *vector.Batch) error {
@@ -55,6 +57,17 @@ type upserter struct {
 	lackedID []bool // for each proposed row, whether its identity was generated
 	// ownFiles hold only rows that earlier rounds wrote.
 	ownFiles map[string]bool
+	// heldBefore are the rows that the transaction held when the statement began.
+	heldBefore heldRows
+}
+
+// wrote reports whether an earlier round made a row.
+func (u *upserter) wrote(path string, position int64) bool {
+	if u.heldBefore.isPath(path) {
+		return position >= int64(u.heldBefore.count)
+	}
+	held := pendingOf(u.target).heldFor(u.target).rows
+	return u.ownFiles[path] || held.isPath(path)
 }
 
 func (u *upserter) reset() { u.proposed, u.lackedID = vector.NewBatch(typesOf(u.row)), nil }
@@ -78,8 +91,9 @@ func (u *upserter) drain(ctx context.Context) error {
 // round handles the proposed rows, but for those that must wait for another's outcome.
 type round struct {
 	*upserter
-	edit    *edit
-	pending *pendingRows
+	edit *edit
+	// overlay is what the transaction holds in memory, but for its rows if none of them is a partner.
+	overlay *datafile.Held
 	// values has each arbiter's encoded key of each proposed row, and partners the row of existing
 	// that has each of those keys, or noPartner.
 	values   [][]string
@@ -107,7 +121,7 @@ func (r *round) run(ctx context.Context) error {
 	defer r.edit.abort()
 	defer func() { r.account.Drop(r.held) }()
 	blind := r.Replaces && r.deletesByEquality(r.keys[r.Arbiters[0]].Columns) && r.keys[r.Arbiters[0]].Where == nil
-	if err := r.encode(ctx, blind); err != nil {
+	if err := r.encode(); err != nil {
 		return err
 	}
 	if !blind {
@@ -133,17 +147,15 @@ func (r *round) run(ctx context.Context) error {
 		return err
 	}
 	for _, file := range r.edit.staged {
-		r.ownFiles[file.Path] = !r.edit.copies
+		r.ownFiles[file.Path] = true
 	}
 	return nil
 }
 
-// encode computes the keys, and flushes the pending rows if one of them may have to be updated.
-func (r *round) encode(ctx context.Context, blind bool) (err error) {
-	if r.pending, err = pendingOf(r.target).rowsOf(ctx, r.target); err != nil {
-		return err
-	}
-	mustFlush := blind
+// encode computes the keys, and learns whether a held row has one of them.
+func (r *round) encode() error {
+	h := pendingOf(r.target).heldFor(r.target)
+	meetsHeld := !h.rows.indexed(r.target)
 	for _, arbiter := range r.Arbiters {
 		values, err := r.encodeKeys(&r.keys[arbiter], r.proposed)
 		if err != nil {
@@ -153,16 +165,16 @@ func (r *round) encode(ctx context.Context, blind bool) (err error) {
 		for _, value := range values {
 			if value != "" {
 				partners[value] = noPartner
-				mustFlush = mustFlush || r.Update != nil && r.pending.has(arbiter, value)
+				meetsHeld = meetsHeld || h.rows.has(arbiter, value)
 			}
 		}
 		r.values, r.partners, r.edit.newKeys[arbiter].verified = append(r.values, values), append(r.partners, partners), true
 	}
-	if !mustFlush {
-		return nil
+	r.overlay = deletesOnly(h.deleted)
+	if meetsHeld {
+		r.overlay = h.overlay()
 	}
-	r.pending = nil
-	return r.table.Flush(ctx)
+	return nil
 }
 
 func (r *round) findPartners(ctx context.Context) error {
@@ -180,9 +192,8 @@ func (r *round) findPartners(ctx context.Context) error {
 	r.existing = vector.NewBatch(typesOf(columns))
 	for i, arbiter := range r.Arbiters {
 		key := &r.keys[arbiter]
-		bounds := r.newKeyBounds(key)
-		bounds.add(pick(r.proposed.Columns, key.Columns), vector.Identity(r.proposed.Len))
-		scan, err := r.lookup(ctx, key, bounds, r.partners[i], columns...)
+		bounds := r.boundsOf(key, r.proposed)
+		scan, err := r.lookup(ctx, r.overlay, key, bounds, r.partners[i], columns...)
 		if err == nil && scan != nil {
 			err = r.readPartners(ctx, scan, pick(places, key.Columns), r.partners[i])
 		}
@@ -233,7 +244,7 @@ func (r *round) decide() error {
 			continue
 		case partner != newPartner:
 			address := rowAddress{r.existing.Columns[0].Text(int(partner)), r.existing.Columns[1].Ints[partner]}
-			if !claimed[address] && (r.DuplicateKey || !r.ownFiles[address.file]) {
+			if !claimed[address] && (r.DuplicateKey || !r.wrote(address.file, address.pos)) {
 				claimed[address], r.conflicting, r.partnerOf = true, append(r.conflicting, row), append(r.partnerOf, partner)
 				continue
 			}
@@ -250,11 +261,7 @@ func (r *round) decide() error {
 // partner returns what a proposed row collides with, by the first key on which it does.
 func (r *round) partner(row int32) int32 {
 	for i, values := range r.values {
-		if value := values[row]; value == "" {
-			continue
-		} else if r.pending.has(r.Arbiters[i], value) {
-			return newPartner
-		} else if partner := r.partners[i][value]; partner != noPartner {
+		if partner := r.partners[i][values[row]]; values[row] != "" && partner != noPartner {
 			return partner
 		}
 	}

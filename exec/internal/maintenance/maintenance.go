@@ -1,7 +1,7 @@
 // Package maintenance looks after a table's files. Run is its one entry point, and needs no statement and no SQL.
 //
-// Jobs that work on rows (Compact, AddFiles, Analyze) stage their change in the transaction, which the caller
-// commits. The others (Expire, RemoveOrphans, RewriteManifests) commit and delete at once, through iceberg/maintain.
+// AddFiles and Analyze stage their change in the transaction, which the caller commits. Expire, RemoveOrphans and
+// RewriteManifests commit and delete at once, through iceberg/maintain. Compact may do either.
 package maintenance
 
 import (

@@ -23,8 +23,11 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// Compact stages new files, of the current partition spec and without deleted rows, in place of old ones. Rows
-// keep their lineage. The commit fails if others delete from the old files meanwhile. Each zero value is its default.
+// Compact writes new files, of the current partition spec and without deleted rows, in place of old ones. Rows
+// keep their lineage. Each zero value is its default.
+//
+// It commits at once, and carries over what others have deleted meanwhile. In an explicit transaction it is
+// staged instead, and such deletes fail the commit.
 type Compact struct {
 	Branch string
 	// Filter chooses the files that may have a matching row. All their rows are kept.
@@ -73,10 +76,25 @@ func (c Compact) run(ctx context.Context, w *workplace) (Rewritten, error) {
 	}
 	result := Rewritten{RewrittenFiles: int64(len(tasks)), AddedFiles: int64(len(change.Added)), RemovedDeleteFiles: int64(len(change.Removed))}
 	for _, task := range tasks {
-		change.Removed, result.RewrittenBytes = append(change.Removed, task.Entry), result.RewrittenBytes+task.Size
+		result.RewrittenBytes += task.Size
+	}
+	if !w.tx.Explicit() && !listsTwice(tasks) {
+		return result, (&replacement{rewrite: r, inputs: tasks, outputs: change.Added, obsolete: change.Removed}).commit(ctx)
+	}
+	for _, task := range tasks {
+		change.Removed = append(change.Removed, task.Entry)
 	}
 	r.statistics.Wrote(t.Transaction, change.Added)
 	return result, t.Write(change)
+}
+
+// listsTwice reports whether two tasks have one file, whose rows a position then cannot tell apart.
+func listsTwice(tasks []scan.Task) bool {
+	paths := make(map[string]bool, len(tasks))
+	for _, task := range tasks {
+		paths[task.Path] = true
+	}
+	return len(paths) < len(tasks)
 }
 
 type rewrite struct {

@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	// fewestRows is the size from which a commit stores sketches.
-	fewestRows = 1000
+	// FewestRows is the size from which a commit stores sketches.
+	FewestRows = 1000
 	// A commit reads others' files to catch up only within these limits, or a tenth of its own rows.
 	catchUpRows  = 100_000
 	catchUpFiles = 1000
@@ -54,7 +54,7 @@ func (t *Tracker) Wrote(tx *table.Transaction, files []manifest.DataFile) {
 		t.paths[files[i].Path] = true
 		t.rows += files[i].RecordCount
 	}
-	if t.rows >= fewestRows && tx.Metadata().BoolProperty("icebergsql.statistics.enabled", true) {
+	if t.rows >= FewestRows && tx.Metadata().BoolProperty("icebergsql.statistics.enabled", true) {
 		tx.OnSnapshot(t.store)
 	}
 }

@@ -99,7 +99,10 @@ func (c Catalog) openByName(ctx context.Context, dotted string, at plan.AsOf) (*
 	if found.Table == nil || found.metadata != "" {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is not an Iceberg table", dotted)
 	}
-	return found.open(ctx, at)
+	if err := found.Table.Flush(ctx); err != nil {
+		return nil, err
+	}
+	return found.open(at)
 }
 
 // castArguments gives each named argument its type. One that is NULL counts as left out.

@@ -58,7 +58,7 @@ func (c Catalog) Relation(ctx context.Context, name []string, at plan.AsOf) (pla
 		view, err := c.view(found, at)
 		return plan.Relation{View: view}, err
 	}
-	table, err := found.open(ctx, at)
+	table, err := found.open(at)
 	if err != nil {
 		return plan.Relation{}, err
 	}
@@ -119,10 +119,7 @@ func (c Catalog) otherReadings(name []string, id catalog.Ident) []target {
 }
 
 // open returns the table at the version that its name or at selects.
-func (t target) open(ctx context.Context, at plan.AsOf) (*tablescan.Table, error) {
-	if err := t.Table.Flush(ctx); err != nil {
-		return nil, err
-	}
+func (t target) open(at plan.AsOf) (*tablescan.Table, error) {
 	view := t.Table.View()
 	if t.ref != "" {
 		if at != (plan.AsOf{}) {
@@ -137,7 +134,11 @@ func (t target) open(ctx context.Context, at plan.AsOf) (*tablescan.Table, error
 	if err != nil {
 		return nil, err
 	}
-	return tablescan.New(t.Name.String(), view, options), nil
+	table, held := tablescan.New(t.Name.String(), view, options), t.Table.Read(options.Branch)
+	if options.Snapshot != nil || t.metadata != "" {
+		return table, nil
+	}
+	return table.Holding(held), nil
 }
 
 func (t target) checkRef() error {

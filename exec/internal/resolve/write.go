@@ -21,7 +21,7 @@ func (c Catalog) WriteTarget(ctx context.Context, name []string, reads bool) (*p
 	if err != nil {
 		return nil, err
 	}
-	return c.describeTarget(ctx, table, branch, reads)
+	return c.describeTarget(table, branch, reads)
 }
 
 // writable finds the table that a statement writes to, and the branch that its name selects, if any.
@@ -47,12 +47,7 @@ func (c Catalog) writable(ctx context.Context, name []string) (*txn.Table, strin
 }
 
 // describeTarget returns what the planner needs to know of a table to change. With reads it may be scanned.
-func (c Catalog) describeTarget(ctx context.Context, table *txn.Table, branch string, reads bool) (*plan.WriteTarget, error) {
-	if reads {
-		if err := table.Flush(ctx); err != nil {
-			return nil, err
-		}
-	}
+func (c Catalog) describeTarget(table *txn.Table, branch string, reads bool) (*plan.WriteTarget, error) {
 	name, schema := table.Name(), table.Metadata().Schema()
 	declared, err := constraint.Parse(table.Metadata().Properties)
 	if err != nil {
@@ -66,6 +61,9 @@ func (c Catalog) describeTarget(ctx context.Context, table *txn.Table, branch st
 	}
 	declared.Retain(func(id int) bool { return len(schema.Path(id)) == 1 })
 	rows := tablescan.New(name.String(), table.View(), scan.Options{Branch: branch, Schema: schema})
+	if reads {
+		rows = rows.Holding(table.Read(branch))
+	}
 	described := &plan.WriteTarget{
 		Catalog: c.CatalogName, Namespace: name.Namespace, Name: name.Name, Branch: branch, Table: rows, Declared: declared,
 		File: rows.Position(iceberg.FileFieldID), Pos: rows.Position(iceberg.PosFieldID), RowID: rows.Position(iceberg.RowIDFieldID),

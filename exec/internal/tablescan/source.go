@@ -61,6 +61,7 @@ func (t *Table) Open(ctx context.Context, request source.Request) (source.Source
 		return nil, err
 	}
 	r.scanner.Configure(r.scanOptions())
+	r.scanner.Hold(t.held)
 	tasks, first, err := r.skipOffset(ctx, tasks)
 	if err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func (t *Table) planTasks(ctx context.Context, r *running) ([]scan.Task, error) 
 	if restricted := r.restriction(); restricted != nil && t.tasks == nil && len(planned.Tasks) > 1 {
 		options := t.options
 		options.Filter = predicate.And(r.pushed, restricted)
-		if planned, err = t.view.Plan(ctx, options); err != nil {
+		if planned, err = t.planFiles(ctx, options); err != nil {
 			return nil, err
 		}
 	}

@@ -35,7 +35,8 @@ type Table struct {
 
 	jsonFields map[int]*vector.Type // by field id
 
-	tasks *scan.Plan // unless nil, all that any scan reads
+	held  *datafile.Held // may be nil
+	tasks *scan.Plan     // unless nil, all that any scan reads
 	plans *planMemo
 }
 
@@ -134,6 +135,19 @@ func (t *Table) WithTasks(tasks []scan.Task) *Table {
 	return &changed
 }
 
+// Holding returns the table with a transaction's changes, which may be nil, laid over its files.
+func (t *Table) Holding(held *datafile.Held) *Table {
+	if held == t.held {
+		return t
+	}
+	changed := *t
+	changed.held, changed.plans = held, new(planMemo)
+	return &changed
+}
+
+// HoldsRows reports whether some of the table's rows are in no file yet.
+func (t *Table) HoldsRows() bool { return t.held != nil && len(t.held.Chunks) > 0 }
+
 // column follows a path of positions.
 func (t *Table) column(path []int) datafile.Column {
 	column := datafile.Column{t.columns[path[0]]}
@@ -208,7 +222,7 @@ func (t *Table) plan(ctx context.Context, s *plan.Scan) (_ *memoisedPlan, err er
 	}
 	options, used := t.options, expr.ColumnSet{}.AddUsed(s.Filter)
 	options.Filter, options.NoPruning = t.Predicate(s), m.noPruning
-	if m.plan, err = t.view.Plan(ctx, options); err != nil {
+	if m.plan, err = t.planFiles(ctx, options); err != nil {
 		return nil, err
 	}
 	m.reads = map[expr.ColumnID][]int{}
@@ -220,6 +234,15 @@ func (t *Table) plan(ctx context.Context, s *plan.Scan) (_ *memoisedPlan, err er
 	const mostKept = 16
 	t.plans.entries = append(t.plans.entries[max(len(t.plans.entries)-mostKept+1, 0):], m)
 	return m, nil
+}
+
+// planFiles is the only way from the table to its tasks, since the view lacks what a transaction holds.
+func (t *Table) planFiles(ctx context.Context, options scan.Options) (*scan.Plan, error) {
+	planned, err := t.view.Plan(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return t.held.Overlay(planned), nil
 }
 
 // Rows reads the table on the caller's goroutine. The ids are of hidden columns, or of fields outside

@@ -19,10 +19,13 @@ func (t *Transaction) Commit(ctx context.Context) error {
 		t.Abort(ctx)
 		return err
 	}
-	anyChange := len(changed)+len(t.steps) > 0
-	if t.options.Sequential && !t.catalog.Capabilities().Atomic(t.outline(changed)) {
+	anyChange := slices.ContainsFunc(changed, (*Table).writes) || len(t.steps) > 0
+	switch {
+	case t.options.Sequential && !t.catalog.Capabilities().Atomic(t.outline(changed)):
 		err = t.commitInTurn(ctx, changed)
-	} else {
+	case t.canShare(changed):
+		err = t.commitShared(ctx, changed)
+	default:
 		err = t.commitTogether(ctx, changed, t.steps)
 	}
 	if err == nil {
@@ -39,16 +42,15 @@ func partly(err error) error {
 	return sqlerr.New(sqlerr.CommitUnknown, "only part of the transaction was committed, so check its tables before repeating it: %w", err)
 }
 
-// prepare stages pending rows, lets go of tables without changes and returns the others.
+// prepare seals pending changes, lets go of tables without changes and returns the others.
 func (t *Transaction) prepare(ctx context.Context) ([]*Table, error) {
 	var changed []*Table
 	for _, table := range t.tables {
 		if table.written && !table.dropped {
-			if err := table.Flush(ctx); err != nil {
+			if err := table.seal(ctx); err != nil {
 				return nil, err
 			}
-			table.closePending()
-			if table.Changed() {
+			if table.Changed() || table.changes != nil {
 				changed = append(changed, table)
 				continue
 			}
@@ -75,15 +77,41 @@ func (t *Transaction) outline(changed []*Table) []catalog.Change {
 	return changes
 }
 
+func (t *Table) writes() bool { return t.Changed() || t.changes != nil && t.changes.Writes() }
+
+// canShare reports whether all that the transaction commits is held in memory.
+func (t *Transaction) canShare(changed []*Table) bool {
+	isStaged := func(table *Table) bool { return table.Creates() || table.Savepoint() > 0 }
+	return t.options.Committer != nil && len(changed) > 0 && len(t.steps) == 0 && !t.guardsReads() && !slices.ContainsFunc(changed, isStaged)
+}
+
+func (t *Transaction) commitShared(ctx context.Context, tables []*Table) error {
+	result := t.options.Committer.commit(ctx, t.catalog, tables)
+	t.Retries += result.retries
+	for _, table := range tables {
+		table.abort(context.WithoutCancel(ctx))
+	}
+	return result.err
+}
+
 func (t *Transaction) commitTogether(ctx context.Context, tables []*Table, steps []step) error {
 	work := make([]*table.Transaction, len(tables))
 	for i, table := range tables {
 		work[i] = table.Transaction
 	}
+	rebase := func(ctx context.Context, attempts []*table.Attempt) error {
+		r := newRound(work, attempts)
+		if err := r.admit(ctx, tables, func(t *Table) *table.Transaction { return t.Transaction }); err != nil {
+			return err
+		}
+		return r.write(ctx)
+	}
 	var err error
-	switch through := (&committer{Catalog: t.catalog, transaction: t, steps: steps}); {
+	switch through := (&extendedCatalog{Catalog: t.catalog, transaction: t, steps: steps}); {
 	case len(tables) == 0:
 		_, err = through.Commit(ctx)
+	case slices.ContainsFunc(tables, func(t *Table) bool { return t.changes != nil }):
+		err = table.CommitRebased(ctx, through, rebase, work...)
 	case len(steps) > 0 || t.guardsReads():
 		err = table.CommitThrough(ctx, through, work...)
 	default:
@@ -100,13 +128,17 @@ func (t *Transaction) commitTogether(ctx context.Context, tables []*Table, steps
 
 // commitInTurn makes one commit for each change, for a catalog that cannot make them one.
 func (t *Transaction) commitInTurn(ctx context.Context, changed []*Table) error {
-	var turns []step
+	// Tables that are only checked come first, so that their conflicts leave nothing done.
+	var checks, updates []step
 	for _, table := range changed {
-		if !table.Creates() {
-			turns = append(turns, step{table: table, creates: true})
+		switch {
+		case !table.writes():
+			checks = append(checks, step{table: table, creates: true})
+		case !table.Creates():
+			updates = append(updates, step{table: table, creates: true})
 		}
 	}
-	turns = append(turns, t.steps...)
+	turns := slices.Concat(checks, updates, t.steps)
 	for i, turn := range turns {
 		var err error
 		if turn.creates {
@@ -114,7 +146,7 @@ func (t *Transaction) commitInTurn(ctx context.Context, changed []*Table) error 
 		} else {
 			err = t.commitTogether(ctx, nil, []step{turn})
 		}
-		t.guarded = true // our own commit has just changed what was read
+		t.guarded = i >= len(checks) // our own commit has just changed what was read
 		if err == nil {
 			continue
 		}
@@ -123,7 +155,7 @@ func (t *Transaction) commitInTurn(ctx context.Context, changed []*Table) error 
 				rest.table.abort(context.WithoutCancel(ctx))
 			}
 		}
-		if i > 0 {
+		if i > len(checks) {
 			return partly(err)
 		}
 		return err
@@ -131,9 +163,9 @@ func (t *Transaction) commitInTurn(ctx context.Context, changed []*Table) error 
 	return nil
 }
 
-// committer is the catalog as the commit loop sees it. It adds the transaction's other changes to
+// extendedCatalog is the catalog as the commit loop sees it. It adds the transaction's other changes to
 // each attempt, so that there is still only one loop and one atomic commit.
-type committer struct {
+type extendedCatalog struct {
 	catalog.Catalog
 	transaction *Transaction
 	steps       []step
@@ -141,7 +173,7 @@ type committer struct {
 
 // Commit puts the updates of existing tables first, under the names that they had, and then every
 // change of names in its order, the creation of tables among them.
-func (c *committer) Commit(ctx context.Context, updates ...catalog.Change) ([]*catalog.Table, error) {
+func (c *extendedCatalog) Commit(ctx context.Context, updates ...catalog.Change) ([]*catalog.Table, error) {
 	changes, err := c.transaction.readGuards(ctx, updates)
 	if err != nil {
 		return nil, err
@@ -179,7 +211,7 @@ func (c *committer) Commit(ctx context.Context, updates ...catalog.Change) ([]*c
 }
 
 // creationIn returns the table that an update creates, if that is one of the steps.
-func (c *committer) creationIn(update catalog.Change) *Table {
+func (c *extendedCatalog) creationIn(update catalog.Change) *Table {
 	for _, s := range c.steps {
 		if s.creates && slices.ContainsFunc(update.Updates, func(u iceberg.Update) bool {
 			assign, ok := u.(iceberg.AssignUUID)

@@ -3,11 +3,11 @@ package txn
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/iceberg/predicate"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -24,17 +24,17 @@ func (e *staleRead) Error() string {
 }
 
 type lock struct {
-	branch string
-	rows   *predicate.Predicate
+	branch    string
+	unchanged table.Check
 }
 
-// Lock stands in for row locks, which Iceberg lacks: the commit fails if others have updated or
-// deleted rows of the branch that may match.
-func (t *Table) Lock(branch string, rows *predicate.Predicate) {
+// Lock stands in for row locks, which Iceberg lacks: the commit fails unless a check shows that others have
+// left some rows of the branch unchanged.
+func (t *Table) Lock(branch string, unchanged table.Check) {
 	if branch == "" {
 		branch = iceberg.MainBranch
 	}
-	t.locks = append(slices.Clip(t.locks), lock{branch, rows})
+	t.locks = append(slices.Clip(t.locks), lock{branch, unchanged})
 }
 
 // guardsReads reports whether the commit depends on tables being as they were read.
@@ -88,7 +88,7 @@ func (t *Transaction) guard(ctx context.Context, read *Table, everything bool) (
 	} else if err != nil {
 		return nil, err
 	}
-	return read.unchanged(current.Metadata), nil
+	return read.unchanged(current.Metadata.Refs), nil
 }
 
 // guardDrop returns a step's change. One that drops a table which the transaction has read, and so may
@@ -121,22 +121,33 @@ func withRefs(requirements, more iceberg.Requirements) iceberg.Requirements {
 	return requirements
 }
 
-// unchanged returns the requirements that the table's branches are where they are in metadata.
-func (t *Table) unchanged(metadata *iceberg.Metadata) iceberg.Requirements {
+// unchanged returns the requirements that the table's branches are where refs has them.
+func (t *Table) unchanged(refs map[string]iceberg.Ref) iceberg.Requirements {
 	requirements := t.identity()
-	if metadata.CurrentSnapshot() == nil {
+	if _, written := refs[iceberg.MainBranch]; !written {
 		requirements = append(requirements, iceberg.AssertRef{Name: iceberg.MainBranch})
 	}
-	for name, ref := range metadata.Refs {
+	for name, ref := range refs {
 		requirements = append(requirements, iceberg.AssertRef{Name: name, SnapshotID: &ref.SnapshotID})
 	}
 	return requirements
 }
 
+// afterCompactions returns the references of base, with each branch where it is now, if nothing that moved it there changed a row.
+func afterCompactions(base, now *iceberg.Metadata) map[string]iceberg.Ref {
+	moved := maps.Clone(base.Refs)
+	for name, ref := range base.Refs {
+		if ref.Type == iceberg.Branch && now.OnlyRewritten(base.Head(name), now.Head(name)) {
+			moved[name] = now.Refs[name]
+		}
+	}
+	return moved
+}
+
 func (t *Table) checkReads(ctx context.Context, current *catalog.Table, everything bool) error {
 	base := t.Base().Metadata
 	if everything {
-		return t.unchanged(base).Check(current.Metadata)
+		return t.unchanged(afterCompactions(base, current.Metadata)).Check(current.Metadata)
 	}
 	if err := t.identity().Check(current.Metadata); err != nil {
 		return err
@@ -146,7 +157,7 @@ func (t *Table) checkReads(ctx context.Context, current *catalog.Table, everythi
 			Ident: current.Ident, Branch: held.branch, Table: &scan.Table{Metadata: current.Metadata, Store: current.Store},
 			From: base.Head(held.branch), To: current.Metadata.Head(held.branch),
 		}
-		if err := table.NoDeletedRows(held.rows)(ctx, since); err != nil {
+		if err := held.unchanged(ctx, since); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,13 @@ import (
 )
 
 // Catalogs are those that a session can name, by their names in lower case.
-type Catalogs map[string]catalog.Catalog
+type Catalogs map[string]Catalog
+
+// Catalog is a catalog with the Committer, if any, through which its transactions share commits.
+type Catalog struct {
+	catalog.Catalog
+	Committer *Committer
+}
 
 // Set is a session's uncommitted work: one Transaction for each of its catalogs. Catalogs cannot commit
 // together, so a Set may read them all but change only one.
@@ -25,8 +31,8 @@ type Set struct {
 func BeginSet(catalogs Catalogs, options Options, reader func(catalog.Catalog) catalog.Reader) *Set {
 	set := &Set{Began: time.Now(), members: make(map[string]*Transaction, len(catalogs))}
 	for name, cat := range catalogs {
-		options.Reader = reader(cat)
-		set.members[name] = Begin(cat, options)
+		options.Reader, options.Committer = reader(cat.Catalog), cat.Committer
+		set.members[name] = Begin(cat.Catalog, options)
 	}
 	return set
 }
@@ -60,6 +66,21 @@ func (s *Set) Retries() int {
 		total += member.Retries
 	}
 	return total
+}
+
+// Flush stages every table's pending changes.
+func (s *Set) Flush(ctx context.Context) error {
+	for _, member := range s.members {
+		for _, table := range member.tables {
+			if table.Pending == nil || table.dropped {
+				continue
+			}
+			if err := table.Pending.Flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Mark is a moment to which a Set can return.

@@ -16,7 +16,7 @@ func TestASetChangesOneCatalogOrNone(t *testing.T) {
 	ctx, namespace := t.Context(), catalog.Namespace{"n"}
 	catalogs := txn.Catalogs{}
 	for _, name := range []string{"one", "two"} {
-		catalogs[name] = file.New(blobio.New(blobio.Options{}), t.TempDir())
+		catalogs[name] = txn.Catalog{Catalog: file.New(blobio.New(blobio.Options{}), t.TempDir())}
 		if err := catalogs[name].CreateNamespace(ctx, namespace, nil); err != nil {
 			t.Fatal(err)
 		}

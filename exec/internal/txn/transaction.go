@@ -28,6 +28,8 @@ type Options struct {
 	Explicit bool
 	// Reader, unless nil, loads tables in place of the catalog.
 	Reader catalog.Reader
+	// Committer, unless nil, lets the commit be shared with other transactions on the same catalog.
+	Committer *Committer
 }
 
 // Transaction is uncommitted work on one catalog.
@@ -66,10 +68,11 @@ type step struct {
 // Table is a table as this transaction sees it.
 type Table struct {
 	*table.Transaction
-	// Pending, unless nil, holds rows that are not yet in files.
+	// Pending, unless nil, holds changes that are not yet in files.
 	Pending Pending
 
-	read bool // the transaction has looked at the table's rows
+	changes Changes // what Pending held, once the commit has begun
+	read    bool    // the transaction has looked at the table's rows
 	tableState
 }
 
@@ -80,30 +83,8 @@ type tableState struct {
 	locks   []lock
 }
 
-// Pending gathers the rows of small statements, so that many of them make one file.
-type Pending interface {
-	// Flush stages the rows. It is called before the table is read, altered or committed.
-	Flush(ctx context.Context) error
-	// Mark returns what RollbackTo needs to return to this moment. It is called before each statement.
-	Mark() any
-	// RollbackTo returns to a mark, or for nil to no rows. The table's Transaction has been rolled back
-	// to the same moment, so rows that were flushed since the mark must be held again.
-	RollbackTo(mark any)
-	// Close frees what is held, when the transaction ends.
-	Close()
-}
-
 // Name returns the table's present name.
 func (t *Table) Name() catalog.Ident { return t.name }
-
-// Flush readies the table for reading, by staging its pending rows.
-func (t *Table) Flush(ctx context.Context) error {
-	t.read = true
-	if t.Pending == nil {
-		return nil
-	}
-	return t.Pending.Flush(ctx)
-}
 
 // Begin starts a transaction. It touches nothing until a name is looked up.
 func Begin(cat catalog.Catalog, options Options) *Transaction {
@@ -228,13 +209,6 @@ func (t *Transaction) Abort(ctx context.Context) {
 func (t *Table) abort(ctx context.Context) {
 	t.closePending()
 	t.Abort(ctx)
-}
-
-func (t *Table) closePending() {
-	if t.Pending != nil {
-		t.Pending.Close()
-		t.Pending = nil
-	}
 }
 
 // Used reports whether the transaction has read or changed anything.

@@ -126,7 +126,7 @@ func (f *fixture) run(steps ...step) {
 // runElsewhere commits as another process would, outside this one's queue.
 func (f *fixture) runElsewhere(steps ...step) {
 	f.Helper()
-	f.ok(commitLoop(f.Context(), []*Transaction{f.stage(steps...)}), nil)
+	f.ok(commitLoop(f.Context(), []*Transaction{f.stage(steps...)}, nil))
 }
 
 func long(n int64) iceberg.Value { return iceberg.IntValue(iceberg.Long, n) }

@@ -62,8 +62,8 @@ func TestJSONIsTextWhereTextIsNeeded(t *testing.T) {
 	db := openDocuments(t)
 	sqltest.Want(t, db, `SELECT body LIKE '{"b": %', length(body), body = words, body <> '', 'n=' || body FROM docs ORDER BY id`,
 		`true|21|false|true|n={"b": 1.50, "a": [1]}`, "false|2|true|true|n=12")
-	sqltest.Want(t, db, `SELECT body || words, body::json || body::json, coalesce(body -> 'z', 'none'), body = 'x'::variant FROM docs WHERE id = 2`,
-		"1212|1212|none|false")
+	sqltest.Want(t, db, `SELECT body || words, body::json || body::json, coalesce(body -> 'z', 'none'), body = 'x'::variant
+		FROM docs WHERE id = 2`, "1212|1212|none|false")
 	sqltest.Want(t, db, `UPDATE docs SET words = body WHERE id = 1 RETURNING words`, `{"b": 1.50, "a": [1]}`)
 	sqltest.Want(t, db, `SELECT MAP {'1'::jsonb: 1, '"1"'::jsonb: 2}`, `{"1":1,"\"1\"":2}`)
 }
@@ -82,7 +82,8 @@ func TestParametersBesideJSON(t *testing.T) {
 
 func TestAQuestionMarkIsAnOperatorOnlyAfterAnOperand(t *testing.T) {
 	db := openDocuments(t)
-	wantWith(t, db, "1", `SELECT id FROM docs WHERE body ? ? AND body ?| ? AND body ?& ? AND id = ?`, "a", []string{"b", "z"}, []string{"a"}, 1)
+	wantWith(t, db, "1", `SELECT id FROM docs WHERE body ? ? AND body ?| ? AND body ?& ? AND id = ?`,
+		"a", []string{"b", "z"}, []string{"a"}, 1)
 	wantWith(t, db, "1", `SELECT id FROM docs WHERE body ? 'a' AND body ? $1`, "b")
 	wantWith(t, db, "2", `SELECT id FROM docs WHERE words LIKE ?||'%' ESCAPE ? AND id BETWEEN ? AND ? LIMIT ? OFFSET ?`, "1", "!", 1, 2, 1, 0)
 	wantWith(t, db, "7|2|3 days|b|bc|y|-8", `SELECT ?|?, ?&?, INTERVAL ? DAY, trim(BOTH ? FROM ?), substring(? FROM ? FOR ?),
@@ -140,7 +141,8 @@ func TestJSONPathsAreHonouredOrRefused(t *testing.T) {
 		wantWith(t, db, want+"|"+want, `SELECT $1 ->> $2, parse_json($1) ->> $2`, document, pointer)
 	}
 	for _, path := range []string{
-		"$.a ? (@ > 0)", "$ ? (@.a > 0)", "$.a?(@.b == 1)", "$.a.size()", "$.a + 1", "exists($.a)", "-$.a", "lax ($)", "$.*", "$..a", "$.a[*]", "$.a[last]",
+		"$.a ? (@ > 0)", "$ ? (@.a > 0)", "$.a?(@.b == 1)", "$.a.size()", "$.a + 1", "exists($.a)", "-$.a", "lax ($)",
+		"$.*", "$..a", "$.a[*]", "$.a[last]",
 	} {
 		_, err := sqltest.Query(t.Context(), db, `SELECT json_exists('{"a": [1]}', ?)`, path)
 		sqltest.WantError(t, err, "22023", "cannot read the JSON path")

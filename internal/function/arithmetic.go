@@ -24,7 +24,7 @@ func arithmeticFunctions() []scalarEntry {
 				adjusted(sumType, accelerated(overInts(addInts), addDecimals)),
 				accelerated(overFloats('+'), func(r *row) error { return r.setFinite(r.float(0) + r.float(1)) })),
 			dateAdditionForms())...),
-		define("-", "Subtracts. Two dates differ by days, and two timestamps by an interval. From jsonb it removes keys or an element.", slices.Concat(
+		define("-", "Subtracts. Two dates differ by days, and two timestamps by an interval. From jsonb it removes a part.", slices.Concat(
 			numberForms(fallible, accelerated(overInts(subtractInts), checked(calendar.Sub)),
 				adjusted(sumType, accelerated(overInts(subtractInts), subtractDecimals)),
 				accelerated(overFloats('-'), func(r *row) error { return r.setFinite(r.float(0) - r.float(1)) })),

@@ -38,7 +38,8 @@ func (b *binder) withoutUnknowns(source plan.Node) plan.Node {
 			}
 			return t
 		})
-		project.Items = append(project.Items, plan.Assignment{Column: b.ids.NewColumn(column.Name, known), Expr: expr.Cast(expr.Ref(column), known)})
+		output := b.ids.NewColumn(column.Name, known)
+		project.Items = append(project.Items, plan.Assignment{Column: output, Expr: expr.Cast(expr.Ref(column), known)})
 	}
 	return project
 }

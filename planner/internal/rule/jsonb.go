@@ -22,13 +22,24 @@ func (o *optimizer) keyJSONB(root plan.Node) plan.Node {
 				n.Input = o.callByValue(&n.Calls[i].AggregateCall, n.Input, n.PartitionBy)
 			}
 		case *plan.Aggregate:
+			partition := partitionOf(n)
 			for i := range n.Calls {
-				n.Input = o.callByValue(&n.Calls[i], n.Input, nil)
+				n.Input = o.callByValue(&n.Calls[i], n.Input, partition)
 			}
 			return o.groupByValue(n)
 		}
 		return node
 	})
+}
+
+// partitionOf returns the keys on which the rows of each group agree, if some call has DISTINCT.
+func partitionOf(n *plan.Aggregate) (keys []*expr.Expr) {
+	if n.Sets == nil && slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Distinct }) {
+		for _, group := range n.Groups {
+			keys = append(keys, expr.ByValue(group.Expr))
+		}
+	}
+	return keys
 }
 
 func holdsJSONB(e *expr.Expr) bool { return e.Type.HoldsJSONB() }
@@ -63,6 +74,7 @@ func (o *optimizer) callByValue(call *plan.AggregateCall, input plan.Node, parti
 		case call.Distinct:
 			evaluated := arg
 			if call.Filter != nil {
+				input, call.Filter = o.computedOnce(input, call.Filter)
 				evaluated = choose(call.Filter, arg, expr.Null(arg.Type))
 			}
 			input, call.Args[i] = o.spelledAlike(input, evaluated, partition)
@@ -84,7 +96,8 @@ func (o *optimizer) spelledAlike(input plan.Node, value *expr.Expr, partition []
 		Kind:          plan.FirstValue,
 		Frame:         plan.Frame{Unit: plan.RowsFrame, End: plan.Bound{Kind: plan.CurrentRow}},
 	}
-	window := &plan.Window{Input: input, PartitionBy: append(slices.Clone(partition), expr.ByValue(value)), Calls: []plan.WindowCall{first}}
+	keys := append(slices.DeleteFunc(slices.Clone(partition), (*expr.Expr).Volatile), expr.ByValue(value))
+	window := &plan.Window{Input: input, PartitionBy: keys, Calls: []plan.WindowCall{first}}
 	return window, expr.Ref(first.Output)
 }
 

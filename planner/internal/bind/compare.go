@@ -31,41 +31,11 @@ func (b *binder) operand(e syntax.Expr, s *scope) *operand {
 		o.source = e.(*syntax.Collate).Operand
 	}
 	if row, ok := e.(*syntax.Row); ok {
-		o.items = b.rowItems(row, s)
+		for _, item := range row.Items {
+			o.items = append(o.items, b.operand(item, s))
+		}
 	}
 	return o
-}
-
-// rowItems returns the items of a row, among which t.* stands for each of t's columns.
-func (b *binder) rowItems(row *syntax.Row, s *scope) []*operand {
-	var items []*operand
-	for _, item := range row.Items {
-		star, isStar := item.(*syntax.Star)
-		if !isStar {
-			items = append(items, b.operand(item, s))
-			continue
-		}
-		for _, column := range b.star(star, s) {
-			items = append(items, b.operandOf(column.value))
-		}
-	}
-	return items
-}
-
-// rowExprs is rowItems for a row that is not compared.
-func (b *binder) rowExprs(row *syntax.Row, s *scope) []*expr.Expr {
-	var values []*expr.Expr
-	for _, item := range row.Items {
-		star, isStar := item.(*syntax.Star)
-		if !isStar {
-			values = append(values, b.expr(item, s))
-			continue
-		}
-		for _, column := range b.star(star, s) {
-			values = append(values, column.value)
-		}
-	}
-	return values
 }
 
 // operandOf returns values as a row or, when there is just one, as itself.

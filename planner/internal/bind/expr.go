@@ -235,7 +235,7 @@ func isDocument(e *expr.Expr) bool {
 
 func (b *binder) is(e *syntax.Is, s *scope) *expr.Expr {
 	if row, ok := e.Operand.(*syntax.Row); ok && e.Test == syntax.IsNull {
-		return allNull(b.rowExprs(row, s), e.Not)
+		return allNull(b.exprs(row.Items, s), e.Not)
 	}
 	operand := b.expr(e.Operand, s)
 	if e.Test == syntax.IsNull && b.tableRows[operand] {
@@ -286,7 +286,7 @@ func (b *binder) like(e *syntax.Like, s *scope) *expr.Expr {
 func (b *binder) nested(e syntax.Expr, s *scope) *expr.Expr {
 	switch e := e.(type) {
 	case *syntax.Row:
-		return b.call("row", e.Pos, b.rowExprs(e, s)...)
+		return b.call("row", e.Pos, b.exprs(e.Items, s)...)
 	case *syntax.Array:
 		if e.Query != nil {
 			return b.arraySubquery(e, s)

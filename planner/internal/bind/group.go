@@ -81,7 +81,7 @@ func (b *binder) groupBy(s *scope) *grouping {
 
 	sets := [][]int{nil}
 	for _, element := range k.source.GroupBy {
-		sets = crossSets(sets, groupingSets(element, bindKey), element.Pos)
+		sets = b.crossSets(sets, b.groupingSets(element, bindKey), element.Pos)
 	}
 	if k.source.GroupByAll {
 		for i, output := range k.outputs.columns {
@@ -147,7 +147,7 @@ func (f *keyFinder) shared(key *expr.Expr) int {
 }
 
 // groupingSets returns the sets that one element of GROUP BY stands for.
-func groupingSets(element syntax.Grouping, bindKey func(syntax.Expr) int) [][]int {
+func (b *binder) groupingSets(element syntax.Grouping, bindKey func(syntax.Expr) int) [][]int {
 	if element.Kind == syntax.GroupExprs {
 		var set []int
 		for _, e := range element.Exprs {
@@ -157,20 +157,22 @@ func groupingSets(element syntax.Grouping, bindKey func(syntax.Expr) int) [][]in
 	}
 	var parts [][]int
 	for _, item := range element.Items {
-		parts = append(parts, groupingSets(item, bindKey)...)
+		parts = append(parts, b.groupingSets(item, bindKey)...)
 		limitSets(len(parts), element.Pos)
 	}
 	switch element.Kind {
 	case syntax.Rollup:
 		var sets [][]int
 		for n := len(parts); n >= 0; n-- {
-			sets = append(sets, slices.Concat(parts[:n]...))
+			set := slices.Concat(parts[:n]...)
+			b.spend(len(set), element.Pos)
+			sets = append(sets, set)
 		}
 		return sets
 	case syntax.Cube:
 		sets := [][]int{nil}
 		for _, part := range parts {
-			sets = crossSets(sets, [][]int{part, nil}, element.Pos)
+			sets = b.crossSets(sets, [][]int{part, nil}, element.Pos)
 		}
 		return sets
 	}
@@ -178,14 +180,16 @@ func groupingSets(element syntax.Grouping, bindKey func(syntax.Expr) int) [][]in
 }
 
 // crossSets joins each of left, which it may reuse, to each of right.
-func crossSets(left, right [][]int, pos sqlerr.Pos) [][]int {
+func (b *binder) crossSets(left, right [][]int, pos sqlerr.Pos) [][]int {
 	limitSets(len(left)*len(right), pos)
 	var sets [][]int
 	for _, l := range left {
 		if len(right) > 1 {
 			l = slices.Clip(l)
+			b.spend(len(l)*len(right), pos)
 		}
 		for _, r := range right {
+			b.spend(len(r), pos)
 			sets = append(sets, append(l, r...))
 		}
 	}
@@ -271,6 +275,7 @@ func (b *binder) aggregate(input plan.Node, s *scope) (plan.Node, func(plan.Node
 
 	replacements := map[expr.ColumnID]*expr.Expr{}
 	for _, call := range k.groupings {
+		b.spend(len(g.sets), call.pos)
 		replacements[call.output.ID] = call.value(g, node.SetIndex)
 	}
 	lost := expr.SetOf(input.Columns())

@@ -127,11 +127,11 @@ func (o *optimizer) restate(terms []*expr.Expr, items []plan.Assignment) []*expr
 }
 
 func keysOfEverySet(aggregate *plan.Aggregate) []plan.Assignment {
-	var keys []plan.Assignment
-	for i, key := range aggregate.Groups {
-		if all(aggregate.Sets, func(set []int) bool { return slices.Contains(set, i) }) {
-			keys = append(keys, key)
+	setsWith := make([]int, len(aggregate.Groups))
+	for _, set := range aggregate.Sets {
+		for _, key := range set {
+			setsWith[key]++
 		}
 	}
-	return keys
+	return keepPositions(aggregate.Groups, func(key int) bool { return setsWith[key] == len(aggregate.Sets) })
 }

@@ -98,6 +98,9 @@ func TestCorrelatedChainsAreAnswered(t *testing.T) {
 	wantCheaply(t, conn, "SELECT a FROM t WHERE EXISTS (SELECT 1 FROM "+inner+" p WHERE a = 2)", "2")
 	wantCheaply(t, conn, "SELECT t.a FROM t, LATERAL "+inner+" p WHERE p.a = 2", "2")
 	wantCheaply(t, conn, "SELECT a FROM t WHERE 2 IN (SELECT a FROM "+inner+" p)", "2")
+
+	twice := chain(levels, ", c{i} AS (SELECT x.a FROM c{prior} x JOIN c{prior} y USING (a))", "")
+	wantCheaply(t, conn, fmt.Sprintf("SELECT (WITH c0 AS (SELECT t.a)%s SELECT a FROM c%d) FROM t ORDER BY 1", twice, levels), "1 2 3")
 }
 
 func TestNestedFormsThatRepeatAnOperandAreAnswered(t *testing.T) {

@@ -73,7 +73,7 @@ type domain struct {
 	outer    outerColumns
 	left     plan.Node
 	columns  []expr.Column
-	carriers map[*plan.CTE]bool // recursive CTEs whose rows end with the domain's columns
+	carriers map[*plan.CTE]bool // the CTEs whose rows end with the domain's columns
 }
 
 // values returns a new tree that outputs the domain.
@@ -118,7 +118,8 @@ func (d domain) push(node plan.Node) (plan.Node, []expr.Column) {
 		return n, d.widen(&n.Outputs)
 	case *plan.With:
 		if d.reaches(n.Definition) {
-			return d.push(d.inline(n))
+			d.carriers[n.CTE] = true
+			n.Definition = d.pushInOrder(n.Definition)
 		}
 		var carried []expr.Column
 		n.Body, carried = d.push(n.Body)
@@ -152,10 +153,15 @@ func (d domain) widen(outputs *[]expr.Column) []expr.Column {
 
 func (d domain) pushByPosition(node plan.Node) {
 	for _, input := range node.Inputs() {
-		columns := (*input).Columns()
-		pushed, carried := d.push(*input)
-		*input = &plan.Project{Input: pushed, Items: plan.Pass(slices.Concat(columns, carried))}
+		*input = d.pushInOrder(*input)
 	}
+}
+
+// pushInOrder is push for a node whose columns are matched by position. The domain's come last.
+func (d domain) pushInOrder(node plan.Node) plan.Node {
+	columns := node.Columns()
+	pushed, carried := d.push(node)
+	return &plan.Project{Input: pushed, Items: plan.Pass(slices.Concat(columns, carried))}
 }
 
 func (d domain) groupByDomain(aggregate *plan.Aggregate, carried []expr.Column) (plan.Node, []expr.Column) {

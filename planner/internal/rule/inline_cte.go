@@ -61,24 +61,9 @@ func (in inliner) expand(root plan.Node) plan.Node {
 		if in.uses[ref.CTE] > 1 {
 			definition, _ = in.clone(definition)
 		}
-		return readAs(ref, in.expand(definition))
+		definition = in.expand(definition)
+		return &plan.Project{Input: definition, Items: renaming(ref.Outputs, definition.Columns())}
 	})
-}
-
-// inline returns the body of with, in which each reference has a copy of the definition.
-func (o *optimizer) inline(with *plan.With) plan.Node {
-	return transform(with.Body, func(node plan.Node) plan.Node {
-		ref, ok := node.(*plan.CTERef)
-		if !ok || ref.CTE != with.CTE {
-			return node
-		}
-		definition, _ := o.clone(with.Definition)
-		return readAs(ref, definition)
-	})
-}
-
-func readAs(ref *plan.CTERef, definition plan.Node) plan.Node {
-	return &plan.Project{Input: definition, Items: renaming(ref.Outputs, definition.Columns())}
 }
 
 func isVolatile(node plan.Node) bool {

@@ -300,6 +300,14 @@ func TestReplacedTablesLeaveWithTheirSuccessor(t *testing.T) {
 					s.wantTraces()
 					sqltest.Want(s.T, s.a, `SELECT * FROM q`, "1")
 				},
+				"though a registered table sweeps their location": func(s story) {
+					s.run(s.a, `ALTER TABLE t RENAME TO q; ALTER TABLE q SET TBLPROPERTIES ('write.data.path' = '%s/outside')`, s.root)
+					s.register(s.a, "u", metadataFile(s.T, s.a, "q"))
+					s.run(s.a, `INSERT INTO q VALUES (3, 'secretlater!');`+replace)
+					s.ravage(s.a, "u")
+					s.run(s.a, `DROP TABLE q PURGE`)
+					s.wantTraces()
+				},
 				"unless they were registered": func(s story) {
 					s.run(s.a, `ALTER TABLE t RENAME TO q`)
 					s.register(s.b, "u", metadataFile(s.T, s.a, "q"))

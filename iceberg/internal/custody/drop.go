@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
@@ -62,7 +61,7 @@ func (d Drop) obituary() []*notice {
 	}
 	marker.Successor = holderOf(d.Successor).lineage()
 	link := newNotice(d.Successor.Location, marker.Successor, replaced)
-	link.Predecessor = d.Saved
+	marker.Saved, link.Saved = d.Saved, d.Saved
 	return []*notice{marker, link}
 }
 
@@ -82,7 +81,11 @@ func IsAlone(ctx context.Context, t *catalog.Table) (bool, error) {
 
 // purge deletes the files of a dropped table, and of those that it replaced.
 func purge(ctx context.Context, cat catalog.Catalog, t *catalog.Table) []*catalog.Table {
-	chain, _ := predecessors(ctx, t, time.Time{})
+	var chain []*catalog.Table
+	earlier, _ := predecessors(ctx, t)
+	for _, p := range earlier {
+		chain = append(chain, p.Table)
+	}
 	chain = append(chain, t)
 	for _, gone := range chain {
 		files, err := remains(ctx, cat, gone, nil)
@@ -130,7 +133,12 @@ func Forget(ctx context.Context, t *catalog.Table) {
 	for _, home := range Homes(t.Metadata) {
 		past, _ := t.Store.List(ctx, blobio.Join(home, noticeDir, pastDir), string(self.lineage()))
 		for _, file := range past {
-			if n := noticeAt(file); n != nil && isLast {
+			n := noticeAt(file)
+			if n == nil || n.read(ctx, t.Store) != nil {
+				continue
+			}
+			// An ancestor that was replaced is for its successor to forget.
+			if n.holder == self && n.kind == dropped || isLast && n.Successor == "" {
 				notices = append(notices, n)
 			}
 		}
@@ -138,59 +146,6 @@ func Forget(ctx context.Context, t *catalog.Table) {
 	withdraw(ctx, t.Store, slices.DeleteFunc(notices, func(n *notice) bool {
 		return n.holder != self && (!isLast || n.holder.lineage() != self.lineage() || n.kind == imports)
 	}))
-}
-
-// predecessors returns the tables that t replaced, directly or not, oldest first. Unless before is
-// zero, it leaves out those that were replaced later than that.
-func predecessors(ctx context.Context, t *catalog.Table, before time.Time) ([]*catalog.Table, error) {
-	var chain []*catalog.Table
-	seen := map[holder]bool{}
-	for heir := t; !seen[holderOf(heir.Metadata)]; {
-		seen[holderOf(heir.Metadata)] = true
-		earlier, replacedAt, err := predecessor(ctx, heir)
-		if err != nil {
-			return nil, err
-		}
-		if earlier == nil || !collects(earlier.Metadata) {
-			break
-		}
-		if before.IsZero() || replacedAt.Before(before) {
-			chain = append(chain, earlier)
-		}
-		heir = earlier
-	}
-	slices.Reverse(chain)
-	return chain, nil
-}
-
-// predecessor returns the table that t replaced, or nil. It takes the word of both, so that no table can claim another's files.
-func predecessor(ctx context.Context, t *catalog.Table) (_ *catalog.Table, replacedAt time.Time, _ error) {
-	heir := holderOf(t.Metadata).lineage()
-	link, err := lookUp(ctx, t.Store, heir, replaced, Homes(t.Metadata)...)
-	if link == nil || err != nil {
-		return nil, replacedAt, err
-	}
-	file := link.Predecessor
-	data, err := t.Store.ReadAll(ctx, file)
-	if IsMissing(err) {
-		return nil, replacedAt, nil
-	} else if err != nil {
-		return nil, replacedAt, err
-	}
-	md, err := iceberg.ParseMetadata(data, file)
-	if err != nil {
-		return nil, replacedAt, err
-	}
-	marker, err := lookUp(ctx, t.Store, holderOf(md), dropped, md.Location)
-	if marker == nil || err != nil || marker.Successor != heir {
-		return nil, replacedAt, err
-	}
-	store := t.Store
-	// In a copied warehouse, the predecessor's other directories would be the original's.
-	if store.Canonical(t.Metadata.Location) == blobio.Canonical(t.Metadata.Location) {
-		store = store.Confine(file, append(Confinement(md), file)...)
-	}
-	return &catalog.Table{Ident: t.Ident, Metadata: md, Store: store}, marker.file.ModTime, nil
 }
 
 // removeIfEmpty removes a local directory that has nothing in it.

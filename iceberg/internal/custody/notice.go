@@ -69,7 +69,7 @@ const (
 	writes kind = "writes"
 	// dropped says that no catalog has the holder any more.
 	dropped kind = "dropped"
-	// replaced says that the holder took the place of the table in the metadata file Predecessor.
+	// replaced says that the holder took the place of the table in the metadata file Saved.
 	replaced kind = "replaced"
 )
 
@@ -82,8 +82,9 @@ type notice struct {
 	UpdatedMs int64    `json:"updated-ms,omitempty"`
 	Files     []string `json:"files,omitempty"`
 	// Borrowed says that Files belong to another table, so that the holder must never delete them.
-	Borrowed    bool   `json:"borrowed,omitempty"`
-	Predecessor string `json:"predecessor,omitempty"`
+	Borrowed bool `json:"borrowed,omitempty"`
+	// Saved is the last metadata file of a table that was replaced.
+	Saved string `json:"saved,omitempty"`
 	// Successor is the table that replaced a dropped one.
 	Successor holder `json:"successor,omitempty"`
 

@@ -46,7 +46,8 @@ func (s *Sweep) Find(ctx context.Context) ([]string, error) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s is outside the location of %s", blobio.Redact(s.Dir), s.Table.Ident)
 	}
 	// Loading tables after listing means that whatever was committed meanwhile is kept.
-	for _, step := range []func(context.Context) error{s.list, s.reload, s.findNeeded, s.heedNotices, s.heedMetadata, s.choose} {
+	steps := []func(context.Context) error{s.list, s.reload, s.findNeeded, s.heedNotices, s.heedMetadata, s.chooseReplaced, s.chooseListed}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -252,29 +253,11 @@ func (s *Sweep) isAnotherTable(other *iceberg.Metadata) bool {
 	return IsNumberedVersion(other.File) != IsNumberedVersion(md.File) || base.TimestampMs > oldest && !s.needed.has(base.File)
 }
 
-func (s *Sweep) choose(ctx context.Context) (err error) {
+func (s *Sweep) chooseListed(context.Context) error {
 	store := s.Table.Store
-	s.orphans = map[string]*blobio.Store{}
 	for _, file := range s.files {
 		if location := store.Canonical(file.Location); !s.needed.has(location) && file.ModTime.Before(s.OlderThan) && s.covers(location) {
 			s.orphans[file.Location] = store
-		}
-	}
-	if s.Dir != "" {
-		// The saved metadata is the only way to a replaced table's files in other directories.
-		maps.DeleteFunc(s.orphans, func(file string, _ *blobio.Store) bool { return IsSavedDrop(file) })
-		return nil
-	}
-	if s.replaced, err = predecessors(ctx, s.Table, s.OlderThan); err != nil {
-		return err
-	}
-	for _, t := range s.replaced {
-		files, err := remains(ctx, s.Catalog, t, s.Progress)
-		if err != nil {
-			return err
-		}
-		for _, file := range slices.DeleteFunc(files, s.needed.has) {
-			s.orphans[file] = t.Store
 		}
 	}
 	return nil

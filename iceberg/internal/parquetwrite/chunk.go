@@ -3,13 +3,12 @@ package parquetwrite
 import (
 	"bytes"
 	"hash/crc32"
-	"math"
 	"slices"
 	"sync"
 	"unicode/utf8"
 
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -242,8 +241,8 @@ func (e *encoder) fillDataPage(v *values, in levels, from, to cursor, encoding i
 
 // emitPage compresses e.page and adds it, with its header, to e.pages.
 func (e *encoder) emitPage(c *chunk, kind, count int, codec Codec) (err error) {
-	if len(e.page) > math.MaxInt32/2 {
-		return sqlerr.New(sqlerr.LimitExceeded, "one row holds %d bytes in a column, above the limit of 1 GiB", len(e.page))
+	if err := limit.ParquetPage.Check(len(e.page), "a Parquet page", "store less in one column of a row"); err != nil {
+		return err
 	}
 	if e.compressed, err = codec.compress(e.compressed, e.page); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -187,6 +188,10 @@ func (f *File) Finish(keyValues ...string) (Summary, error) {
 		summary.Offsets = append(summary.Offsets, group.chunks[0].offset)
 	}
 	f.appendIndexes()
+	start := f.Size()
 	f.appendFooter(summary.Rows, keyValues)
+	if err := limit.ParquetFooter.Check(int(f.Size()-start), "a Parquet footer", "raise write.parquet.row-group-size-bytes"); err != nil {
+		return Summary{}, err
+	}
 	return summary, f.flush()
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math/rand/v2"
 	"syscall"
 	"time"
 
+	"github.com/icebergsql/icebergsql/internal/backoff"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -50,24 +50,16 @@ func transient(err error) bool {
 	return sqlerr.CodeOf(err) == ""
 }
 
-const (
-	maxAttempts  = 5
-	firstBackoff = 10 * time.Millisecond
-)
+const maxAttempts = 5
+
+var retries = backoff.Policy{First: 10 * time.Millisecond, Factor: 4, Attempts: maxAttempts}
 
 // retry repeats an idempotent call while it fails transiently.
 func retry(ctx context.Context, call func() error) error {
-	backoff := firstBackoff
 	for attempt := 1; ; attempt++ {
 		err := call()
-		if err == nil || attempt == maxAttempts || !transient(err) {
+		if err == nil || !transient(err) || !retries.Again(ctx, attempt) {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(backoff/2 + rand.N(backoff/2)):
-			backoff *= 4
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/icebergsql/icebergsql/internal/backoff"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/transport"
 )
@@ -137,12 +138,14 @@ func (s *Store) CreateExclusive(ctx context.Context, location string, data []byt
 			return err
 		}
 		// The rival may be an earlier copy of our own request.
-		if !contested || attempt == maxAttempts {
+		if !contested || !rivalries.Again(ctx, attempt) {
 			return sqlerr.New(sqlerr.CommitUnknown, "it is unknown whether %s was written: %s", obj, err.Error())
 		}
-		time.Sleep(firstBackoff << attempt)
 	}
 }
+
+// rivalries paces the attempts at a file that another write has not finished with.
+var rivalries = backoff.Policy{First: 40 * time.Millisecond, Attempts: maxAttempts}
 
 // errRivalInFlight is S3's 409: two conditional writes overlapped, and neither has won yet.
 var errRivalInFlight = errors.New("another write of it was under way")

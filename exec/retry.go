@@ -2,10 +2,10 @@ package exec
 
 import (
 	"context"
-	"math/rand/v2"
 	"sync"
 	"time"
 
+	"github.com/icebergsql/icebergsql/internal/backoff"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 )
 
@@ -60,15 +60,6 @@ func (r *retryQueues) wait(ctx context.Context, tables []catalog.Ident) (done fu
 	}
 }
 
-// backOff spreads out the processes that conflict. The wait does not keep growing, since the writer
+// rerunPauses spread out the processes that conflict. They do not keep growing, since the writer
 // that has lost most would then try least.
-func backOff(ctx context.Context, attempt int) error {
-	timer := time.NewTimer(rand.N(time.Millisecond << min(attempt, 5)))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+var rerunPauses = backoff.Policy{First: 2 * time.Millisecond, Longest: 32 * time.Millisecond, Eager: true}

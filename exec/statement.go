@@ -95,14 +95,15 @@ func (x *execution) autocommit(ctx context.Context) error {
 			return err
 		}
 		x.meter.stats.CommitRetries++
-		if reruns++; reruns == 1 {
+		reruns++
+		if reruns == 1 {
 			done, err := x.engine.retries.wait(ctx, written)
 			if err != nil {
 				return err
 			}
 			defer done()
-		} else if err := backOff(ctx, reruns); err != nil {
-			return err
+		} else if !rerunPauses.Again(ctx, reruns) {
+			return ctx.Err()
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/icebergsql/icebergsql/internal/backoff"
 	"github.com/icebergsql/icebergsql/internal/secret"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/transport"
@@ -237,7 +238,7 @@ func (s *oauthSource) renew(ctx context.Context) error {
 	if _, ok := s.fresh(); ok {
 		return nil
 	}
-	const attempts = 3
+	tokenRetries := backoff.Policy{First: 200 * time.Millisecond, Attempts: 3}
 	for attempt := 1; ; attempt++ {
 		token, err := s.config.Token(context.WithValue(ctx, oauth2.HTTPClient, s.client))
 		if err == nil {
@@ -256,10 +257,9 @@ func (s *oauthSource) renew(ctx context.Context) error {
 				code = sqlerr.InvalidAuthorization
 			}
 		}
-		if code == sqlerr.InvalidAuthorization || attempt == attempts || ctx.Err() != nil {
+		if code == sqlerr.InvalidAuthorization || !tokenRetries.Again(ctx, attempt) {
 			return sqlerr.New(code, "cannot get a token by %s: %s; check client_id, client_secret, scope and oauth2_server_uri",
 				request{method: http.MethodPost, url: s.config.TokenURL}.shown(), secret.Scrub(detail, s.config.ClientSecret))
 		}
-		time.Sleep(firstBackoff << attempt)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/icebergsql/icebergsql/internal/backoff"
 	"github.com/icebergsql/icebergsql/internal/secret"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/transport"
@@ -29,7 +29,6 @@ const (
 
 	maxAttempts   = 6
 	maxRedirects  = 5
-	firstBackoff  = 50 * time.Millisecond
 	longestWait   = time.Minute
 	statusExpired = 419
 )
@@ -115,6 +114,8 @@ func decode(req request, resp *response, result any) error {
 
 // do returns a response of status 2xx or 304. Any other is an error that wraps a *refusal. If a
 // change may have been made without our hearing of it, the error is CommitUnknown and wraps nothing.
+var retries = backoff.Policy{First: 50 * time.Millisecond, Attempts: maxAttempts}
+
 func (c *client) do(ctx context.Context, req request) (*response, error) {
 	var body []byte
 	if req.body != nil {
@@ -132,7 +133,7 @@ func (c *client) do(ctx context.Context, req request) (*response, error) {
 		repeatable = true
 	}
 
-	mayHaveHappened, renewed, backoff := false, false, firstBackoff
+	mayHaveHappened, renewed := false, false
 	for attempt := 1; ; attempt++ {
 		if err := ctx.Err(); err != nil {
 			return nil, conclude(req, sqlerr.New(sqlerr.Canceled, "%w", err), mayHaveHappened)
@@ -147,7 +148,7 @@ func (c *client) do(ctx context.Context, req request) (*response, error) {
 		}
 
 		var again, unsure bool
-		wait := backoff/2 + rand.N(backoff/2)
+		var wait time.Duration
 		if err != nil {
 			unsure = !neverSent(err)
 			again = sqlerr.CodeOf(err) == "" && (repeatable || !unsure)
@@ -155,7 +156,7 @@ func (c *client) do(ctx context.Context, req request) (*response, error) {
 		} else {
 			err = c.refused(req, resp, token)
 			asked, hasRetryAfter := retryAfter(resp.header)
-			wait = max(wait, asked)
+			wait = asked
 			switch resp.status {
 			case http.StatusUnauthorized, statusExpired:
 				again, wait = !renewed && req.token == "" && c.auth.reject(token), 0
@@ -168,13 +169,9 @@ func (c *client) do(ctx context.Context, req request) (*response, error) {
 			}
 		}
 		mayHaveHappened = mayHaveHappened || unsure || resentUnseen()
-		if !again || attempt == maxAttempts || wait > longestWait {
+		// If it is the context that ends the wait, the next round says so.
+		if !again || wait > longestWait || !retries.AgainAfter(ctx, attempt, wait) && ctx.Err() == nil {
 			return nil, conclude(req, err, mayHaveHappened)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-			backoff *= 2
 		}
 	}
 }

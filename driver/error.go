@@ -35,6 +35,9 @@ func (e *Error) SQLState() string { return e.Code }
 
 func (e *Error) Unwrap() error { return e.Cause }
 
+// Is lets errors.Is find the errors of package catalog, such as catalog.ErrConflict.
+func (e *Error) Is(target error) bool { return sqlerr.Code(e.Code).Matches(target) }
+
 func toError(err error) error {
 	if err == nil {
 		return nil

@@ -1,14 +1,16 @@
 // Package catalog defines what every Iceberg catalog offers. The packages below it implement it.
 //
-// Names match exactly here; Resolve adds matching without regard to case. Errors carry SQLSTATEs:
-// UndefinedNamespace, UndefinedTable (also for a view), DuplicateNamespace, DuplicateTable, and
-// DependentObjects for a namespace that is not empty.
+// Names match exactly here; Resolve adds matching without regard to case. A missing table, view or
+// namespace is [ErrNotFound], and a name that is taken [ErrExists].
 //
-// A commit ends in one of four ways:
+// A commit ends in one of these ways:
 //   - no error: it is durable;
-//   - SerializationFailure: another commit came first and nothing changed, so reload and try again;
-//   - CommitUnknown: it may have happened or may yet happen, so delete nothing and repeat nothing;
-//   - any other error: nothing changed.
+//   - [ErrConflict]: another commit came first and nothing changed, so reload and try again;
+//   - [ErrExists] or [ErrNotFound]: nothing changed;
+//   - [ErrUnknownOutcome]: it may have happened or may yet happen, so delete nothing and repeat nothing;
+//   - any other error of the catalogs below this package: nothing changed.
+//
+// Any other error of a catalog of your own counts as an unknown outcome.
 package catalog
 
 import (

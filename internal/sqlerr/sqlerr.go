@@ -42,6 +42,10 @@ func At(pos Pos, code Code, format string, args ...any) error {
 	if several, ok := formatted.(interface{ Unwrap() []error }); ok {
 		cause = errors.Join(several.Unwrap()...)
 	}
+	// Whoever finds a conflict in an error repeats the commit, which must not happen after an unknown outcome.
+	if code == CommitUnknown && (errors.Is(cause, ErrConflict) || errors.Is(cause, ErrExists) || errors.Is(cause, ErrNotFound)) {
+		cause = nil
+	}
 	return &Error{Code: code, Message: formatted.Error(), Pos: pos, Cause: cause}
 }
 

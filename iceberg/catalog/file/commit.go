@@ -18,7 +18,8 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-func (c *fileCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]*catalog.Table, error) {
+func (c *fileCatalog) Commit(ctx context.Context, changes ...catalog.Change) (_ []*catalog.Table, err error) {
+	defer sqlerr.Settle(&err)
 	if len(changes) == 0 {
 		return nil, nil
 	}
@@ -27,7 +28,7 @@ func (c *fileCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]
 	}
 	commit := c.newCommit()
 	var d *draft.Draft
-	err := c.exclusively(ctx, func() (err error) {
+	err = c.exclusively(ctx, func() (err error) {
 		if d, err = draft.Apply(ctx, commit, changes); err != nil {
 			return err
 		}

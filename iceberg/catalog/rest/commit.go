@@ -15,7 +15,8 @@ import (
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-func (c *restCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]*catalog.Table, error) {
+func (c *restCatalog) Commit(ctx context.Context, changes ...catalog.Change) (_ []*catalog.Table, err error) {
+	defer sqlerr.Settle(&err)
 	if !c.Capabilities().Atomic(changes) {
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "this catalog cannot make these %d changes in one commit", len(changes))
 	}

@@ -134,7 +134,8 @@ func (c *sqlCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metada
 	return c.table(id, slot.After.Table), nil
 }
 
-func (c *sqlCatalog) Commit(ctx context.Context, changes ...catalog.Change) ([]*catalog.Table, error) {
+func (c *sqlCatalog) Commit(ctx context.Context, changes ...catalog.Change) (_ []*catalog.Table, err error) {
+	defer sqlerr.Settle(&err)
 	for attempt := 1; ; attempt++ {
 		d, err := draft.Apply(ctx, backend{c}, changes)
 		if err != nil {

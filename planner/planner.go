@@ -1,4 +1,4 @@
-// Package planner turns SQL text into optimised plans. It serves the executor and is not for other use.
+// Package planner turns SQL text into optimised plans. It serves the executor and is not for outside use.
 //
 // Parsing depends only on the text, so a Cache shares it between executions. Planning depends on the
 // parameters and on the versions of the tables, so it is done for each one.

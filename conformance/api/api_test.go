@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"go/constant"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -28,7 +29,7 @@ func TestExportedNamesAreKept(t *testing.T) {
 	for _, line := range without(recorded, current) {
 		t.Errorf("programs may use this, and it is gone or changed: %s", line)
 	}
-	added := without(current, recorded)
+	added := slices.DeleteFunc(without(current, recorded), isNotForOutsideUse)
 	if *update {
 		all := slices.Sorted(slices.Values(slices.Concat(recorded, added)))
 		if err := os.WriteFile(record, []byte(strings.Join(all, "\n")+"\n"), 0o644); err != nil {
@@ -41,13 +42,22 @@ func TestExportedNamesAreKept(t *testing.T) {
 	}
 }
 
+// closed are the packages that only this module is meant to use. What they exported in the first
+// release keeps compiling, and nothing more is promised.
+var closed = []string{"exec", "planner", "iceberg/datafile"}
+
+func isNotForOutsideUse(line string) bool {
+	dir, _, _ := strings.Cut(line, ":")
+	return slices.Contains(closed, dir)
+}
+
 func without(lines, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
 }
 
 // exported describes each name that another module can use, in a line.
 func exported(t *testing.T) (lines []string) {
-	module := os.DirFS("../..")
+	module, positions, packages := os.DirFS("../.."), token.NewFileSet(), map[string][]*ast.File{}
 	err := fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -57,10 +67,11 @@ func exported(t *testing.T) (lines []string) {
 		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
 			return nil
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(positions, "../../"+name, nil, parser.SkipObjectResolution)
 		if err != nil || file.Name.Name == "main" {
 			return err
 		}
+		packages[path.Dir(name)] = append(packages[path.Dir(name)], file)
 		lines = append(lines, path.Dir(name)+": package")
 		for _, declaration := range file.Decls {
 			for _, line := range describe(declaration) {
@@ -72,8 +83,30 @@ func exported(t *testing.T) (lines []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for dir, files := range packages {
+		lines = append(lines, constantValues(t, dir, positions, files)...)
+	}
 	slices.Sort(lines)
 	return slices.Compact(lines)
+}
+
+// constantValues gives each exported constant a line with its value, which a reordered iota would change.
+func constantValues(t *testing.T, dir string, positions *token.FileSet, files []*ast.File) (lines []string) {
+	// Without its imports a package has many errors, but its constants can be worked out.
+	config := types.Config{IgnoreFuncBodies: true, Error: func(error) {}}
+	checked, _ := config.Check(dir, positions, files, nil)
+	for _, name := range checked.Scope().Names() {
+		c, ok := checked.Scope().Lookup(name).(*types.Const)
+		if !ok || !c.Exported() {
+			continue
+		}
+		line := fmt.Sprintf("%s: value %s = %s", dir, name, c.Val().ExactString())
+		if c.Val().Kind() == constant.Unknown && !isNotForOutsideUse(line) {
+			t.Errorf("the value of %s.%s depends on another package, so it cannot be recorded", dir, name)
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func describe(declaration ast.Decl) (lines []string) {

@@ -1,2 +1,2 @@
-// Package api holds the exported names to api.txt.
+// Package api holds the exported names, and the values of constants, to api.txt.
 package api

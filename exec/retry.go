@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/icebergsql/icebergsql/internal/backoff"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
+	"github.com/icebergsql/icebergsql/internal/backoff"
 )
 
 // A statement that commits by itself is run again after a conflict, at least so often and for at

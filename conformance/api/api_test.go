@@ -1,10 +1,10 @@
 package api_test
 
 import (
-	"go/constant"
 	"flag"
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/internal/limit"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 

@@ -82,7 +82,8 @@ func TestRowGroupStatisticsCutToMillisecondsLoseNoRow(t *testing.T) {
 func TestAStringBoundThatWasOnlyTruncatedDropsNoFile(t *testing.T) {
 	const prefix = "sixteen letters."
 	db := craft(t, "CREATE TABLE t (x string)")
-	db.commit(fileWithBounds(2, []byte(prefix), []byte(prefix)), encodeParquet([]byteColumn{textColumn("x", 1, prefix, prefix+" And more.")}))
+	rows := encodeParquet([]byteColumn{textColumn("x", 1, prefix, prefix+" And more.")})
+	db.commit(fileWithBounds(2, []byte(prefix), []byte(prefix)), rows)
 	sqltest.Want(t, db, "SELECT count(*) FROM t WHERE x <= '"+prefix+"'", "1")
 	db.wantDeleted("DELETE FROM t WHERE x = '"+prefix+"'", 1)
 	sqltest.Want(t, db, "SELECT x FROM t", prefix+" And more.")
@@ -90,7 +91,9 @@ func TestAStringBoundThatWasOnlyTruncatedDropsNoFile(t *testing.T) {
 
 // Each value has a file and a manifest of its own, and no column bounds to correct its partition.
 func TestTransformsLoseNoRowAtTheEndsOfTheirTypes(t *testing.T) {
-	times := []string{"'-250000-01-01'", "'-200000-01-01'", "'1969-12-31 23:00'", "'2020-01-01'", "'240000-01-01'", "'250000-01-01'", "'294000-01-01'"}
+	times := []string{
+		"'-250000-01-01'", "'-200000-01-01'", "'1969-12-31 23:00'", "'2020-01-01'", "'240000-01-01'", "'250000-01-01'", "'294000-01-01'",
+	}
 	nanos := []string{"'1677-09-22'", "'1969-12-31 23:59:59.999999999'", "'2020-01-01'", "'2262-04-11 23:00'"}
 	longs := []string{fmt.Sprint(math.MinInt64), fmt.Sprint(math.MinInt64 + 9), "-1", "0", fmt.Sprint(math.MaxInt64)}
 	ints := []string{fmt.Sprint(math.MinInt32), fmt.Sprint(math.MinInt32 + 9), "-1", "0", fmt.Sprint(math.MaxInt32)}

@@ -140,10 +140,12 @@ func TestNestedFieldsAddedAfterAFileWasWritten(t *testing.T) {
 					t.Helper()
 					sqltest.Want(t, db, "SELECT count(*) FROM t WHERE s.b IS NULL", "200")
 					sqltest.Want(t, db, "SELECT count(*), sum(s.c) FROM t WHERE s.c = 7 AND i % 2 = 1", "99|693")
-					sqltest.Want(t, db, "SELECT count(s), sum(l[1].b), count(l[2]), count(m['k']), count(m['k'].b) FROM t", "199|1600|0|200|0")
+					sqltest.Want(t, db, "SELECT count(s), sum(l[1].b), count(l[2]), count(m['k']), count(m['k'].b) FROM t",
+						"199|1600|0|200|0")
 				}
 				check()
-				sqltest.Exec(t, db, "ALTER TABLE t DROP COLUMN s.a; ALTER TABLE t DROP COLUMN l.element.a; ALTER TABLE t DROP COLUMN m.value.a")
+				sqltest.Exec(t, db, "ALTER TABLE t DROP COLUMN s.a; ALTER TABLE t DROP COLUMN l.element.a")
+				sqltest.Exec(t, db, "ALTER TABLE t DROP COLUMN m.value.a")
 				check()
 			})
 		}

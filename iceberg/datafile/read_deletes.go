@@ -12,10 +12,10 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/internal/parallel"
 	"github.com/icebergsql/icebergsql/iceberg/internal/puffin"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/parallel"
 	"github.com/icebergsql/icebergsql/internal/simd"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"

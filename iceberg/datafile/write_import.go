@@ -139,7 +139,8 @@ func checkEarlierNames(parent, node *parquet.Node, names []string, fields []iceb
 		}
 		if !slices.ContainsFunc(fields, func(f iceberg.Field) bool { return childNamed(parent, f.Name) == child }) {
 			return sqlerr.New(sqlerr.BadFileFormat,
-				"its columns %q and %q are both names of one column of the table; copy it with INSERT … SELECT instead", child.Name, node.Name)
+				"its columns %q and %q are both names of one column of the table; copy it with INSERT … SELECT instead",
+				child.Name, node.Name)
 		}
 	}
 	return nil

@@ -114,7 +114,8 @@ func (r *removals) add(paths, positions *vector.Vector, row int) (bool, error) {
 			return false, sqlerr.New(sqlerr.Internal, "a row to delete comes from a file that was not planned")
 		case len(file.copies) > 0 && !file.whole():
 			return false, sqlerr.New(sqlerr.FeatureNotSupported,
-				"the table lists %s more than once, so its rows cannot be changed singly; CALL rewrite_data_files first", blobio.Redact(path))
+				"the table lists %s more than once, so its rows cannot be changed singly; CALL rewrite_data_files first",
+				blobio.Redact(path))
 		}
 		r.last = file
 		r.touch(file)

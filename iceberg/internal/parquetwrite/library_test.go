@@ -149,7 +149,8 @@ func BenchmarkReaders(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
 			file := must(arrowfile.NewParquetReader(bytes.NewReader(contents.Bytes())))
-			reader := must(pqarrow.NewFileReader(file, pqarrow.ArrowReadProperties{BatchSize: vector.DefaultBatchSize}, memory.DefaultAllocator))
+			properties := pqarrow.ArrowReadProperties{BatchSize: vector.DefaultBatchSize}
+			reader := must(pqarrow.NewFileReader(file, properties, memory.DefaultAllocator))
 			records, read := must(reader.GetRecordReader(b.Context(), nil, nil)), int64(0)
 			for records.Next() {
 				read += records.RecordBatch().NumRows()

@@ -32,11 +32,14 @@ var literals = [kindCount][]string{
 		"2024-01-01 00:00:00+05:30", "2023-12-31 23:59:59.5Z", "1969-12-31 23:59:59.999999Z", "2024-02-29 12:00"),
 	span: typed("interval", "1 day", "24 hours", "1 month", "-1 month", "1 year 2 months 3 days 04:05:06.789", "-1 day 02:00",
 		"0", "90 minutes", "30 days", "-00:00:00.5"),
-	document: typed("jsonb", `{"a": 1}`, `{"a":1,"b":[1,2]}`, `{"b": [1, 2], "a": 1}`, `{}`, `[]`, `[1, "a", null]`, `[1,2]`, `1`, `9`, `10`, `"a"`, `null`,
-		`true`, `{"a": {"a": "é", "b": null}, "ab": 2.5}`, `[{"a": 1}, [2]]`, `{"a": "b"}`, `"say \"a\""`, `["a", "b"]`, `{"ab":1,"b":2}`),
+	document: typed("jsonb", `{"a": 1}`, `{"a":1,"b":[1,2]}`, `{"b": [1, 2], "a": 1}`, `{}`, `[]`, `[1, "a", null]`, `[1,2]`, `1`,
+		`9`, `10`, `"a"`, `null`,
+		`true`, `{"a": {"a": "é", "b": null}, "ab": 2.5}`, `[{"a": 1}, [2]]`, `{"a": "b"}`, `"say \"a\""`, `["a", "b"]`,
+		`{"ab":1,"b":2}`),
 	integers: typed("integer[]", "{1}", "{}", "{1,2,3}", "{3,2,1}", "{1,NULL}", "{NULL}", "{0,0}", "{1,2}"),
 	texts:    typed("text[]", "{a}", "{}", "{a,b}", "{b,a,ab}", `{"",NULL}`, `{"a b","a,b"}`, "{é}", "{b,0}"),
-	pair:     {pairOf("1, 'a'"), pairOf("1, 'b'"), pairOf("2, 'a'"), pairOf("1, NULL"), pairOf("NULL, 'a'"), pairOf("NULL, NULL"), pairOf("0, ''")},
+	pair: {pairOf("1, 'a'"), pairOf("1, 'b'"), pairOf("2, 'a'"), pairOf("1, NULL"), pairOf("NULL, 'a'"), pairOf("NULL, NULL"),
+		pairOf("0, ''")},
 }
 
 func typed(name string, values ...string) []string {

@@ -231,7 +231,8 @@ func (g *generator) from(outer []column) (*node, scope) {
 		case join == "CROSS JOIN":
 			on = word("")
 		case join == "FULL JOIN" && g.words.postgres: // it wants an equality
-			on = piece(" ON %s = %s", cmp.Or(g.column(s.columns, integer), word("1")), cmp.Or(g.column(other.columns, integer), word("1")))
+			key := func(side scope) *node { return cmp.Or(g.column(side.columns, integer), word("1")) }
+			on = piece(" ON %s = %s", key(s), key(other))
 		case lateral && !inner:
 			on = word(" ON true")
 		case g.oneIn(3):

@@ -50,7 +50,8 @@ func TestAgreesWithDuckDB(t *testing.T) {
 		result, detail := c.compare(query.String(), mode)
 		counts[result]++
 		if result == different {
-			t.Errorf("seed %d, %+v\n%s", seed, mode, shrunk(query, detail, func() (verdict, string) { return c.compare(query.String(), mode) }))
+			compare := func() (verdict, string) { return c.compare(query.String(), mode) }
+			t.Errorf("seed %d, %+v\n%s", seed, mode, shrunk(query, detail, compare))
 		} else if result != same && result != postgresOnly && testing.Verbose() {
 			t.Logf("seed %d, %s: %.1000s", seed, result, detail)
 		}

@@ -28,7 +28,8 @@ const queriesPerDataset = 200
 
 // modes take turns by seed.
 var modes = []tuning.Switches{
-	{}, {}, {VerifyPlans: true}, {BatchSize: 3}, {BatchSize: 1}, {BatchSize: 4, ForceSpill: true}, {RequiredRulesOnly: true, NoPruning: true},
+	{}, {}, {VerifyPlans: true}, {BatchSize: 3}, {BatchSize: 1}, {BatchSize: 4, ForceSpill: true},
+	{RequiredRulesOnly: true, NoPruning: true},
 }
 
 // verdict is how one query came out.

@@ -116,7 +116,8 @@ func checkPostgresReading(t Template) error {
 	}
 	gregorian := t.has(partYear, partMonth, partMonthName, partRomanMonth, partDay, partYearDay, partWeekOfYear, partWeekOfMonth)
 	if (gregorian || t.has(partWeekdayFrom1)) && t.has(partISOYear, partISOWeek, partISOWeekday, partISOYearDay) {
-		return sqlerr.New(sqlerr.InvalidDatetimeFormat, "a template cannot mix IYYY, IW, ID or IDDD with the fields of the Gregorian calendar")
+		return sqlerr.New(sqlerr.InvalidDatetimeFormat,
+			"a template cannot mix IYYY, IW, ID or IDDD with the fields of the Gregorian calendar")
 	}
 	return nil
 }

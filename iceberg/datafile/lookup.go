@@ -35,6 +35,7 @@ const (
 type Lookup struct {
 	Table   *scan.Table
 	Schema  *iceberg.Schema
+	Held    *Held // may be nil
 	Columns []Column
 	// Types are those of the vectors that Find returns, by column.
 	Types []*vector.Type
@@ -245,7 +246,7 @@ func (l *Lookup) findPages(ctx context.Context, tasks []scan.Task, found []Found
 }
 
 // liveRows returns the ascending positions of the rows with one of the hashes. It reports false if they
-// are more than most, or if anything but files of positions may delete them.
+// are more than most, or if equality deletes may apply to them.
 func (l *Lookup) liveRows(ctx context.Context, task scan.Task, index *keyIndex, hashes []uint32, most int) ([]int64, bool, error) {
 	var rows []int64
 	for _, hash := range hashes {
@@ -256,21 +257,24 @@ func (l *Lookup) liveRows(ctx context.Context, task scan.Task, index *keyIndex, 
 	}
 	slices.Sort(rows)
 	rows = slices.Compact(rows)
+	if stored := WithoutHeld(task); len(rows) > 0 && len(stored.Deletes) < len(task.Deletes) {
+		rows, task = without(rows, l.Held.Deleted(task.Path)), stored
+	}
 	switch {
 	case len(rows) == 0 || len(task.Deletes) == 0:
 		return rows, true, nil
-	case slices.ContainsFunc(task.Deletes, func(d *manifest.Entry) bool { return !isPositionFile(d) }):
+	case slices.ContainsFunc(task.Deletes, func(d *manifest.Entry) bool { return d.Content != manifest.PositionDeletes }):
 		return nil, false, nil
 	}
 	deleted, err := l.deletedPositions(ctx, task)
 	if err != nil {
 		return nil, false, err
 	}
-	return slices.DeleteFunc(rows, func(row int64) bool { return deleted.Contains(uint64(row)) }), true, nil
+	return without(rows, deleted), true, nil
 }
 
-func isPositionFile(d *manifest.Entry) bool {
-	return d.Content == manifest.PositionDeletes && (d.Format == manifest.Puffin || d.Format == manifest.Parquet || d.Format == manifest.Avro)
+func without(rows []int64, deleted *roaring64.Bitmap) []int64 {
+	return slices.DeleteFunc(rows, func(row int64) bool { return deleted.Contains(uint64(row)) })
 }
 
 // deletedPositions returns a bitmap that may be shared.

@@ -21,6 +21,8 @@ type term struct {
 	guarded bool
 }
 
+func isGuarded(e *expr.Expr) bool { return e.CanFail() || e.Volatile() }
+
 // splitFilter returns the filter's conjuncts, with all the safe ones on a single column as one term.
 func splitFilter(s *plan.Scan, c converter) []term {
 	positions := make(map[expr.ColumnID]int, len(s.Reads))
@@ -31,7 +33,7 @@ func splitFilter(s *plan.Scan, c converter) []term {
 	var conjuncts [][]*expr.Expr
 	byColumn := map[int]int{}
 	for _, e := range expr.Conjuncts(s.Filter) {
-		next := term{guarded: e.CanFail() || e.Volatile()}
+		next := term{guarded: isGuarded(e)}
 		for id := range (expr.ColumnSet{}).AddUsed(e) {
 			next.columns = append(next.columns, positions[id])
 		}

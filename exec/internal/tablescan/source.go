@@ -42,17 +42,28 @@ type running struct {
 
 // Open implements source.Table.
 func (t *Table) Open(ctx context.Context, request source.Request) (source.Source, error) {
+	if !tuning.From(ctx).NoPruning {
+		if lookup := t.newLookup(request); lookup != nil {
+			return t.openLookup(ctx, request, lookup)
+		}
+		if request.Scan.Limit > 0 && len(request.Filters) == 0 && t.tasks == nil && t.held == nil {
+			return t.openLimited(ctx, request)
+		}
+	}
+	tasks, err := t.planTasks(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return t.scanTasks(ctx, request, tasks)
+}
+
+// scanTasks starts to read some of the tasks that were planned for a request.
+func (t *Table) scanTasks(ctx context.Context, request source.Request, tasks []scan.Task) (_ *running, err error) {
 	s := request.Scan
 	r := &running{Request: request, outputs: len(s.Reads) - s.FilterOnly, prunes: !tuning.From(ctx).NoPruning, converter: t.newConverter(s)}
 	r.declaresJSON = t.jsonFields != nil
 	r.pushed, r.terms = r.converter.convert(s.Filter), splitFilter(s, r.converter)
-	if r.prunes && s.Offset == 0 {
-		r.restricts = newRestricters(s, request.Filters)
-	}
-	tasks, err := t.planTasks(ctx, r)
-	if err != nil {
-		return nil, err
-	}
+	r.restricts = newRestricters(ctx, request)
 	columns := make([]datafile.Column, len(s.Reads))
 	for i, read := range s.Reads {
 		columns[i] = t.column(read.Path)
@@ -78,22 +89,28 @@ func (t *Table) Open(ctx context.Context, request source.Request) (source.Source
 }
 
 // planTasks finds the files that pass the scan's filter and what its joins already know.
-func (t *Table) planTasks(ctx context.Context, r *running) ([]scan.Task, error) {
-	planned, err := t.Plan(ctx, r.Scan)
+func (t *Table) planTasks(ctx context.Context, request source.Request) ([]scan.Task, error) {
+	planned, err := t.Plan(ctx, request.Scan)
 	if err != nil {
 		return nil, err
 	}
-	if restricted := r.restriction(); restricted != nil && t.tasks == nil && len(planned.Tasks) > 1 {
-		options := t.options
-		options.Filter = predicate.And(r.pushed, restricted)
-		if planned, err = t.planFiles(ctx, options); err != nil {
-			return nil, err
+	if restricts := newRestricters(ctx, request); restricts != nil && t.tasks == nil && len(planned.Tasks) > 1 {
+		if restricted := restriction(restricts, t.newConverter(request.Scan)); restricted != nil {
+			options := t.options
+			options.Filter = predicate.And(t.Predicate(request.Scan), restricted)
+			if planned, err = t.planFiles(ctx, options); err != nil {
+				return nil, err
+			}
 		}
 	}
-	r.Counters.ManifestsRead.Add(planned.ManifestsRead)
-	r.Counters.ManifestsSkipped.Add(planned.ManifestsSkipped)
-	r.Counters.FilesSkipped.Add(planned.FilesSkipped)
+	count(request.Counters, planned.Counters)
 	return planned.Tasks, nil
+}
+
+func count(counters *source.Counters, planned scan.Counters) {
+	counters.ManifestsRead.Add(planned.ManifestsRead)
+	counters.ManifestsSkipped.Add(planned.ManifestsSkipped)
+	counters.FilesSkipped.Add(planned.FilesSkipped)
 }
 
 // skipOffset drops the files that lie before the scan's offset, and returns where the rows begin in
@@ -163,10 +180,12 @@ func (r *running) Close() {
 }
 
 // restriction returns what the runtime filters now say, or nil.
-func (r *running) restriction() *predicate.Predicate {
+func (r *running) restriction() *predicate.Predicate { return restriction(r.restricts, r.converter) }
+
+func restriction(restricts []*restricter, c converter) *predicate.Predicate {
 	var terms []*predicate.Predicate
-	for _, restricter := range r.restricts {
-		if known := restricter.current(r.converter); known != nil {
+	for _, restricter := range restricts {
+		if known := restricter.current(c); known != nil {
 			terms = append(terms, known.predicate)
 		}
 	}
@@ -190,8 +209,12 @@ type knownRestriction struct {
 	predicate *predicate.Predicate
 }
 
-func newRestricters(s *plan.Scan, filters []*source.RuntimeFilter) (restricters []*restricter) {
-	for _, filter := range filters {
+func newRestricters(ctx context.Context, request source.Request) (restricters []*restricter) {
+	s := request.Scan
+	if s.Offset > 0 || tuning.From(ctx).NoPruning {
+		return nil
+	}
+	for _, filter := range request.Filters {
 		if at := slices.IndexFunc(s.Reads, func(read plan.ScanColumn) bool { return read.Column.ID == filter.Column }); at >= 0 {
 			restricters = append(restricters, &restricter{filter: filter, column: s.Reads[at].Column, position: at})
 		}

@@ -46,7 +46,8 @@ func (s *Scanner) loadEqualities(ctx context.Context, set *equalitySet) (err err
 			return err
 		}
 	}
-	if !tuning.From(ctx).NoPruning {
+	// A file that is read through a name mapping may not have the values that its bounds describe.
+	if !tuning.From(ctx).NoPruning && s.mapping == nil {
 		l.findRanges()
 	}
 	keys := s.subset(set.columns)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -68,16 +69,52 @@ type collector struct {
 	rows     []int32
 	input    input
 	result   *row
+	room     int64 // that makeRoom last gave to kept
 }
 
 func (c *collector) Grow(n int) { c.last = grown(c.last, n) }
 
 func (c *collector) Reset() {
-	c.last, c.previous, c.kept = c.last[:0], nil, vector.NewBatch(c.result.f.Args[:c.columns])
+	c.last, c.previous, c.kept, c.room = c.last[:0], nil, vector.NewBatch(c.result.f.Args[:c.columns]), 0
 }
 
 func (c *collector) MemorySize() int64 {
-	return c.kept.MemorySize() + 4*int64(cap(c.last)+cap(c.previous))
+	links := 4 * int64(cap(c.last)+cap(c.previous))
+	if c.room > 0 { // what is not yet written to is not resident
+		return c.kept.ContentSize() + links
+	}
+	return c.kept.MemorySize() + links
+}
+
+// makeRoom is called before strings or lists are added. A single group cannot spill, and to grow it by
+// appending would leave four times its size as garbage. So it grows fourfold, to the most that a
+// function's result may take.
+func (c *collector) makeRoom(added []*vector.Vector) error {
+	const large = 8 << 20
+	account := c.result.meter.account
+	if len(c.last) > 1 || account == nil {
+		return nil
+	}
+	var weight int64
+	for _, v := range added {
+		weight += v.Weight(0, v.Len)
+	}
+	size := c.kept.ContentSize()
+	if weight == 0 || size < large || size+weight <= c.room {
+		return nil
+	}
+	c.room = account.MostWorking()
+	for c.room/4 >= size+weight {
+		c.room /= 4
+	}
+	if size+weight > c.room {
+		return sqlerr.New(sqlerr.OutOfMemory, "the values of one group of %s cannot be spilled to disk, and need more than three quarters of memory_limit; raise memory_limit",
+			c.result.f.Name)
+	}
+	for _, column := range c.kept.Columns {
+		column.Expand(float64(min(c.room, mostCollectedBytes)) / float64(size))
+	}
+	return nil
 }
 
 func (c *collector) link(group int32) {
@@ -85,10 +122,11 @@ func (c *collector) link(group int32) {
 	c.last[group] = int32(len(c.previous))
 }
 
+const mostCollectedRows, mostCollectedBytes = 1 << 30, 3 << 30
+
 func (c *collector) checkSize() error {
-	const mostRows, mostBytes = 1 << 30, 3 << 30
 	for _, column := range c.kept.Columns {
-		if column.Len > mostRows || uint64(len(column.Data)) > mostBytes {
+		if column.Len > mostCollectedRows || uint64(len(column.Data)) > mostCollectedBytes {
 			return c.result.tooLarge()
 		}
 	}
@@ -99,6 +137,9 @@ func (c *collector) Update(groups []int32, args []*vector.Vector, n int) error {
 	groups, args = c.input.present(groups, args[:c.columns], n, c.strict)
 	for _, group := range groups {
 		c.link(group)
+	}
+	if err := c.makeRoom(args); err != nil {
+		return err
 	}
 	for k, column := range c.kept.Columns {
 		column.Append(args[k])
@@ -131,6 +172,9 @@ func (c *collector) Export(groups []int32, state []*vector.Vector) {
 
 func (c *collector) Merge(groups []int32, state []*vector.Vector) error {
 	groups, state = flatState(groups, state)
+	if err := c.makeRoom(state); err != nil {
+		return err
+	}
 	for i, group := range groups {
 		for range state[0].Spans[i].Len {
 			c.link(group)

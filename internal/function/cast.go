@@ -134,6 +134,11 @@ func castJSONToInteger(r *row) error {
 }
 
 func (r *row) setParsed(text string) error {
+	if kind := r.f.Result.Kind; kind.IsNested() || kind == vector.Variant {
+		if err := r.admitElements(text, perParsedValue); err != nil {
+			return err
+		}
+	}
 	x, err := parse(text, r.f.Result, &r.zone)
 	if err != nil {
 		return err
@@ -145,6 +150,9 @@ func castToText(r *row) (err error) {
 	v, at := r.at(0)
 	switch kind := r.kind(0); {
 	case kind.IsNested():
+		if err := r.reserveJSON(v, at); err != nil {
+			return err
+		}
 		r.out.Data, err = jsonWriter{zone: &r.zone, quotesDecimals: true}.append(r.out.Data, v, at)
 		return err
 	case isBytes(kind) && kind != vector.UUID:
@@ -211,6 +219,9 @@ func (r *row) setFromVariant(v variant.Value) error {
 		return r.setNull()
 	case v.IsObject() || v.IsArray():
 		r.buffer = jsonWriter{zone: &r.zone}.appendVariant(r.buffer[:0], v)
+		if err := r.admitElements(borrowText(r.buffer), perParsedValue); err != nil {
+			return err
+		}
 		x, err = fromJSON(jsontext.Value(borrowText(r.buffer)), to, &r.zone)
 	case to.Kind == vector.String:
 		return r.setData(appendScalar(r.out.Data, v.Scalar(), &r.zone))
@@ -300,6 +311,9 @@ func castNested(f *Scalar, _ []Arg) error {
 func castThroughJSON(r *row) (err error) {
 	v, at := r.at(0)
 	if r.buffer, err = (jsonWriter{zone: &r.zone}).append(r.buffer[:0], v, at); err != nil {
+		return err
+	}
+	if err := r.admitElements(borrowText(r.buffer), perParsedValue); err != nil {
 		return err
 	}
 	x, err := fromJSON(jsontext.Value(borrowText(r.buffer)), r.f.Result, &r.zone)

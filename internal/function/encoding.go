@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -42,6 +41,9 @@ func encodingFunctions() []scalarEntry {
 		define("unhex from_hex", "The bytes that hexadecimal text stands for.",
 			form{"text -> binary", fallible, perRow(func(r *row) error { return decodeAs(r, "hex") })}),
 		define("to_base64 base64", "In base64.", bytesForms("text", func(r *row) error {
+			if err := r.reserve(base64.StdEncoding.EncodedLen(len(r.text(0)))); err != nil {
+				return err
+			}
 			return r.setData(base64.StdEncoding.AppendEncode(r.out.Data, r.bytes(0)))
 		})...),
 		define("from_base64 unbase64", "The bytes that base64 text stands for.",
@@ -55,7 +57,7 @@ func encodingFunctions() []scalarEntry {
 		define("convert_to to_utf8", "The bytes of text; the only encoding is UTF8.", form{"text, text? -> binary", fallible, perRow(convertUTF8)}),
 		define("convert_from from_utf8", "The text that bytes of UTF8 stand for.", form{"binary, text? -> text", fallible, perRow(convertUTF8)}),
 		define("get_byte", "The byte at an offset, counted from 0.", form{"binary, bigint -> integer", fallible, perRow(getByte)}),
-		define("url_encode", "Escaped for a URL.", mapText(func(dst []byte, s string) []byte {
+		define("url_encode", "Escaped for a URL.", mapPieces(func(dst []byte, s string) []byte {
 			return append(dst, strings.ReplaceAll(url.QueryEscape(s), "+", "%20")...)
 		})),
 		define("url_decode", "Undoes `url_encode`.", form{"text -> text", fallible, perRow(urlDecode)}),
@@ -141,7 +143,7 @@ func upperHex(r *row) error {
 	start := len(r.out.Data)
 	err := lowerHex(r)
 	for i, c := range r.out.Data[start:] {
-		r.out.Data[start+i] = byte(unicode.ToUpper(rune(c)))
+		r.out.Data[start+i] = c - byte(oneIf(c >= 'a'))*('a'-'A')
 	}
 	return err
 }
@@ -151,6 +153,13 @@ func (r *row) unknownFormat(format string) error {
 }
 
 func encodeAs(r *row, format string) error {
+	most := 2 * len(r.text(0))
+	if strings.EqualFold(format, "escape") {
+		most *= 2
+	}
+	if err := r.reserve(most); err != nil {
+		return err
+	}
 	switch strings.ToLower(format) {
 	case "hex":
 		return r.setData(hex.AppendEncode(r.out.Data, r.bytes(0)))
@@ -180,6 +189,9 @@ func encodeAs(r *row, format string) error {
 }
 
 func decodeAs(r *row, format string) (err error) {
+	if err := r.reserve(len(r.text(0))); err != nil {
+		return err
+	}
 	switch strings.ToLower(format) {
 	case "hex":
 		r.out.Data, err = appendFromHex(r.out.Data, r.text(0))

@@ -124,6 +124,9 @@ func arrayLength(r *row, part jsontext.Value) error {
 
 // membersOf returns the members of an object as they were written, or as jsonb has them.
 func (r *row) membersOf(object jsontext.Value, asJSONB bool) []jsontext.Member {
+	if r.failure = r.admitElements(string(object), perListedValue); r.failure != nil {
+		return nil
+	}
 	if asJSONB || r.f.Args[0].Notation == vector.JSONB {
 		return object.Distinct()
 	}
@@ -213,6 +216,9 @@ func (r *row) jsonContains(whole, part jsontext.Value) bool {
 }
 
 func (r *row) addJSON(v *vector.Vector, at int) (err error) {
+	if err := r.reserveJSON(v, at); err != nil {
+		return err
+	}
 	r.out.Data, err = jsonWriter{zone: &r.zone}.append(r.out.Data, v, at)
 	return err
 }

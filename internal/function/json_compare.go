@@ -9,7 +9,12 @@ import (
 // jsonb parts go by value. It promises nothing about the order of the text, so nothing prunes through it.
 func ValueKey(t *vector.Type) *Scalar {
 	f := &Scalar{Name: "jsonb_key", Args: []*vector.Type{t}, Result: t.MapLeaves(keyType), Strict: true, Total: true}
-	compute := func(r *row) error { return r.setData(jsontext.AppendKey(r.out.Data, r.text(0))) }
+	compute := func(r *row) error {
+		if err := r.admitElements(r.text(0), perListedValue); err != nil {
+			return err
+		}
+		return r.setData(jsontext.AppendKey(r.out.Data, r.text(0)))
+	}
 	if t.Kind.IsNested() {
 		compute = func(r *row) error {
 			v, at := r.at(0)

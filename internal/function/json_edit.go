@@ -52,6 +52,9 @@ func concatJSON(r *row) error {
 	if err != nil || leftErr != nil {
 		return cmp.Or(leftErr, err)
 	}
+	if err := cmp.Or(r.admitElements(string(left), 2*perListedValue), r.admitElements(string(right), 2*perListedValue)); err != nil {
+		return err
+	}
 	if left.Kind() == jsontext.Object && right.Kind() == jsontext.Object {
 		return r.setData(appendMembers(r.out.Data, jsontext.Distinct(append(left.Distinct(), right.Distinct()...))))
 	}
@@ -72,7 +75,7 @@ func (r *row) container() (jsontext.Value, error) {
 	if err == nil && document.Kind() != jsontext.Object && document.Kind() != jsontext.Array {
 		err = r.invalid("expected a JSON object or array, not the %s %s", document.Kind(), excerpt(string(document)))
 	}
-	return document, err
+	return document, cmp.Or(err, r.admitElements(string(document), perListedValue))
 }
 
 // deleteKeys removes members of an object, or strings from an array.

@@ -48,7 +48,11 @@ func quoteNullable(r *row) error {
 	if r.isNull(0) {
 		return r.setText("NULL")
 	}
-	return r.setText(r.literalOf(r.text(0)))
+	const whileQuoting = 4 // each quote is doubled, and the result is copied
+	if err := r.admit(int64(len(r.out.Data) + whileQuoting*len(r.text(0)))); err != nil {
+		return err
+	}
+	return r.addBoth(r.literalOf(r.text(0)), "")
 }
 
 // formatSpecifier is %[position$][flags][width][.precision]verb.
@@ -124,6 +128,13 @@ func (r *row) fillTemplate(spell func(bool) string) error {
 
 func (r *row) addFormatted(k int, flags, verb string, spell func(bool) string) error {
 	v, at := r.at(k)
+	if verb == "s" && flags == "" && v.Type.Kind == vector.String && !v.IsNull(at) {
+		return r.addBoth(v.Text(at), "")
+	}
+	const whileFormatting = 6 // its value, its text, and that in quotes
+	if err := r.admit(int64(len(r.out.Data)) + whileFormatting*v.Weight(at, at+1)); err != nil {
+		return err
+	}
 	x := v.Value(at)
 	text := Format(x, r.env)
 	if x.Type.Kind == vector.Boolean && !x.Null {
@@ -151,9 +162,6 @@ func (r *row) addFormatted(k int, flags, verb string, spell func(bool) string) e
 	}
 	if verb == "s" {
 		flags = strings.TrimLeft(flags, "0") // text is never filled with zeros
-	}
-	if text, ok := operand.(string); ok && flags == "" {
-		return r.addBoth(text, "")
 	}
 	r.buffer = fmt.Appendf(r.buffer[:0], "%"+flags+verb, operand)
 	return cmp.Or(err, r.addBoth(borrowText(r.buffer), ""))

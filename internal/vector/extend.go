@@ -46,6 +46,24 @@ func (v *Vector) Reserve(n int) {
 	}
 }
 
+// Expand makes room in the flat vector v for factor times the rows and the contents that it has.
+func (v *Vector) Expand(factor float64) {
+	v.Nulls, v.Bools = expanded(v.Nulls, factor), expanded(v.Bools, factor)
+	v.Ints, v.High = expanded(v.Ints, factor), expanded(v.High, factor)
+	v.Floats, v.Periods = expanded(v.Floats, factor), expanded(v.Periods, factor)
+	v.Spans, v.Data = expanded(v.Spans, factor), expanded(v.Data, factor)
+	for _, child := range v.Children {
+		child.Expand(factor)
+	}
+}
+
+func expanded[T any](s []T, factor float64) []T {
+	if wanted := int(factor * float64(len(s))); wanted > cap(s) {
+		return append(make([]T, 0, wanted), s...)
+	}
+	return s
+}
+
 func doubled[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s

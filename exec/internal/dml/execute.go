@@ -240,13 +240,36 @@ func (x *execution) apply(ctx context.Context, e *edit, c changes) error {
 	if x.returning == nil || len(affected) == 0 {
 		return nil
 	}
-	returned, err := x.returning.Eval(subset(&x.kept, c.rows, affected))
-	if err != nil {
-		return err
+	rows := subset(&x.kept, c.rows, affected)
+	for from := 0; from < rows.Len; {
+		returned, err := x.returning.EvalFrom(rows, from)
+		if err != nil {
+			return err
+		}
+		if err := x.keepReturned(ctx, returned); err != nil {
+			return err
+		}
+		from += returned.Len
 	}
-	returned = returned.Clone()
-	x.result.Rows = append(x.result.Rows, returned)
-	return x.returned.Resize(ctx, x.returned.Size()+returned.MemorySize())
+	return nil
+}
+
+// keepReturned copies rows into the result, in batches of a bounded size.
+func (x *execution) keepReturned(ctx context.Context, rows *vector.Batch) error {
+	for from, to := 0, 0; from < rows.Len; from = to {
+		var weight int64
+		to, weight = rows.Fit(from, vector.BatchBytes)
+		before := x.returned.Size()
+		if err := x.returned.Resize(ctx, before+weight); err != nil {
+			return err
+		}
+		part := rows.Slice(from, to).Clone()
+		x.result.Rows = append(x.result.Rows, part)
+		if err := x.returned.Resize(ctx, before+part.MemorySize()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // removeOldRows deletes the old version of each row that has one, and sorts the rows by what remains to do.

@@ -210,7 +210,8 @@ func (a *aggregate) computeSome(ctx context.Context, from, frames int) error {
 }
 
 func (a *aggregate) account(ctx context.Context) error {
-	size := a.accumulator.MemorySize() + a.shared.MemorySize() + a.tree.memorySize() + a.results.MemorySize()
+	size := a.accumulator.MemorySize() + a.shared.MemorySize() + a.tree.memorySize()
+	size += 2 * a.results.MemorySize() // they are there twice as they grow
 	if a.seen != nil {
 		size += a.seen.MemorySize()
 	}

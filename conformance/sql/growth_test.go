@@ -87,23 +87,52 @@ func (g growing) cost(b *testing.B, conn answer.Conn, n int) time.Duration {
 	return processorTime(b) - start
 }
 
+// walks are the steps of a recursive query r along a table of links, in which next is id + 1.
+var walks = []struct {
+	name string
+	rows int
+	step string
+}{
+	{"recursive walk", 5000, "SELECT next FROM r JOIN links USING (id)"},
+	{"recursive walk by two joins", 5000, "SELECT b.next FROM r JOIN links a USING (id) JOIN links b ON b.name = a.name"},
+	{"recursive walk by IN", 900, "SELECT next FROM links WHERE id IN (SELECT id FROM r)"},
+}
+
+func walkCost(b *testing.B, conn answer.Conn, step string, rows int) time.Duration {
+	sqltest.Exec(b, conn, fmt.Sprintf(
+		"CREATE OR REPLACE TABLE links AS SELECT n AS id, n + 1 AS next, 'link ' || n AS name FROM generate_series(1, %d) n", rows))
+	start := processorTime(b)
+	sqltest.Want(b, conn, "WITH RECURSIVE r(id) AS (SELECT 1::bigint UNION ALL "+step+") SELECT max(id) FROM r", fmt.Sprint(rows+1))
+	return processorTime(b) - start
+}
+
+func reportGrowth(b *testing.B, n int, cost func(n int) time.Duration) {
+	var small, large time.Duration
+	for b.Loop() {
+		for range 10 {
+			small += cost(n)
+		}
+		large += cost(10 * n)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(small.Seconds()*100/float64(b.N), "cpu-ms/small")
+	b.ReportMetric(large.Seconds()*1000/float64(b.N), "cpu-ms/large")
+	b.ReportMetric(10*large.Seconds()/small.Seconds(), "times")
+}
+
 // BenchmarkGrowth reports how many times as much a statement costs at ten times the size. Ten is linear.
 func BenchmarkGrowth(b *testing.B) {
 	for _, g := range growingStatements {
 		b.Run(g.name, func(b *testing.B) {
 			conn := connect(b, "")
 			sqltest.Exec(b, conn, "CREATE TABLE t AS SELECT n AS id, n AS v FROM generate_series(1, 3) n")
-			var small, large time.Duration
-			for b.Loop() {
-				for range 10 {
-					small += g.cost(b, conn, g.n)
-				}
-				large += g.cost(b, conn, 10*g.n)
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(small.Seconds()*100/float64(b.N), "cpu-ms/small")
-			b.ReportMetric(large.Seconds()*1000/float64(b.N), "cpu-ms/large")
-			b.ReportMetric(10*large.Seconds()/small.Seconds(), "times")
+			reportGrowth(b, g.n, func(n int) time.Duration { return g.cost(b, conn, n) })
+		})
+	}
+	for _, walk := range walks {
+		b.Run(walk.name, func(b *testing.B) {
+			conn := connect(b, "")
+			reportGrowth(b, walk.rows, func(rows int) time.Duration { return walkCost(b, conn, walk.step, rows) })
 		})
 	}
 }

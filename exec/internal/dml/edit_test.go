@@ -41,22 +41,34 @@ func TestARowIsRemovedOnceAndOnlyFromAPlannedFile(t *testing.T) {
 }
 
 func TestARollbackForgetsLaterRowsAndTheirKeysEvenAfterAFlush(t *testing.T) {
-	budget := memory.NewBudget(1 << 30)
+	budget, table := memory.NewBudget(1<<30), pairs()
+	table.keys = []plan.UniqueKey{{Columns: []int{0}}}
 	p := &pending{account: budget.NewAccount()}
 	p.reservation = p.account.Reserve("buffering inserts")
+	insert := func(key string) {
+		h := p.heldFor(table)
+		if h.rows.count == 0 {
+			h.rows.index = newRowIndex(table)
+		}
+		h.rows.index.add([][]string{{key}})
+		h.rows = h.rows.with(addresses(key, 1), []bool{true})
+		p.put(h)
+		p.charge()
+	}
 	empty := p.Mark()
-	p.rows = &pendingRows{batch: addresses("a", 1), indexes: []map[string]int32{{"a": 0}}}
-	one := p.Mark()
-	p.rows.batch.Append(addresses("b", 2))
-	p.rows.indexes[0]["b"] = 1
-	p.rows = nil // as a flush leaves it
+	insert("a")
+	one, charged := p.Mark(), budget.Used()
+	insert("b")
+	insert("a")
+	p.put(held{target: table}) // as a flush leaves it
 
 	p.RollbackTo(one)
-	if p.rows.batch.Len != 1 || !p.rows.has(0, "a") || p.rows.has(0, "b") || budget.Used() != p.rows.size() {
-		t.Errorf("%d rows with the keys %v hold %d bytes", p.rows.batch.Len, p.rows.indexes, budget.Used())
+	rows := p.heldFor(table).rows
+	if rows.live(anyRow).Len != 1 || !rows.has(0, "a") || rows.has(0, "b") || budget.Used() != charged {
+		t.Errorf("%d rows with the keys %v hold %d bytes", rows.count, rows.index.latest, budget.Used())
 	}
 	p.RollbackTo(empty)
-	if p.rows != nil || budget.Used() != 0 {
+	if p.heldFor(table).rows.count != 0 || budget.Used() != 0 {
 		t.Errorf("%d bytes are left", budget.Used())
 	}
 }

@@ -137,6 +137,17 @@ func custodyStories() map[string]func(story) {
 			s.run(s.a, `DROP TABLE t PURGE`)
 			s.wantNoFiles()
 		},
+		"a former location is still the table's": func(s story) {
+			_, err := s.a.Exec(`ALTER TABLE t SET LOCATION '` + s.root + `/moved'`)
+			if sqltest.Code(err) == notSupported {
+				s.Skip("a file catalog fixes its tables' locations")
+			}
+			must(s, err)
+			s.erase(s.a, "t")
+			s.wantTraces(survivor)
+			s.run(s.a, `DROP TABLE t PURGE`)
+			s.wantNoFiles()
+		},
 		"a rollback deletes the files in a path that it undoes": func(s story) {
 			s.run(s.a, `BEGIN; ALTER TABLE t SET TBLPROPERTIES ('write.data.path' = '%s/new');
 				INSERT INTO t VALUES (3, 'secretundon!'); SELECT * FROM t; ROLLBACK`, s.root)

@@ -92,11 +92,9 @@ func Survey(ctx context.Context, cat catalog.Catalog, wanted func(*catalog.Table
 				seen[key], pending = true, append(pending, child)
 			}
 		}
-		if pending[0] == nil {
-			continue
-		}
 		tables, err := cat.ListTables(ctx, pending[0])
-		if err != nil && !isOutOfSight(err) {
+		// Only some catalogs have tables outside all namespaces.
+		if isRootless := pending[0] == nil && sqlerr.CodeOf(err) == sqlerr.InvalidName; err != nil && !isOutOfSight(err) && !isRootless {
 			return nil, err
 		}
 		for _, name := range tables {

@@ -12,16 +12,20 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/exec"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
 const defaultCacheSize = 128 << 20
 
-// Config describes a database. The zero value of each field is its default, so only Location is
-// required. [ParseDSN] fills one from a connection string.
+// Config describes a database. The zero value of each field is its default, so only Location or
+// Catalog is required. [ParseDSN] fills one from a connection string.
 type Config struct {
 	// Location is the connection string without its options, such as "./warehouse" or "https://host/base".
 	Location string
+	// Catalog is a catalog of your own, in place of Location. The driver does not close it. An error of
+	// its Commit that is none of package catalog's counts as an unknown outcome.
+	Catalog catalog.Catalog
 	// Options are the catalog and storage options, such as "warehouse" and "s3.region", by their DSN names.
 	Options map[string]string
 
@@ -94,7 +98,7 @@ func (c Config) GoString() string { return c.String() }
 func (c Config) LogValue() slog.Value { return slog.StringValue(c.String()) }
 
 func (c *Config) engineConfig() (exec.Config, error) {
-	if c == nil || c.Location == "" {
+	if c == nil || c.Location == "" && c.Catalog == nil {
 		return exec.Config{}, sqlerr.New(sqlerr.InvalidConfig, `no catalog is named: give a DSN such as "./warehouse", or set ICEBERG_DSN`)
 	}
 	if err := c.validate(); err != nil {
@@ -102,6 +106,7 @@ func (c *Config) engineConfig() (exec.Config, error) {
 	}
 	config := exec.Config{
 		Location:       c.Location,
+		Catalog:        c.Catalog,
 		Options:        maps.Clone(c.Options),
 		Namespace:      strings.Split(cmp.Or(c.Namespace, "default"), "."),
 		ReadOnly:       c.ReadOnly,
@@ -133,6 +138,9 @@ func (c *Config) engineConfig() (exec.Config, error) {
 
 // validate checks a Config that may not have come from ParseDSN, by the rules for its options.
 func (c *Config) validate() error {
+	if c.Location != "" && c.Catalog != nil {
+		return sqlerr.New(sqlerr.InvalidConfig, "Location and Catalog both name a catalog: set only one")
+	}
 	for _, option := range typedOptions {
 		if value := option.get(c); value != "" && option.name != "timezone" {
 			if err := option.parse(new(Config), value); err != nil {

@@ -1,4 +1,4 @@
-// Package exec runs SQL statements. It serves package driver and is not for other use.
+// Package exec runs SQL statements. It serves package driver and is not for outside use.
 //
 // An Engine belongs to one sql.DB and holds what its connections share: the catalog, the caches and
 // the memory budget. A Session is one connection, with its settings and its transaction. A Cursor is
@@ -26,6 +26,7 @@ import (
 // Config is driver.Config with its defaults filled in.
 type Config struct {
 	Location       string
+	Catalog        catalog.Catalog
 	Options        map[string]string
 	Namespace      []string
 	ReadOnly       bool
@@ -93,7 +94,8 @@ func (e *Engine) NewSession(ctx context.Context) (_ *Session, err error) {
 	}
 	if e.catalog == nil {
 		opened, store, err := connect.Open(ctx, connect.Config{
-			Location: c.Location, Options: c.Options, ReadOnly: c.ReadOnly, CacheSize: c.CacheSize, Sequential: c.Sequential,
+			Location: c.Location, Catalog: c.Catalog, Options: c.Options,
+			ReadOnly: c.ReadOnly, CacheSize: c.CacheSize, Sequential: c.Sequential,
 			HTTPClient: c.HTTPClient, TokenSource: c.TokenSource, OpenBucket: c.OpenBucket, Logger: c.Logger,
 		})
 		if err != nil {

@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -13,21 +12,21 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
 	"github.com/icebergsql/icebergsql/iceberg/manifest"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
+	"github.com/icebergsql/icebergsql/internal/backoff"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
-const (
-	defaultRetryTimeout = 5 * time.Minute
-	// statusChecks is how often a table is reloaded to settle an unknown outcome.
-	statusChecks = 3
-)
+const defaultRetryTimeout = 5 * time.Minute
+
+// statusChecks pace the reloads of a table that are to settle an unknown outcome.
+var statusChecks = backoff.Policy{First: 150 * time.Millisecond, Attempts: 3}
 
 // Commit ends transactions on different tables with one atomic commit of the
 // first one's catalog. Those that changed nothing take no part.
 //
-// SQLSTATE 40001 means a conflict, and 40003 that the commit may or may not
-// have happened. After any error but 40003 the tables are unchanged and the
-// transactions' files are deleted; after 40003 nothing is deleted.
+// An error that matches catalog.ErrUnknownOutcome means that the commit may or may not have
+// happened, and then nothing is deleted. After any other, such as catalog.ErrConflict, the tables
+// are unchanged and the transactions' files are deleted.
 //
 // Lost races are retried for commit.retry.total-timeout-ms (five minutes), and
 // at most commit.retry.num-retries times if a table sets that.
@@ -115,25 +114,17 @@ func commitLoop(ctx context.Context, txs []*Transaction, rebase Rebase) (err err
 		for _, tx := range txs {
 			tx.retries++
 		}
-		if err := sleep(ctx, backoff(retries, time.Since(attemptStart))); err != nil {
-			return err
+		if !afterLostRace(time.Since(attemptStart)).Again(ctx, retries+1) {
+			return ctx.Err()
 		}
 	}
 }
 
-// backoff spreads rivals over a few times the length of an attempt. It does not
+// afterLostRace spreads rivals over a few times the length of an attempt. The pause does not
 // grow without bound, since a writer that waits ever longer loses to every newcomer.
-func backoff(retries int, attempt time.Duration) time.Duration {
-	return rand.N(time.Duration(min(retries+1, 4)) * min(max(attempt, time.Millisecond), time.Second))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+func afterLostRace(attempt time.Duration) backoff.Policy {
+	first := min(max(attempt, time.Millisecond), time.Second)
+	return backoff.Policy{First: first, Longest: 4 * first, Eager: true}
 }
 
 var errSentTwice = errors.New("an attempt that was refused has succeeded")
@@ -205,14 +196,15 @@ func prepare(ctx context.Context, commits []*tableCommit, rebase Rebase) (change
 	return append(changes, guards...), senders, nil
 }
 
-// send treats a panic in the catalog as an unknown outcome, so that no file is deleted after one.
+// send treats a panic in the catalog, or an error that it has not classified, as an unknown outcome, so that no file is deleted after one.
 func send(ctx context.Context, cat catalog.Catalog, changes []catalog.Change) (tables []*catalog.Table, err error) {
 	defer func() {
 		if recovered := recover(); recovered != nil {
 			err = sqlerr.New(sqlerr.CommitUnknown, "the commit may or may not have happened: %w", sqlerr.FromPanic(recovered))
 		}
 	}()
-	return cat.Commit(ctx, changes...)
+	tables, err = cat.Commit(ctx, changes...)
+	return tables, sqlerr.Outcome(err)
 }
 
 // tableCommit is one table's part in a commit, across its attempts.
@@ -272,20 +264,20 @@ func (c *tableCommit) hasOwnSnapshot(md *iceberg.Metadata) bool {
 
 // settle looks for a commit whose reply was lost. Not finding it proves nothing: it may still be on its way.
 func (c *tableCommit) settle(ctx context.Context) bool {
-	for check := range statusChecks {
-		if check > 0 && sleep(ctx, time.Duration(check)*100*time.Millisecond) != nil {
-			break
-		}
+	for check := 1; ; check++ {
 		table, err := c.tx.catalog.LoadTable(ctx, c.tx.base.Ident)
-		if err != nil {
-			continue
-		}
-		if c.tx.creates && table.Metadata.UUID == c.tx.base.Metadata.UUID || c.hasOwnSnapshot(table.Metadata) || c.hasOwnFiles(ctx, table) {
+		if err == nil && c.isCommittedIn(ctx, table) {
 			c.tx.committed = table
 			return true
 		}
+		if !statusChecks.Again(ctx, check) {
+			return false
+		}
 	}
-	return false
+}
+
+func (c *tableCommit) isCommittedIn(ctx context.Context, table *catalog.Table) bool {
+	return c.tx.creates && table.Metadata.UUID == c.tx.base.Metadata.UUID || c.hasOwnSnapshot(table.Metadata) || c.hasOwnFiles(ctx, table)
 }
 
 // hasOwnFiles finds a commit whose snapshot a later one has already displaced.

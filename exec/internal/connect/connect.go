@@ -17,7 +17,9 @@ import (
 // Config is the part of a DSN that concerns the catalog and storage.
 type Config struct {
 	// Location is the DSN without its query.
-	Location    string
+	Location string
+	// Catalog, if set, is the user's own, in place of Location.
+	Catalog     catalog.Catalog
 	Options     map[string]string
 	ReadOnly    bool
 	Sequential  bool
@@ -54,6 +56,9 @@ func isStorageOption(name string) bool {
 }
 
 func openCatalog(ctx context.Context, store *blobio.Store, cfg Config) (catalog.Catalog, error) {
+	if cfg.Catalog != nil {
+		return adapt(cfg.Catalog), nil
+	}
 	scheme, path, _ := strings.Cut(cfg.Location, ":")
 	server := rest.Config{URI: cfg.Location, Options: cfg.Options, TokenSource: cfg.TokenSource, Sequential: cfg.Sequential, Logger: cfg.Logger}
 	switch scheme = strings.ToLower(scheme); scheme {

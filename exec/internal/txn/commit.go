@@ -173,7 +173,8 @@ type extendedCatalog struct {
 
 // Commit puts the updates of existing tables first, under the names that they had, and then every
 // change of names in its order, the creation of tables among them.
-func (c *extendedCatalog) Commit(ctx context.Context, updates ...catalog.Change) ([]*catalog.Table, error) {
+func (c *extendedCatalog) Commit(ctx context.Context, updates ...catalog.Change) (_ []*catalog.Table, err error) {
+	defer sqlerr.Settle(&err)
 	changes, err := c.transaction.readGuards(ctx, updates)
 	if err != nil {
 		return nil, err
@@ -201,7 +202,7 @@ func (c *extendedCatalog) Commit(ctx context.Context, updates ...catalog.Change)
 	}
 	committed, err := c.Catalog.Commit(ctx, changes...)
 	if err != nil {
-		return nil, err
+		return nil, sqlerr.Outcome(err)
 	}
 	results := make([]*catalog.Table, len(updates))
 	for i, place := range places {

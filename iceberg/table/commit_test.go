@@ -309,10 +309,10 @@ func TestACancelledPassengerIsToldWhyItsOutcomeIsUnknown(t *testing.T) {
 func TestACancelledLeaderDoesNotFailItsGroup(t *testing.T) {
 	f := newFixture(t, 3)
 	leader, cancel := context.WithCancel(t.Context())
-	errs := f.queueBehind(3, func(i int) context.Context { return []context.Context{leader, t.Context(), t.Context()}[i] }, func(func() error) error {
+	errs := f.queueBehind(3, func(i int) context.Context { return []context.Context{leader, t.Context(), t.Context()}[i] }, func(commit func() error) error {
 		f.intercept = nil
 		cancel()
-		return leader.Err()
+		return commit()
 	})
 	if !errors.Is(errs[0], context.Canceled) || errs[1] != nil || errs[2] != nil {
 		t.Fatal(errs)

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"strings"
 
 	"github.com/icebergsql/icebergsql/internal/memory"
 )
@@ -16,6 +17,8 @@ const (
 	readerBytes = 8 * blockSize
 	// recordCopies is how often a long record is held: as it grows, as it is read, and as values.
 	recordCopies = 4
+	// valueBytes is about what a value takes in a growing vector, and parsedBytes while it is parsed whole.
+	valueBytes, parsedBytes = 24, 256
 )
 
 // buffers charges one pass over text files to memory_limit. A small limit makes it read ahead less and
@@ -64,4 +67,42 @@ func (b *buffers) makeRoom(ctx context.Context, size int64) error {
 func (b *buffers) release() {
 	b.account.Drop(b.held)
 	b.held = 0
+}
+
+// valueRoom charges the nested values of one reader's batch, which may take far more room than their text.
+type valueRoom struct {
+	ctx           context.Context
+	account       *memory.Account
+	pending, held int64
+	refused       bool
+}
+
+func (r *valueRoom) take(bytes int64) error {
+	r.pending += bytes
+	if r.pending < readerBytes {
+		return nil
+	}
+	err := r.ctx.Err()
+	if err == nil {
+		err = r.account.Hold(r.ctx, "a nested value in a text file", r.pending)
+	}
+	if err != nil {
+		r.refused = true
+		return err
+	}
+	r.held, r.pending = r.held+r.pending, 0
+	return nil
+}
+
+// takeForParsing takes room for all the parts of a long text at once.
+func (r *valueRoom) takeForParsing(text string) error {
+	if len(text) < blockSize {
+		return nil
+	}
+	return r.take(int64(strings.Count(text, ",")) * parsedBytes)
+}
+
+func (r *valueRoom) release() {
+	r.account.Drop(r.held)
+	r.held, r.pending = 0, 0
 }

@@ -3,6 +3,7 @@ package files_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,26 @@ func TestLongRecordsWaitForMemory(t *testing.T) {
 	}
 	release()
 	sqltest.Want(t, db, "SELECT max(length(s)) FROM read_csv('in.csv')", "3145728")
+}
+
+func TestLongListsAreChargedByTheirValues(t *testing.T) {
+	list := func(element string, n int) string { return "[" + strings.Repeat(element+",", n-1) + element + "]" }
+	var wide []string
+	for i := range 100 {
+		wide = append(wide, fmt.Sprintf("f%d int", i))
+	}
+	open(t, "ones.json", `{"l": `+list("1", 300_000)+"}", "empty.json", `{"l": `+list("{}", 100_000)+"}", "empty.csv", "l\n\""+list("{}", 100_000)+`"`)
+	db := sqltest.Open(t, "mem://?memory_limit=16MB")
+	sqltest.Want(t, db, "SELECT cardinality(l) FROM read_json('ones.json')", "300000")
+	for _, call := range []string{"read_json('empty.json'", "read_csv('empty.csv'"} {
+		sqltest.Fails(t, db, "SELECT l FROM "+call+", columns => 'l list<struct<"+strings.Join(wide, ", ")+">>')", "53200", "memory_limit")
+	}
+}
+
+func TestManyLeadingNullsAreRows(t *testing.T) {
+	db := open(t, "in.csv", strings.Repeat("\n", 1_100_000)+"7\n")
+	sqltest.Want(t, db, "SELECT count(*), sum(n) FROM read_csv('in.csv', header => false, delim => ',', columns => 'n int')", "1100001|7")
+	sqltest.Fails(t, db, "SELECT * FROM read_csv('in.csv', delim => ',')", "22P04", "skip")
 }
 
 func BenchmarkReadCSV(b *testing.B) {

@@ -122,7 +122,8 @@ func (f *csvFormat) checkJSON(c *chunk, rows [][]cell, position, column int, tex
 }
 
 func (f *csvFormat) decodeValues(c *chunk, rows [][]cell, position, column int, out *vector.Vector) error {
-	read, isBinary := f.columns[column].newReader(out.Type, f.env), out.Type.Kind == vector.Binary
+	read := f.columns[column].newReader(out.Type, f.env)
+	isBinary, isNested := out.Type.Kind == vector.Binary, out.Type.Kind.IsNested()
 	for _, cells := range rows {
 		if position >= len(cells) {
 			out.AppendNull()
@@ -138,16 +139,29 @@ func (f *csvFormat) decodeValues(c *chunk, rows [][]cell, position, column int, 
 			out.AppendNull()
 			continue
 		}
-		switch value, err := read(text); {
-		case err == nil:
-			out.AppendValue(value)
-		case slices.Contains(f.nulls, text): // some programs quote every cell
-			out.AppendNull()
-		default:
+		var err error
+		if isNested && !slices.Contains(f.nulls, text) {
+			err = jsonAppender{env: f.env, room: c.room}.appendText(out, text)
+		} else {
+			err = f.appendRead(out, text, read)
+		}
+		if err != nil {
 			return c.columnError(of.from, f.fields[column].Name, err)
 		}
 	}
 	return nil
+}
+
+// appendRead takes a quoted nullstr for a null if it is no value, since some programs quote every cell.
+func (f *csvFormat) appendRead(out *vector.Vector, text string, read valueReader) error {
+	value, err := read(text)
+	if err != nil && slices.Contains(f.nulls, text) {
+		value, err = vector.NullOf(out.Type), nil
+	}
+	if err == nil {
+		out.AppendValue(value)
+	}
+	return err
 }
 
 func (c *csvColumn) newReader(t *vector.Type, env *function.Env) valueReader {

@@ -9,6 +9,7 @@ import (
 const (
 	fewestRows = 4
 	mostRows   = 200
+	mostLines  = 1_000_000 // blank ones and comments included
 )
 
 // row is one of the first records of a file. Its texts are borrowed from the stream.
@@ -21,19 +22,23 @@ type row struct {
 }
 
 // preview returns the first records of a chunk's data, as far as they can be read. Blank lines are left out.
-func (d dialect) preview(c *chunk, atEnd bool) (rows []row, err error) {
-	for at := 0; at < len(c.data) && len(rows) < mostRows && (at < blockSize || len(rows) < fewestRows); {
+// It is cut short if it gave up among too many of those.
+func (d dialect) preview(c *chunk, atEnd bool) (rows []row, cutShort bool, err error) {
+	for at, lines := 0, 0; at < len(c.data) && len(rows) < mostRows && (at < blockSize || len(rows) < fewestRows); lines++ {
+		if lines == mostLines {
+			return rows, true, nil
+		}
 		c.cells = c.cells[:0]
 		end, err := d.cutRecord(c, at, atEnd)
 		if end < 0 {
-			return rows, err
+			return rows, false, err
 		}
 		if len(c.cells) > 0 && !d.isBlank(c, c.cells) {
 			rows = append(rows, d.describe(c, at, end))
 		}
 		at = end
 	}
-	return rows, nil
+	return rows, false, nil
 }
 
 // describe returns the record whose cells a chunk holds.
@@ -78,7 +83,7 @@ func usualWidth(rows []row) (width, count int) {
 func (d dialect) sniffDelimiter(data []byte, atEnd bool) byte {
 	best, bestRank := byte(','), []int{0, 0, 1}
 	for _, d.delimiter = range []byte(commonDelimiters) {
-		rows, err := d.preview(&chunk{data: data}, atEnd)
+		rows, _, err := d.preview(&chunk{data: data}, atEnd)
 		width, count := usualWidth(rows)
 		rank := []int{1, count, width}
 		if err != nil || slices.ContainsFunc(rows, func(r row) bool { return r.hasStrayQuote }) {

@@ -102,8 +102,8 @@ func (f *csvFormat) firstRows(s *stream) ([]row, error) {
 		if d.delimiter == 0 {
 			d.delimiter = d.sniffDelimiter(s.carry, s.atEnd)
 		}
-		rows, err := d.preview(&chunk{input: s.input, data: s.carry, firstLine: s.line}, s.atEnd)
-		isEnough := len(rows) >= fewestRows || len(rows) > 1 && size >= readerBytes
+		rows, cutShort, err := d.preview(&chunk{input: s.input, data: s.carry, firstLine: s.line}, s.atEnd)
+		isEnough := cutShort || len(rows) >= fewestRows || len(rows) > 1 && size >= readerBytes
 		if !isEnough && err == nil && !s.atEnd && size < longestRecord {
 			continue
 		}
@@ -113,10 +113,12 @@ func (f *csvFormat) firstRows(s *stream) ([]row, error) {
 		switch {
 		case len(rows) > 0: // an error comes again when its record is read
 			return rows, nil
-		case err == nil && !s.atEnd:
+		case err == nil && !s.atEnd && !cutShort:
 			return nil, s.recordTooLong()
 		case err == nil && len(s.carry) > 0 && len(f.expected) == 1 && f.header != nil && !*f.header: // one column of nulls
 			return []row{{texts: []string{""}}}, nil
+		case cutShort:
+			return nil, sqlerr.New(sqlerr.BadFileFormat, "%s has no record in its first %d lines; pass over them with the option skip", s.input, mostLines)
 		}
 		s.carry = s.carry[:0]
 		return nil, err

@@ -139,11 +139,9 @@ func (f *jsonFormat) decode(c *chunk, records []record, out []*vector.Vector) (i
 			if v == nil {
 				continue
 			}
-			value, err := f.valueOf(i, cmp.Or(members[i].value, "null"))
-			if err != nil {
+			if err := f.appendMember(c, v, i, cmp.Or(members[i].value, "null")); err != nil {
 				return 0, c.columnError(r.from, f.fields[i].Name, err)
 			}
-			v.AppendValue(value)
 		}
 	}
 	return len(records), nil
@@ -188,16 +186,15 @@ func (f *jsonFormat) takeApart(c *chunk, r record, members []jsonMember) error {
 	return nil
 }
 
-func (f *jsonFormat) valueOf(field int, member jsontext.Value) (vector.Value, error) {
-	t := f.fields[field].Type
+func (f *jsonFormat) appendMember(c *chunk, out *vector.Vector, field int, member jsontext.Value) error {
 	if n := f.notations[field]; n != nil && member.Kind() != jsontext.Null && !n.fits(member.Text()) {
-		return vector.Value{}, misfitError(member.Text(), t)
+		return misfitError(member.Text(), out.Type)
 	}
-	value, err := function.FromJSON(member, t, f.env)
-	if f.inferred[field] && (err != nil || f.checks && !losesNothing(value, member)) {
-		err = misfitError(string(member), t)
+	err := jsonAppender{env: f.env, room: c.room, exact: f.inferred[field] && f.checks}.append(out, member)
+	if err != nil && f.inferred[field] && !c.room.refused {
+		return misfitError(string(member), out.Type)
 	}
-	return value, err
+	return err
 }
 
 // arrayState says what may come next at the top level of a file.

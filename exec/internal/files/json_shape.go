@@ -125,35 +125,3 @@ func (s *shape) sqlType() *vector.Type {
 	}
 	return vector.StringType
 }
-
-// losesNothing reports whether a value of an inferred type has all that the JSON has, which it was read from:
-// no number is rounded or has lost leading zeros, and no member gave way to one whose key differs in case.
-func losesNothing(value vector.Value, v jsontext.Value) bool {
-	switch kind := value.Type.Kind; {
-	case value.Null:
-		return v.Kind() == jsontext.Null
-	case kind == vector.Boolean:
-		return asBoolean.first().fits(v.Text())
-	case kind.IsNumeric():
-		digits, _ := wholePart(v.Text())
-		return digits >= 0 && holdsExactly(value, v.Text())
-	case kind == vector.List:
-		i := 0
-		for element := range v.Elements() {
-			if !losesNothing(value.Items[i], element) {
-				return false
-			}
-			i++
-		}
-	case kind == vector.Struct:
-		keys := make([]string, len(value.Items))
-		for key, member := range v.Members() {
-			i := indexOf(value.Type.Fields, key)
-			if i < 0 || keys[i] != "" && keys[i] != key || !losesNothing(value.Items[i], member) {
-				return false
-			}
-			keys[i] = key
-		}
-	}
-	return true
-}

@@ -175,6 +175,7 @@ func (s *textScan) openNext() (err error) {
 
 func (s *textScan) NewReader() (source.Reader, error) {
 	r := &textReader{scan: s, columns: make([]*vector.Vector, len(s.table.fields))}
+	r.room = valueRoom{ctx: s.ctx, account: s.buffers.account}
 	var layout []expr.Column
 	var reads []*expr.Expr
 	wanted, values := s.request.Scan, 1
@@ -218,6 +219,7 @@ type textReader struct {
 	scan      *textScan
 	chunk     chunk
 	decode    decoder
+	room      valueRoom
 	records   []record // of the chunk, yet to be decoded
 
 	columns       []*vector.Vector // per field of the table; nil unless it is read
@@ -253,6 +255,7 @@ func (r *textReader) passTurn() {
 
 // finishChunk lets go of a long chunk, and of the vectors that grew with it.
 func (r *textReader) finishChunk() {
+	r.room.release()
 	if !r.hasTurn {
 		return
 	}
@@ -267,7 +270,7 @@ func (r *textReader) Next(ctx context.Context) (*vector.Batch, error) {
 	for len(r.records) > 0 && ctx.Err() == nil {
 		all, err := r.decodeNext()
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(ctx.Err(), err)
 		}
 		rows, err := r.filter.Select(all)
 		if err != nil {
@@ -286,6 +289,8 @@ func (r *textReader) Next(ctx context.Context) (*vector.Batch, error) {
 func (r *textReader) decodeNext() (*vector.Batch, error) {
 	records, stored := r.records[:min(len(r.records), r.batchSize)], r.scan.table.stored
 	r.decoded.Reset()
+	r.room.release()
+	r.chunk.room = &r.room
 	n, err := r.decode(&r.chunk, records, r.columns[:stored])
 	if err != nil {
 		return nil, err

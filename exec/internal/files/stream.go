@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -31,6 +30,7 @@ type stream struct {
 	strict  bool // U+FFFD is the mark of bytes that could not be decoded
 	release func()
 	carry   []byte // read, but not yet part of a whole record
+	long    []byte // the last long chunk, which is free by the time that the stream is read again
 	atEnd   bool
 	line    int // where carry begins
 }
@@ -140,7 +140,13 @@ func (s *stream) fill(size int) error {
 	if err := s.buffers.makeRoom(s.ctx, int64(size)); err != nil {
 		return err
 	}
-	s.carry = slices.Grow(s.carry, size-len(s.carry))
+	switch {
+	case cap(s.carry) >= size:
+	case size > readerBytes && cap(s.long) >= size:
+		s.carry, s.long = append(s.long[:0], s.carry...), nil
+	default:
+		s.carry = append(make([]byte, 0, size), s.carry...)
+	}
 	for len(s.carry) < size && !s.atEnd {
 		if err := s.ctx.Err(); err != nil {
 			return err
@@ -208,6 +214,9 @@ func (s *stream) next(c *chunk, split splitter) (bool, error) {
 			c.data, s.carry = append(spare, c.data...), rest
 		} else {
 			s.carry = append(spare, rest...)
+			if used > readerBytes {
+				s.long = c.data
+			}
 		}
 		if len(c.records) > 0 || s.atEnd {
 			return len(c.records) > 0, nil
@@ -234,6 +243,7 @@ type chunk struct {
 	strict    bool   // as in its stream
 	cells     []cell // of CSV: those of all records
 	records   []record
+	room      *valueRoom // while it is decoded
 }
 
 // record is a range of cells in CSV, and a range of data in JSON.

@@ -142,7 +142,8 @@ func TestDriverAloneLinksNothingOptional(t *testing.T) {
 // gRPC, protobuf and OpenTelemetry come with any use of gocloud, memblob included.
 func TestTheTagLeavesOutAWSAndWhatComesWithIt(t *testing.T) {
 	heavy := []string{"github.com/aws/", "gocloud.dev/", "google.golang.org/grpc", "google.golang.org/protobuf", "go.opentelemetry.io/"}
-	with, without := slices.Concat(goList(t, "-deps", "-tags", "icebergsql_noaws", "./driver")...), slices.Concat(goList(t, "-deps", "./driver")...)
+	with := slices.Concat(goList(t, "-deps", "-tags", "icebergsql_noaws", "./driver")...)
+	without := slices.Concat(goList(t, "-deps", "./driver")...)
 	for _, prefix := range heavy {
 		if i := slices.IndexFunc(with, func(path string) bool { return strings.HasPrefix(path, prefix) }); i >= 0 {
 			t.Errorf("with the tag, driver links %s", with[i])

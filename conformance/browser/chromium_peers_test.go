@@ -36,7 +36,8 @@ func openTab(t *testing.T, address string) *tab {
 	const patience = 5 * time.Minute
 	args := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe", "--user-data-dir=" + t.TempDir(),
+		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe",
+		"--user-data-dir=" + t.TempDir(),
 	}
 	if os.Geteuid() == 0 { // Chromium does not start as root with its sandbox
 		args = append(args, "--no-sandbox")

@@ -145,7 +145,8 @@ func TestThePage(t *testing.T) {
 func checkSelectiveQuery(t *testing.T, page *tab, traffic *meter) {
 	rows := page.run("")
 	// The receipt is what md5sum gives for 250000.
-	if strings.Count(rows, "\n") != 9 || !strings.HasPrefix(rows, "250000|") || !strings.Contains(rows, "|NULL|a5d4555e038c1d845402a8f4098af78b\n") {
+	const first = "250000|Lagos|2024-06-27|0.00|NULL|a5d4555e038c1d845402a8f4098af78b\n"
+	if strings.Count(rows, "\n") != 9 || !strings.HasPrefix(rows, first) {
 		t.Errorf("it shows %q and the error %q", rows, page.text("error"))
 	}
 	fetched, size := traffic.totals()
@@ -166,7 +167,8 @@ func checkExamples(t *testing.T, page *tab) {
 
 func checkMarkup(t *testing.T, page *tab) {
 	const markup = `<img src=x onerror="document.title=1"><b>&amp;</b>`
-	page.want(`SELECT '`+markup+`' AS "<b>name</b>", 'NULL', NULL::text, 9007199254740993, '\x00ff'::binary, ARRAY[1], TIMESTAMP '2024-01-31'`,
+	page.want(`SELECT '`+markup+`' AS "<b>name</b>", 'NULL', NULL::text, 9007199254740993,
+		'\x00ff'::binary, ARRAY[1], TIMESTAMP '2024-01-31'`,
 		markup+`|NULL|NULL|9007199254740993|\x00ff|[1]|2024-01-31 00:00:00`)
 	if n := page.eval(`document.querySelectorAll("#result img, #result b").length`); n != "0" {
 		t.Errorf("%s elements came from the result", n)

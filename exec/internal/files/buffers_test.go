@@ -26,7 +26,8 @@ func TestLongRecordsAreReadUnderASmallLimit(t *testing.T) {
 }
 
 func TestLongRecordsWaitForMemory(t *testing.T) {
-	open(t, "in.csv", "s\n"+strings.Repeat("a", 3<<20)+"\n"+strings.Repeat("b\n", 10_000), "open.csv", "s\na\n\""+strings.Repeat("a\n", 2<<20))
+	open(t, "in.csv", "s\n"+strings.Repeat("a", 3<<20)+"\n"+strings.Repeat("b\n", 10_000),
+		"open.csv", "s\na\n\""+strings.Repeat("a\n", 2<<20))
 	db := sqltest.Open(t, "mem://?threads=1&memory_limit=16MB")
 	sqltest.Fails(t, db, "SELECT * FROM read_csv('open.csv')", "22P04", "line 3: a quote is never closed")
 	holding, release := context.WithCancel(t.Context())
@@ -53,7 +54,8 @@ func TestLongListsAreChargedByTheirValues(t *testing.T) {
 	for i := range 100 {
 		wide = append(wide, fmt.Sprintf("f%d int", i))
 	}
-	open(t, "ones.json", `{"l": `+list("1", 300_000)+"}", "empty.json", `{"l": `+list("{}", 100_000)+"}", "empty.csv", "l\n\""+list("{}", 100_000)+`"`)
+	open(t, "ones.json", `{"l": `+list("1", 300_000)+"}", "empty.json", `{"l": `+list("{}", 100_000)+"}",
+		"empty.csv", "l\n\""+list("{}", 100_000)+`"`)
 	db := sqltest.Open(t, "mem://?memory_limit=16MB")
 	sqltest.Want(t, db, "SELECT cardinality(l) FROM read_json('ones.json')", "300000")
 	for _, call := range []string{"read_json('empty.json'", "read_csv('empty.csv'"} {

@@ -34,7 +34,10 @@ func (c *csvColumn) observe(text string, quoted bool) {
 // conventions returns the decimal separators and the orders of day and month that some column proves.
 // Text proves nothing, so a column that is given that type does not count.
 func (f *csvFormat) conventions(given []vector.Field) (proved notationSet) {
-	opposites := [][2]notationSet{{decimalPoint, decimalComma}, {decimalComma, decimalPoint}, {dayFirst, monthFirst}, {monthFirst, dayFirst}}
+	opposites := [][2]notationSet{
+		{decimalPoint, decimalComma}, {decimalComma, decimalPoint},
+		{dayFirst, monthFirst}, {monthFirst, dayFirst},
+	}
 	for i, c := range f.columns {
 		if t := given[i].Type; t != nil && !t.Kind.IsNumeric() && !hasCalendar(t) {
 			continue

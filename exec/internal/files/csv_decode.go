@@ -232,7 +232,8 @@ func (c *csvColumn) misfit(text string, t *vector.Type) error {
 		return sqlerr.New(sqlerr.InvalidText, "%.80q is no number with the decimal separator %q; see the option decimal_separator",
 			text, c.notation.point)
 	}
-	return sqlerr.New(sqlerr.InvalidText, "%.80q is not written as the dates in the first rows; say sample_size => -1, or give a dateformat", text)
+	return sqlerr.New(sqlerr.InvalidText,
+		"%.80q is not written as the dates in the first rows; say sample_size => -1, or give a dateformat", text)
 }
 
 func unclearDateError(text string) error {

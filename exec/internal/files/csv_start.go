@@ -118,7 +118,8 @@ func (f *csvFormat) firstRows(s *stream) ([]row, error) {
 		case err == nil && len(s.carry) > 0 && len(f.expected) == 1 && f.header != nil && !*f.header: // one column of nulls
 			return []row{{texts: []string{""}}}, nil
 		case cutShort:
-			return nil, sqlerr.New(sqlerr.BadFileFormat, "%s has no record in its first %d lines; pass over them with the option skip", s.input, mostLines)
+			return nil, sqlerr.New(sqlerr.BadFileFormat,
+				"%s has no record in its first %d lines; pass over them with the option skip", s.input, mostLines)
 		}
 		s.carry = s.carry[:0]
 		return nil, err

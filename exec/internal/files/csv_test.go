@@ -136,7 +136,8 @@ func TestValuesKeepTheirDigits(t *testing.T) {
 	})
 	db := open(t)
 	for first, last := range map[string]string{
-		"1.5": "1234567890123456.78", "99999999999999999999": "1.5", "[1.5]": "[9007199254740993]", "1": `"007"`, `{"b": 1}`: `{"b": 1, "B": 2}`,
+		"1.5": "1234567890123456.78", "99999999999999999999": "1.5", "[1.5]": "[9007199254740993]", "1": `"007"`,
+		`{"b": 1}`: `{"b": 1, "B": 2}`,
 	} {
 		write(t, "in", strings.Repeat(`{"a": `+first+"}\n", 40_000)+`{"a": `+last+"}")
 		sqltest.Fails(t, db, "SELECT * FROM read_json('in', sample_size => 5)", "22P02", "line 40001")

@@ -15,18 +15,22 @@ import (
 var roundTrips = flag.Int("round-trips", 300, "how many random tables are written and read back")
 
 var awkwardTexts = []string{
-	"", " ", "  a", "a ", "\ta", "a\u00a0", `"`, `""`, `a"b`, `"a"`, "'", `\`, `a\"`, `\N`, "\n", "a\r\nb", "\r", "a\n\nb\n", ",", "a,b", "a, b", "a;b;c",
-	"a;b\nc;d\ne;f", "|", "\t", "NULL", "null", "NA", "0", "007", "12E3", "1,5", "1.234", "1,234", "-0", "true", "NaN", "2024-01-31", "03/04/2025",
-	"13/04/2025", "10:00:00", "c0", "c1", "column0", "sep=", "sep=;", "sep=x", "\ufeffa", "PAR1", "PK\x03\x04", "\x1a", "# a", "=1", "é€", "\ufffd", "Sales report",
+	"", " ", "  a", "a ", "\ta", "a\u00a0", `"`, `""`, `a"b`, `"a"`, "'", `\`, `a\"`, `\N`,
+	"\n", "a\r\nb", "\r", "a\n\nb\n", ",", "a,b", "a, b", "a;b;c",
+	"a;b\nc;d\ne;f", "|", "\t", "NULL", "null", "NA", "0", "007", "12E3", "1,5", "1.234", "1,234",
+	"-0", "true", "NaN", "2024-01-31", "03/04/2025",
+	"13/04/2025", "10:00:00", "c0", "c1", "column0", "sep=", "sep=;", "sep=x", "\ufeffa",
+	"PAR1", "PK\x03\x04", "\x1a", "# a", "=1", "é€", "\ufffd", "Sales report",
 }
 
 // awkwardValues has, for each type, texts that a cast reads as it.
 var awkwardValues = map[string][]string{
-	"boolean":        {"true", "false"},
-	"int":            {"0", "-2147483648", "1234"},
-	"long":           {"0", "9223372036854775807", "-1"},
-	"float":          {"0", "1.234", "3.4028235e38", "1e-45", "NaN"},
-	"double":         {"0", "-0", "1.234", "-999.125", "0.30000000000000004", "5e-324", "1.7976931348623157e308", "1e15", "-Infinity", "NaN"},
+	"boolean": {"true", "false"},
+	"int":     {"0", "-2147483648", "1234"},
+	"long":    {"0", "9223372036854775807", "-1"},
+	"float":   {"0", "1.234", "3.4028235e38", "1e-45", "NaN"},
+	"double": {"0", "-0", "1.234", "-999.125", "0.30000000000000004", "5e-324", "1.7976931348623157e308",
+		"1e15", "-Infinity", "NaN"},
 	"decimal(9,3)":   {"0", "1.234", "-100.5", "1500"},
 	"decimal(38,10)": {"0", "-1234567890123456789012345678.0123456789"},
 	"uuid":           {"f79c3e09-677c-4bbd-a479-3f349cb785e7"},

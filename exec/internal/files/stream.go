@@ -40,7 +40,8 @@ func (t *textTable) openStream(ctx context.Context, in input, buffers *buffers) 
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{input: in, ctx: ctx, buffers: buffers, file: file, strict: lacksReplacementCharacter(t.charset), line: 1, release: func() {}}
+	s := &stream{input: in, ctx: ctx, buffers: buffers, file: file, line: 1, release: func() {}}
+	s.strict = lacksReplacementCharacter(t.charset)
 	size := int64(blockSize)
 	if file.Remote() {
 		size = buffers.readAhead

@@ -9,5 +9,6 @@ import (
 )
 
 func newSigV4(context.Context, map[string]string, string, string) (requestSigner, error) {
-	return nil, sqlerr.New(sqlerr.FeatureNotSupported, "signing with SigV4 needs the AWS SDK; build the program without the tag icebergsql_noaws")
+	return nil, sqlerr.New(sqlerr.FeatureNotSupported,
+		"signing with SigV4 needs the AWS SDK; build the program without the tag icebergsql_noaws")
 }

@@ -58,6 +58,14 @@ type Config struct {
 	// on a catalog that cannot commit them together.
 	MultiTable string
 
+	// KeepSnapshots is how many of the latest snapshots new tables keep as they are written: all unless set.
+	KeepSnapshots int
+	// Compact is "auto" to have new tables compacted as they are written, as they are by default if KeepSnapshots
+	// is set, or "off" to compact no table at all in the background.
+	Compact string
+	// DeleteAfter is how long the files of a new table outlive their last snapshot: ten minutes unless set, no time if negative.
+	DeleteAfter time.Duration
+
 	// Engine is the URL of a Trino cluster to run queries on. It needs a blank import of driver/trino.
 	Engine string
 	// EngineMinBytes keeps queries local whose files, after pruning, are smaller than this.
@@ -72,6 +80,7 @@ type Config struct {
 	// Logger receives requests and retries, never credentials. Nothing is logged unless it is set.
 	Logger *slog.Logger
 	// OnStatement is called when a statement ends, on the goroutine that ran it or closed its rows.
+	// Upkeep calls it from goroutines of its own.
 	OnStatement func(context.Context, Stats)
 }
 
@@ -89,6 +98,9 @@ type Stats struct {
 	PeakMemory                              int64
 	// CommitRetries counts the commits that lost a race and were tried again.
 	CommitRetries int64
+	// Upkeep is empty for a statement. For work done in the background it is "compact", "expire" or "delete", SQL is
+	// a comment that names the table, and RowsAffected counts the files or snapshots.
+	Upkeep string
 }
 
 // GoString is String, so that %#v shows no secret either.
@@ -119,6 +131,7 @@ func (c *Config) engineConfig() (exec.Config, error) {
 		CacheSize:      max(cmp.Or(c.CacheSize, defaultCacheSize), 0),
 		MetadataTTL:    c.MetadataTTL,
 		FormatVersion:  c.FormatVersion,
+		Upkeep:         c.upkeepOptions(),
 		Sequential:     c.MultiTable == "sequential",
 		Engine:         c.Engine,
 		EngineMinBytes: c.EngineMinBytes,
@@ -134,6 +147,17 @@ func (c *Config) engineConfig() (exec.Config, error) {
 		}
 	}
 	return config, nil
+}
+
+// upkeepOptions returns those that are set, as a DSN has them.
+func (c *Config) upkeepOptions() map[string]string {
+	set := map[string]string{}
+	for _, option := range upkeepOptions {
+		if value := option.get(c); value != "" {
+			set[option.name] = value
+		}
+	}
+	return set
 }
 
 // validate checks a Config that may not have come from ParseDSN, by the rules for its options.

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -31,7 +32,7 @@ func (o typedOption) parse(c *Config, value string) error {
 
 var errInvalid = errors.New("invalid value")
 
-var typedOptions = []typedOption{
+var typedOptions = append([]typedOption{
 	{"namespace", "a name, with dots between levels", func(c *Config, v string) error {
 		c.Namespace = v
 		return check(!slices.Contains(strings.Split(v, "."), ""))
@@ -72,6 +73,26 @@ var typedOptions = []typedOption{
 		c.EngineMinBytes, err = parseSize(v)
 		return err
 	}, func(c *Config) string { return unlessZero(c.EngineMinBytes, strconv.FormatInt(c.EngineMinBytes, 10)) }},
+}, upkeepOptions...)
+
+var upkeepOptions = []typedOption{
+	{"keep_snapshots", "all or a positive number", func(c *Config, v string) (err error) {
+		if v == "all" {
+			c.KeepSnapshots = 0
+			return nil
+		}
+		c.KeepSnapshots, err = strconv.Atoi(v)
+		return errors.Join(err, check(c.KeepSnapshots > 0))
+	}, func(c *Config) string { return unlessZero(c.KeepSnapshots, strconv.Itoa(c.KeepSnapshots)) }},
+	{"compact", "auto or off", func(c *Config, v string) error {
+		c.Compact = v
+		return check(v == "auto" || v == "off")
+	}, func(c *Config) string { return c.Compact }},
+	{"delete_after", "a duration such as 0, 30s or 10m", func(c *Config, v string) error {
+		grace, err := time.ParseDuration(v)
+		c.DeleteAfter = cmp.Or(grace, -1)
+		return errors.Join(err, check(grace >= 0))
+	}, func(c *Config) string { return unlessZero(c.DeleteAfter, max(c.DeleteAfter, 0).String()) }},
 }
 
 // flag is a boolean option whose field says that it differs from its default.

@@ -17,6 +17,7 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/sequence"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/upkeep"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -39,6 +40,7 @@ type Config struct {
 	CacheSize      int64
 	MetadataTTL    time.Duration
 	FormatVersion  int
+	Upkeep         map[string]string
 	Sequential     bool
 	Engine         string
 	EngineMinBytes int64
@@ -66,6 +68,7 @@ type Engine struct {
 	closed  bool
 	catalog catalog.Catalog
 	store   *blobio.Store
+	keeper  *upkeep.Keeper
 	cluster *offload.Cluster // nil without the option engine
 }
 
@@ -102,18 +105,20 @@ func (e *Engine) NewSession(ctx context.Context) (_ *Session, err error) {
 			return nil, err
 		}
 		e.catalog, e.store = opened, store
+		e.keeper = e.newKeeper()
 	}
 	session := &Session{engine: e}
 	session.settings = e.defaultSettings()
 	return session, nil
 }
 
-// Close releases the catalog's connections.
+// Close stops upkeep, and releases the catalog's connections.
 func (e *Engine) Close() error {
 	e.opening <- struct{}{}
 	defer func() { <-e.opening }()
 	var err error
 	if e.catalog != nil && !e.closed {
+		e.keeper.Close()
 		err = errors.Join(e.catalog.Close(), e.store.Close())
 	}
 	e.closed = true

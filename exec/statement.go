@@ -40,6 +40,11 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 	if s.settings.timeout > 0 {
 		ctx, cancel = context.WithTimeout(ctx, s.settings.timeout)
 	}
+	reader := s.engine.openReader()
+	finish := func() {
+		cancel()
+		reader.Close()
+	}
 	x := &execution{Session: s, parsed: parsed, params: params, meter: s.startMeter(ctx, parsed.Text)}
 	var err error
 	if s.open != nil {
@@ -48,12 +53,12 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 		err = x.autocommit(ctx)
 	}
 	if err != nil {
-		cancel()
+		finish()
 		x.meter.finish(err)
 		return nil, statement.Result{}, err
 	}
 	x.meter.stats.RowsAffected = x.result.RowsAffected
-	return x.cursor(ctx, cancel), x.result, nil
+	return x.cursor(ctx, finish), x.result, nil
 }
 
 // inTransaction undoes a statement that fails, and leaves the transaction usable.
@@ -184,7 +189,7 @@ func (x *execution) newStatement(ctx context.Context, tx *txn.Set) *statement.Co
 	}
 	st := &statement.Context{
 		Transaction: tx.In(mainCatalog), CatalogName: mainCatalog, Transactions: tx, Env: env, Namespace: x.settings.namespace,
-		FormatVersion: config.FormatVersion, Logger: config.Logger, Identities: &x.engine.identities, Input: x.input,
+		FormatVersion: config.FormatVersion, Upkeep: config.Upkeep, Logger: config.Logger, Identities: &x.engine.identities, Input: x.input,
 		Execution: operator.Options{
 			Threads: x.settings.threads, BatchSize: switches.BatchSize, Budget: x.engine.budget, TempDir: config.TempDir,
 			Env: env, ForceSpill: switches.ForceSpill, Profile: x.meter.profile,

@@ -18,6 +18,7 @@ type Stats struct {
 	BytesRead, BytesSpilled                 int64
 	PeakMemory                              int64
 	CommitRetries                           int64
+	Upkeep                                  string
 }
 
 // meter gathers the Stats of one statement.

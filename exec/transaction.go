@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
+	"github.com/icebergsql/icebergsql/exec/internal/upkeep"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -14,6 +15,7 @@ import (
 // explicit is a transaction between BEGIN and its end.
 type explicit struct {
 	*txn.Set
+	reader     *upkeep.Reader
 	isolation  string
 	savepoints []savepoint
 }
@@ -44,7 +46,8 @@ func (s *Session) Begin(isolation string, readOnly bool) error {
 	if readOnly && options.ReadOnly == "" {
 		options.ReadOnly = "the transaction is read-only"
 	}
-	s.open = &explicit{Set: txn.BeginSet(s.settings.catalogs(), options, catalog.Catalog.NewReader), isolation: isolation}
+	s.open = &explicit{reader: s.engine.openReader(), isolation: isolation}
+	s.open.Set = txn.BeginSet(s.settings.catalogs(), options, catalog.Catalog.NewReader)
 	return nil
 }
 
@@ -69,6 +72,7 @@ func (s *Session) commitOpen(ctx context.Context, meter *meter) error {
 		return noTransaction("COMMIT")
 	}
 	s.open = nil
+	defer open.reader.Close()
 	return s.commit(ctx, open.Set, meter)
 }
 
@@ -81,7 +85,14 @@ func (s *Session) commit(ctx context.Context, tx *txn.Set, meter *meter) (err er
 		meter.stats.CommitRetries += int64(tx.Retries())
 		s.engine.recent.clear()
 	}()
-	return tx.Commit(ctx)
+	written := tx.In(mainCatalog).Versions()
+	if err := tx.Commit(ctx); err != nil || s.settings.committer == nil {
+		return err
+	}
+	for _, table := range written {
+		s.engine.keeper.Wrote(table.Ident, table.Metadata)
+	}
+	return nil
 }
 
 // Rollback ends the transaction and drops its work.
@@ -98,6 +109,7 @@ func (s *Session) abort(ctx context.Context) {
 	defer sqlerr.Recover(&ignored)
 	open := s.open
 	s.open = nil
+	defer open.reader.Close()
 	open.Abort(ctx)
 }
 
@@ -122,8 +134,10 @@ func (s *Session) setTransaction(statement *plan.SetTransaction) error {
 	err := s.Begin(isolation, statement.ReadOnly || open.In(mainCatalog).CheckWritable() != nil)
 	if err != nil {
 		s.open = open
+		return err
 	}
-	return err
+	open.reader.Close()
+	return nil
 }
 
 func (s *Session) savepoint(statement *plan.Savepoint) error {

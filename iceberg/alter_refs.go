@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -117,4 +118,36 @@ func (m *Metadata) FastForward(branch, to string) (Updates, error) {
 		}
 	}
 	return m.moveBranch(branch, target.SnapshotID)
+}
+
+// BranchesAhead returns the other branches to which main could be fast-forwarded.
+func (m *Metadata) BranchesAhead() (names []string) {
+	main := m.CurrentSnapshot()
+	for name, ref := range m.Refs {
+		if main != nil && name != MainBranch && ref.Type == Branch && m.IsAncestor(main.ID, ref.SnapshotID) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// OnlyRewritten reports whether history shows that two snapshots hold the same rows, because nothing but
+// compactions lies between them.
+func (m *Metadata) OnlyRewritten(from, to *Snapshot) bool {
+	if from == nil || to == nil {
+		return from == to
+	}
+	if from.ID == to.ID {
+		return true
+	}
+	for snapshot := range m.Ancestors(to.ID) {
+		if snapshot.Operation() != "replace" {
+			return false
+		}
+		if snapshot.ParentID == from.ID {
+			return true
+		}
+	}
+	return false
 }

@@ -65,23 +65,3 @@ func (m *Metadata) decodeSuccessor(data []byte) bool {
 	*m = next
 	return true
 }
-
-// OnlyRewritten reports whether history shows that two snapshots hold the same rows, because nothing but
-// compactions lies between them.
-func (m *Metadata) OnlyRewritten(from, to *Snapshot) bool {
-	if from == nil || to == nil {
-		return from == to
-	}
-	if from.ID == to.ID {
-		return true
-	}
-	for snapshot := range m.Ancestors(to.ID) {
-		if snapshot.Operation() != "replace" {
-			return false
-		}
-		if snapshot.ParentID == from.ID {
-			return true
-		}
-	}
-	return false
-}

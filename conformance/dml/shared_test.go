@@ -85,7 +85,7 @@ func TestWaitingTransactionsShareACommit(t *testing.T) {
 		`'comment'='no upkeep'`:                   "overwrite delete overwrite overwrite append",
 		`'icebergsql.upkeep.keep_snapshots'='99'`: "overwrite append",
 	} {
-		synctest.Test(t, func(t *testing.T) {
+		sqltest.OnFakeClock(t, func(t *testing.T) {
 			s, watch := watched(t, `CREATE TABLE t (id int PRIMARY KEY, n int) TBLPROPERTIES ('icebergsql.upkeep.compact'='off', `+properties+`);
 				CREATE TABLE log (id int); INSERT INTO t SELECT i, 0 FROM`+series(1, 6))
 			canceled, cancel := context.WithCancel(t.Context())
@@ -115,7 +115,7 @@ func TestWaitingTransactionsShareACommit(t *testing.T) {
 }
 
 func TestAMemberThatCannotBeWrittenFailsAlone(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	sqltest.OnFakeClock(t, func(t *testing.T) {
 		s, watch := watched(t, `CREATE TABLE t (id int, n int); CREATE TABLE gone (id int)`)
 		codes, _ := behindACommit(s, watch, nil, func() {}, `INSERT INTO t VALUES (1, 1)`)
 		if codes[0] != "" {

@@ -38,7 +38,19 @@ type Expired struct {
 }
 
 // ExpireSnapshots drops old snapshots and references, and then deletes the files that only they reached.
+// It also deletes, without counting them, the files that KeepLatest has left for later.
 func ExpireSnapshots(ctx context.Context, cat catalog.Catalog, t *catalog.Table, opts ExpireOptions) (Expired, error) {
+	counts, err := expireSnapshots(ctx, cat, t, opts)
+	if err != nil || opts.DryRun {
+		return counts, err
+	}
+	if err := deleteAllPending(ctx, cat, t); err != nil {
+		return counts, errFilesLeft(err)
+	}
+	return counts, nil
+}
+
+func expireSnapshots(ctx context.Context, cat catalog.Catalog, t *catalog.Table, opts ExpireOptions) (Expired, error) {
 	if err := custody.Check(cat, t, "expire_snapshots"); err != nil {
 		return Expired{}, err
 	}

@@ -81,6 +81,11 @@ func tableDefinition(ctx context.Context, st *statement.Context, s *plan.CreateT
 		}
 		def = model.Twin()
 	}
+	for option, value := range st.Upkeep {
+		if key := definition.UpkeepPrefix + option; def.Properties[key] == "" {
+			def.Properties[key] = value
+		}
+	}
 	maps.Copy(def.Properties, s.Properties)
 	def.Location = def.Properties[definition.LocationProperty]
 	delete(def.Properties, definition.LocationProperty)

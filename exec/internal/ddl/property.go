@@ -64,6 +64,8 @@ func checkPropertyKey(key string) error {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "property %q records a column or a constraint; change those with ALTER TABLE", key)
 	case slices.Contains(derivedProperties, key):
 		return sqlerr.New(sqlerr.InvalidParameterValue, "property %q is reserved by Iceberg", key)
+	case strings.HasPrefix(key, definition.UpkeepPrefix) && !slices.Contains(definition.UpkeepOptions, key[len(definition.UpkeepPrefix):]):
+		return sqlerr.New(sqlerr.InvalidParameterValue, "there is no property %q; upkeep has %s", key, strings.Join(definition.UpkeepOptions, ", "))
 	case key == "format_version":
 		return sqlerr.New(sqlerr.InvalidParameterValue, "the property is spelled %q", definition.VersionProperty)
 	}
@@ -82,6 +84,9 @@ func checkTableProperties(st *statement.Context, properties map[string]string) e
 		if n, err := strconv.ParseInt(value, 10, 64); slices.Contains(positiveProperties, key) && (err != nil || n < 1) {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "property %q must be a positive integer, not %q", key, value)
 		}
+	}
+	if _, err := definition.ParseUpkeep(properties); err != nil {
+		return err
 	}
 	return checkLocations(st, properties)
 }

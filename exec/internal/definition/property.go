@@ -21,9 +21,3 @@ const ViewDialect = "icebergsql"
 func UpsertEnabled(md *iceberg.Metadata) bool {
 	return md.FormatVersion >= 2 && md.BoolProperty("write.upsert.enabled", false)
 }
-
-// HasUpkeep reports whether the table asks to be compacted or to have its snapshots expired as it is written.
-func HasUpkeep(md *iceberg.Metadata) bool {
-	keep := md.Properties["icebergsql.upkeep.keep_snapshots"]
-	return keep != "" && keep != "all" || md.Properties["icebergsql.upkeep.compact"] == "auto"
-}

@@ -35,7 +35,7 @@ func (r *replacement) commit(ctx context.Context) error {
 	if err := tx.Write(table.Change{Branch: r.Branch, Rewrite: true, Added: r.outputs}); err != nil {
 		return err
 	}
-	r.statistics.Wrote(tx, r.outputs)
+	r.noteWritten(tx, r.outputs)
 	return table.CommitRebased(ctx, r.tx.Catalog(), r.removeInputs, tx)
 }
 
@@ -45,6 +45,9 @@ func (r *replacement) removeInputs(ctx context.Context, attempts []*table.Attemp
 		return err
 	}
 	head := rebase.NewHead(r.table.Name(), cmp.Or(r.Branch, iceberg.MainBranch), view, r.tx.Catalog().Capabilities())
+	if r.Background && len(view.Metadata.BranchesAhead()) > 0 {
+		return head.Conflict("made a branch that could be fast-forwarded onto main")
+	}
 	files, err := head.Files(ctx)
 	if err != nil {
 		return err

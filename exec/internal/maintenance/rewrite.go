@@ -43,6 +43,11 @@ type Compact struct {
 	// DeleteFileThreshold is how many delete files make a data file worth rewriting: by default one.
 	DeleteFileThreshold int
 	RewriteAll          bool
+	// Choose, unless nil, picks the files in place of the options above.
+	Choose func(tasks []scan.Task, targetSize int64) []scan.Task
+	// Background gives way to the user's work: it leaves main alone while a branch could be fast-forwarded onto
+	// it, and does not hold up other commits for the statistics of a small part of the table.
+	Background bool
 }
 
 // Rewritten says what Compact did.
@@ -67,6 +72,7 @@ func (c Compact) run(ctx context.Context, w *workplace) (Rewritten, error) {
 	if len(tasks) == 0 {
 		return Rewritten{}, nil
 	}
+	r.sketches = !r.Background || 2*storedRows(tasks) >= storedRows(matching.Tasks)
 	change := table.Change{Branch: r.Branch, Rewrite: true}
 	if change.Removed, err = r.obsoleteDeletes(ctx, tasks); err != nil {
 		return Rewritten{}, err
@@ -84,8 +90,21 @@ func (c Compact) run(ctx context.Context, w *workplace) (Rewritten, error) {
 	for _, task := range tasks {
 		change.Removed = append(change.Removed, task.Entry)
 	}
-	r.statistics.Wrote(t.Transaction, change.Added)
+	r.noteWritten(t.Transaction, change.Added)
 	return result, t.Write(change)
+}
+
+func (r *rewrite) noteWritten(tx *table.Transaction, files []manifest.DataFile) {
+	if r.sketches {
+		r.statistics.Wrote(tx, files)
+	}
+}
+
+func storedRows(tasks []scan.Task) (rows int64) {
+	for _, task := range tasks {
+		rows += task.RecordCount
+	}
+	return rows
 }
 
 // listsTwice reports whether two tasks have one file, whose rows a position then cannot tell apart.
@@ -100,7 +119,9 @@ func listsTwice(tasks []scan.Task) bool {
 type rewrite struct {
 	Compact
 	*workplace
-	md         *iceberg.Metadata
+	md *iceberg.Metadata
+	// sketches tells whether the new files are counted in statistics.
+	sketches   bool
 	statistics ndv.Tracker
 }
 
@@ -122,6 +143,11 @@ func (r *rewrite) applyDefaults() error {
 
 // choose returns the files to rewrite, partition by partition.
 func (r *rewrite) choose(tasks []scan.Task) (chosen []scan.Task) {
+	if r.Choose != nil {
+		chosen = r.Choose(tasks, r.TargetSize)
+		slices.SortStableFunc(chosen, func(a, b scan.Task) int { return cmp.Compare(a.SequenceNumber, b.SequenceNumber) })
+		return chosen
+	}
 	type partition struct {
 		tasks  []scan.Task
 		forced bool
@@ -187,7 +213,10 @@ func (r *rewrite) writeOptions() (datafile.WriteOptions, error) {
 	schema := r.md.Schema()
 	options := datafile.WriteOptions{
 		Fields: schema.Fields, TargetSize: r.TargetSize, Presorted: r.Sort,
-		Threads: r.execution.Threads, Sketches: r.statistics.Sketches(schema, r.execution),
+		Threads: r.execution.Threads,
+	}
+	if r.sketches {
+		options.Sketches = r.statistics.Sketches(schema, r.execution)
 	}
 	if r.md.FormatVersion >= 3 {
 		options.Fields = datafile.WithLineage(options.Fields)

@@ -29,6 +29,8 @@ type Context struct {
 	Namespace catalog.Namespace // where unqualified names are
 	// FormatVersion is for new tables. Zero leaves it to the catalog.
 	FormatVersion int
+	// Upkeep has the options of upkeep that new tables record, by their names in a DSN.
+	Upkeep map[string]string
 	// Execution says how to run a plan.
 	Execution operator.Options
 	Logger    *slog.Logger

@@ -213,3 +213,14 @@ func (t *Table) abort(ctx context.Context) {
 
 // Used reports whether the transaction has read or changed anything.
 func (t *Transaction) Used() bool { return len(t.names)+len(t.namespaces) > 0 }
+
+// Versions returns the tables that were opened for writing, as the transaction has left them.
+func (t *Transaction) Versions() []catalog.Table {
+	var versions []catalog.Table
+	for _, table := range t.tables {
+		if table.written && !table.dropped {
+			versions = append(versions, catalog.Table{Ident: table.name, Metadata: table.Metadata()})
+		}
+	}
+	return versions
+}

@@ -106,16 +106,17 @@ func remains(ctx context.Context, cat catalog.Catalog, t *catalog.Table, progres
 	var files []string
 	seen := map[string]bool{}
 	walker := Walker{Store: t.Store, Metadata: t.Metadata, Progress: progress, Skip: func(error) bool { return true }}
-	err := walker.reach(ctx, t.Metadata.Snapshots, func(file string) {
+	add := func(file string) {
 		// A file catalog has deleted its versions itself, and may already have given their names to another table.
 		if !seen[file] && !IsNumberedVersion(file) {
 			seen[file], files = true, append(files, file)
 		}
-	})
-	if err != nil {
+	}
+	if err := walker.reach(ctx, t.Metadata.Snapshots, add); err != nil {
 		return nil, err
 	}
-	files, err = Deletable(ctx, cat, t, files, progress)
+	eachAwaitingDeletion(ctx, t, add)
+	files, err := Deletable(ctx, cat, t, files, progress)
 	if IsSavedDrop(t.Metadata.File) && !slices.Contains(files, t.Metadata.File) {
 		files = append(files, t.Metadata.File) // it lies with the name, which can be above the location
 	}

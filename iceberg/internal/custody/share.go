@@ -55,7 +55,7 @@ func (a *Adoption) Metadata() (*iceberg.Metadata, error) {
 	if a.Shared {
 		base.File, base.MetadataLog = "", nil
 	}
-	return iceberg.Updates{iceberg.SetProperties{Properties: map[string]string{registrationProperty: a.registration}}}.Apply(&base)
+	return append(a.withoutUpkeep(), iceberg.SetProperties{Properties: map[string]string{registrationProperty: a.registration}}).Apply(&base)
 }
 
 // Updates does the same through a server, which cannot be told to clear the log, only to leave its files alone.
@@ -64,7 +64,17 @@ func (a *Adoption) Updates() iceberg.Updates {
 	if a.Shared && a.source.BoolProperty(deleteAfterCommit, false) {
 		properties[deleteAfterCommit] = "false"
 	}
-	return iceberg.Updates{iceberg.SetProperties{Properties: properties}}
+	return append(a.withoutUpkeep(), iceberg.SetProperties{Properties: properties})
+}
+
+// withoutUpkeep clears the properties by which the source asks for its files to be deleted as it is written.
+func (a *Adoption) withoutUpkeep() iceberg.Updates {
+	isOther := func(name string) bool { return !strings.HasPrefix(name, "icebergsql.upkeep.") }
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(a.source.Properties)), isOther)
+	if len(names) == 0 {
+		return nil
+	}
+	return iceberg.Updates{iceberg.RemoveProperties{Names: names}}
 }
 
 // Post tells the source and the registered table of each other, before the catalog has the latter.

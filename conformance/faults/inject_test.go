@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
 )
@@ -45,6 +46,9 @@ var faults = []fault{
 
 // injector applies a fault to the nth call to storage or to a catalog.
 type injector struct {
+	// latency is how long each publishing of a file takes.
+	latency time.Duration
+
 	mu     sync.Mutex
 	fault  fault
 	at     int // 0 for never
@@ -173,6 +177,7 @@ func (u *faultyUpload) Write(p []byte) (int, error) {
 }
 
 func (u *faultyUpload) Commit() error {
+	time.Sleep(u.injector.latency)
 	f := u.injector.next("publish " + u.key)
 	if f != nil && !f.effective {
 		u.Abort()

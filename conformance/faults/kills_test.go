@@ -56,7 +56,10 @@ func (r *race) run(transfers int) (last string, err error) {
 	defer r.mu.Unlock()
 	for line := range strings.Lines(string(output)) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-		r.acknowledged[word], last = append(r.acknowledged[word], rest), word
+		r.acknowledged[word] = append(r.acknowledged[word], rest)
+		if last != killed { // other goroutines may speak before the kill arrives
+			last = word
+		}
 	}
 	return last, err
 }
@@ -128,4 +131,6 @@ func testKills(t *testing.T, b bank) {
 func TestKills(t *testing.T) {
 	t.Run("directory", func(t *testing.T) { testKills(t, bank{DSN: t.TempDir(), Format: 3}) })
 	t.Run("sqlite", func(t *testing.T) { testKills(t, bank{DSN: "sqlite://" + t.TempDir() + "/catalog.db", Format: 3}) })
+	upkeep := fmt.Sprint("?keep_snapshots=5&delete_after=", retention)
+	t.Run("service", func(t *testing.T) { testKills(t, bank{DSN: t.TempDir() + upkeep, Format: 3, Service: true}) })
 }

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/icebergsql/icebergsql/internal/sqltest"
 )
 
@@ -49,6 +51,8 @@ type bank struct {
 	DSN      string
 	OneTable bool
 	Format   int
+	// Service gives each process several goroutines, whose commits are shared, and leaves expiry to upkeep.
+	Service bool
 }
 
 const (
@@ -93,14 +97,31 @@ func (j job) work(ctx context.Context) error {
 	if j.Transfers == 0 {
 		// Counting calls instead of time puts as many kills inside commits on a busy machine as on an idle one.
 		const callsInAFewTransfers = 1000
-		in.arm(fault{stalls: true, effective: random.IntN(2) == 0}, 1+random.IntN(callsInAFewTransfers), die)
+		calls := callsInAFewTransfers
+		if j.Service {
+			calls *= 3
+		}
+		in.arm(fault{stalls: true, effective: random.IntN(2) == 0}, 1+random.IntN(calls), die)
 	}
 	db, err := place{dsn: j.DSN}.connect("", in)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	for begun, done := 0, 0; j.Transfers == 0 || done < j.Transfers; {
+	if !j.Service {
+		return j.act(ctx, db, random, 0)
+	}
+	var group errgroup.Group
+	for goroutine := range 4 {
+		own := rand.New(rand.NewPCG(random.Uint64(), 0))
+		group.Go(func() error { return j.act(ctx, db, own, goroutine*100_000) })
+	}
+	return group.Wait()
+}
+
+// act numbers its transfers from first on.
+func (j job) act(ctx context.Context, db *sql.DB, random *rand.Rand, first int) error {
+	for begun, done := first, 0; j.Transfers == 0 || done < j.Transfers; {
 		var action func() error
 		switch n := random.IntN(10); {
 		case n < 5:
@@ -119,7 +140,7 @@ func (j job) work(ctx context.Context) error {
 		case n < 9:
 			action = func() error { return j.audit(ctx, db) }
 		default:
-			table, compact := j.tables()[random.IntN(len(j.tables()))], random.IntN(2) == 0
+			table, compact := j.tables()[random.IntN(len(j.tables()))], random.IntN(2) == 0 || j.Service
 			action = func() error { return maintain(ctx, db, table, compact) }
 		}
 		if err := persist(action); wasOutrun(err) {

@@ -68,6 +68,13 @@ def spark_sql(request: Request) -> Rows:
     return spark.sql(request["sql"]).collect()
 
 
+def spark_appended(request: Request) -> Rows:
+    """Runs a query on the view "appended": what an incremental read of the table sees after a snapshot."""
+    reader = spark.read.format("iceberg").option("start-snapshot-id", request["snapshot"])
+    reader.load(request["table"]).createOrReplaceTempView("appended")
+    return spark_sql(request)
+
+
 def java_find(request: Request) -> Rows:
     """Returns, for each filter in the REST specification's form, the ids of the rows that match."""
     table = java_table(request)
@@ -116,7 +123,8 @@ def java_sketches(request: Request) -> Rows:
 
 
 ACTIONS: dict[str, Callable[[Request], Rows]] = {
-    action.__name__: action for action in (spark_sql, java_find, java_sketches, python_find, python_read)
+    action.__name__: action
+    for action in (spark_sql, spark_appended, java_find, java_sketches, python_find, python_read)
 }
 
 for line in sys.stdin:

@@ -65,10 +65,11 @@ func openShared(t *testing.T) *sql.DB {
 }
 
 type request struct {
-	Action  string   `json:"action"`
-	SQL     string   `json:"sql,omitempty"`
-	Table   string   `json:"table,omitempty"`
-	Filters []filter `json:"filters,omitempty"`
+	Action   string   `json:"action"`
+	SQL      string   `json:"sql,omitempty"`
+	Table    string   `json:"table,omitempty"`
+	Snapshot string   `json:"snapshot,omitempty"`
+	Filters  []filter `json:"filters,omitempty"`
 }
 
 // filter is an expression as the REST specification writes it.
@@ -80,6 +81,16 @@ type filter struct {
 
 func ask(t *testing.T, r request) []string {
 	t.Helper()
+	rows, complaint := tryAsking(t, r)
+	if complaint != "" {
+		t.Fatalf("%s %s%s: %s", r.Action, r.SQL, r.Table, complaint)
+	}
+	return rows
+}
+
+// tryAsking returns the engine's error instead of failing on it.
+func tryAsking(t *testing.T, r request) (rows []string, complaint string) {
+	t.Helper()
 	var reply struct {
 		Rows  []string
 		Error string
@@ -88,10 +99,10 @@ func ask(t *testing.T, r request) []string {
 	if err == nil {
 		err = peer.replies.Decode(&reply)
 	}
-	if err != nil || reply.Error != "" {
-		t.Fatalf("%s %s%s: %s (%v)", r.Action, r.SQL, r.Table, reply.Error, err)
+	if err != nil {
+		t.Fatalf("%s %s%s: %v", r.Action, r.SQL, r.Table, err)
 	}
-	return reply.Rows
+	return reply.Rows, reply.Error
 }
 
 func wantAnswer(t *testing.T, r request, want ...string) {

@@ -4,11 +4,11 @@ package peers
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"testing"
 )
 
 // Name is a peer, as install-peers.sh calls it.
@@ -28,6 +28,18 @@ const (
 	Azurite   Name = "azurite"
 	Chromium  Name = "chromium"
 )
+
+// T is the part of testing.TB that peers need, so that the benchmark can start them too.
+type T interface {
+	Helper()
+	Context() context.Context
+	TempDir() string
+	Cleanup(func())
+	Failed() bool
+	Logf(format string, args ...any)
+	Fatal(args ...any)
+	Fatalf(format string, args ...any)
+}
 
 // Find returns the folder of the peers, having checked that the needed ones are in it. It is
 // $ICEBERG_PEERS, or else conformance/.peers in the checkout that holds the working directory.
@@ -62,7 +74,7 @@ func folder() (string, error) {
 }
 
 // Dir is Find for a test.
-func Dir(t testing.TB, needed ...Name) string {
+func Dir(t T, needed ...Name) string {
 	t.Helper()
 	dir, err := Find(needed...)
 	if err != nil {
@@ -93,7 +105,7 @@ func PythonCommand(needed []Name, args ...string) (*exec.Cmd, error) {
 }
 
 // Python runs a script, as PythonCommand prepares it, and returns its standard output.
-func Python(t testing.TB, needed []Name, stdin []byte, args ...string) []byte {
+func Python(t T, needed []Name, stdin []byte, args ...string) []byte {
 	t.Helper()
 	cmd, err := PythonCommand(needed, args...)
 	if err != nil {

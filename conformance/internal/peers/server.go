@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"testing"
 	"time"
 )
 
@@ -18,7 +17,7 @@ const (
 )
 
 // freePorts returns distinct ports of the loopback interface that were free a moment ago.
-func freePorts(t testing.TB, count int) []string {
+func freePorts(t T, count int) []string {
 	t.Helper()
 	ports := make([]string, count)
 	for i := range ports {
@@ -36,13 +35,13 @@ func httpURL(port string) string { return "http://" + loopback + ":" + port }
 
 // server is a process that lasts as long as the test that started it.
 type server struct {
-	t      testing.TB
+	t      T
 	name   Name
 	log    string
 	exited chan struct{}
 }
 
-func start(t testing.TB, name Name, cmd *exec.Cmd, stop os.Signal) *server {
+func start(t T, name Name, cmd *exec.Cmd, stop os.Signal) *server {
 	t.Helper()
 	s := &server{t: t, name: name, log: filepath.Join(t.TempDir(), "server.log"), exited: make(chan struct{})}
 	output, err := os.Create(s.log)

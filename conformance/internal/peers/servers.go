@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"testing"
 	"time"
 )
 
@@ -37,7 +36,7 @@ func (s S3) Properties() map[string]string {
 }
 
 // StartS3 starts SeaweedFS.
-func StartS3(t testing.TB) S3 {
+func StartS3(t T) S3 {
 	t.Helper()
 	weed, dir := filepath.Join(Dir(t, SeaweedFS), "seaweedfs", "bin", "weed"), t.TempDir()
 	args := []string{
@@ -70,7 +69,7 @@ var quickJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g",
 
 // StartJavaREST starts Iceberg's reference REST server over a JdbcCatalog named "default" in the
 // SQLite file at database, with its tables below the local directory warehouse. It returns the URL.
-func StartJavaREST(t testing.TB, database, warehouse string) string {
+func StartJavaREST(t T, database, warehouse string) string {
 	t.Helper()
 	dir, port := filepath.Join(Dir(t, JavaREST), "javarest"), freePorts(t, 1)[0]
 	classPath := dir + string(filepath.ListSeparator) + filepath.Join(dir, "*")
@@ -80,7 +79,7 @@ func StartJavaREST(t testing.TB, database, warehouse string) string {
 }
 
 // StartNessie starts Nessie with its warehouse in s3, for which it signs its clients' requests. It returns the URL.
-func StartNessie(t testing.TB, s3 S3) string {
+func StartNessie(t T, s3 S3) string {
 	t.Helper()
 	ports := freePorts(t, 2)
 	const options = "nessie.catalog.service.s3.default-options."
@@ -104,7 +103,8 @@ func StartNessie(t testing.TB, s3 S3) string {
 }
 
 // StartPostgres starts PostgreSQL with the C locale and UTF-8, and returns the URL of an empty database.
-func StartPostgres(t testing.TB) string {
+// Each of settings is name=value, and overrules the defaults for tests.
+func StartPostgres(t T, settings ...string) string {
 	t.Helper()
 	bin, port := filepath.Join(Dir(t, Postgres), "postgres", "bin"), freePorts(t, 1)[0]
 	// The server may run as another user, who cannot enter t.TempDir.
@@ -125,12 +125,15 @@ func StartPostgres(t testing.TB) string {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
 	cmd := command("postgres", "-D", dir, "-p", port, "-h", loopback, "-k", "", "-c", "fsync=off", "-c", "timezone=UTC")
+	for _, setting := range settings {
+		cmd.Args = append(cmd.Args, "-c", setting)
+	}
 	start(t, Postgres, cmd, syscall.SIGQUIT).await(func() error { return command("pg_isready", "-h", loopback, "-p", port, "-U", "postgres").Run() })
 	return "postgres://postgres@" + loopback + ":" + port + "/postgres"
 }
 
 // StartGCS starts an emulator of Google Cloud Storage, and returns the storage options that reach it.
-func StartGCS(t testing.TB) map[string]string {
+func StartGCS(t T) map[string]string {
 	t.Helper()
 	port := freePorts(t, 1)[0]
 	cmd := exec.Command(filepath.Join(Dir(t, GCS), "bin", "fake-gcs-server"), "-scheme=http", "-host="+loopback, "-port="+port,
@@ -147,7 +150,7 @@ const AzureRoot = "abfss://" + Bucket + "@" + azureAccount + ".dfs.core.windows.
 const azureAccount = "icebergtest"
 
 // StartAzurite starts an emulator of Azure Blob Storage, and returns the storage options that reach it.
-func StartAzurite(t testing.TB) map[string]string {
+func StartAzurite(t T) map[string]string {
 	t.Helper()
 	port, key := freePorts(t, 1)[0], []byte("a key for tests alone")
 	endpoint, encodedKey := httpURL(port)+"/"+azureAccount, base64.StdEncoding.EncodeToString(key)

@@ -181,7 +181,8 @@ func (g *graph) addTerm(term *expr.Expr) {
 }
 
 // withGuards adds the relations of the earlier predicates that share one, so that a term which can
-// fail is applied no sooner than those that may guard it.
+// fail is applied no sooner than those that may guard it. Two computations that each span tables are
+// seldom guard and guarded, and keep their freedom.
 func (g *graph) withGuards(relations set) set {
 	all := relations
 	for _, earlier := range g.predicates {
@@ -189,7 +190,7 @@ func (g *graph) withGuards(relations set) set {
 		for i := range earlier.relations.all() {
 			concerned |= g.relations[i].requires
 		}
-		if concerned&relations != 0 {
+		if concerned&relations != 0 && (relations.isSingle() || !earlier.term.CanFail()) {
 			all |= earlier.relations
 		}
 	}

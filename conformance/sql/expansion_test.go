@@ -135,11 +135,12 @@ func TestNestedFormsThatRepeatAnOperandAreAnswered(t *testing.T) {
 	}
 }
 
-func TestStatementsThatMustDoubleAreRefused(t *testing.T) {
+func TestPlansThatOutgrowTheMemoryLimitAreRefused(t *testing.T) {
 	conn := openLimited(t)
 	for name, query := range map[string]string{
 		"stars":   "SELECT 1 FROM " + nest(levels, "(SELECT *, * FROM @ p)", "t") + " p",
-		"aliases": "SELECT " + nest(levels, "(SELECT @ AS x HAVING x > 0 AND x < 9)", "1"),
+		"carried": "SELECT " + chain(2000, "(SELECT b FROM t u WHERE u.a = t.a + {i})", ", ") + " FROM t",
+		"rollup":  "SELECT 1 FROM t GROUP BY ROLLUP (" + chain(4000, "a + {i}", ", ") + ")",
 	} {
 		if _, err := conn.Query(t.Context(), query); sqltest.Code(err) != "53200" {
 			t.Errorf("%s: got %v, want SQLSTATE 53200", name, err)

@@ -108,7 +108,7 @@ func (o *optimizer) moveTopAbove(join *plan.Join, outer outerColumns) plan.Node 
 // items must come out null too.
 func (o *optimizer) projectAbove(join *plan.Join, items []plan.Assignment, outer outerColumns) plan.Node {
 	passed := plan.Pass(join.Left.Columns())
-	o.spend(len(passed) / 2) // a column that is only passed on is half a term
+	o.spend(len(passed))
 	items = append(passed, items...)
 	computed := items[len(passed):]
 	inner := expr.SetOf(join.Right.Columns())

@@ -120,6 +120,7 @@ func (p *pruner) pruneJoin(join *plan.Join) plan.Node {
 	p.pruneInputs(join)
 	if p.final {
 		join.Outputs = keep(join.Columns(), wanted)
+		p.spend(len(join.Outputs)) // along a chain they add up to its square, and each costs the executor as much as a term
 	}
 	return join
 }

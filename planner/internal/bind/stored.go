@@ -56,7 +56,7 @@ func (b *binder) viewQuery(view *plan.View, pos sqlerr.Pos) plan.Node {
 	}
 	var node plan.Node
 	b.within(text, "view "+view.Name, pos, func() {
-		script, err := syntax.Parse(view.SQL, syntax.Options{})
+		script, err := parsedViews.get(view.SQL, syntax.Options{})
 		check(err, pos)
 		var query *syntax.Query
 		if len(script) == 1 {
@@ -119,7 +119,7 @@ func selectsStar(body syntax.QueryBody) bool {
 func (b *binder) storedExprIn(text string, dialect syntax.Options, s *scope) *expr.Expr {
 	var bound *expr.Expr
 	b.within(&storedText{outer: b.stored}, "the expression "+text, sqlerr.Pos{}, func() {
-		tree, err := syntax.ParseExpr(text, dialect)
+		tree, err := parsedExprs.get(text, dialect)
 		check(err, sqlerr.Pos{})
 		bound = b.expr(tree, s.in(clause{name: "a default or a CHECK"}))
 		if hasSubquery(bound) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/icebergsql/icebergsql/exec/internal/sequence"
 	"github.com/icebergsql/icebergsql/iceberg"
-	"github.com/icebergsql/icebergsql/iceberg/scan"
 	"github.com/icebergsql/icebergsql/iceberg/table"
 	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -166,7 +165,7 @@ func (t *target) isCommitted(column *identityColumn) bool {
 
 // highestStored finds the values that were inserted explicitly, as far as files record their bounds.
 func (t *target) highestStored(ctx context.Context, column *identityColumn) (int64, error) {
-	files, err := t.table.View().Plan(ctx, scan.Options{Branch: t.branch})
+	upper, err := t.table.View().Highest(ctx, t.branch, column.field)
 	if err != nil {
 		return 0, err
 	}
@@ -174,10 +173,8 @@ func (t *target) highestStored(ctx context.Context, column *identityColumn) (int
 	for _, chunk := range pendingOf(t).heldFor(t).rows.chunks {
 		highest = max(highest, slices.Max(chunk.Columns[column.position].Ints))
 	}
-	for _, task := range files.Tasks {
-		if _, upper := task.Metrics.Bounds(column.field.ID, column.field.Type); !upper.IsNull() {
-			highest = max(highest, upper.Int())
-		}
+	if !upper.IsNull() {
+		highest = max(highest, upper.Int())
 	}
 	return highest, nil
 }

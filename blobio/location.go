@@ -23,6 +23,9 @@ type address struct {
 }
 
 func parse(location string) (address, error) {
+	if isCanonicalPath(location) {
+		return address{scheme: schemeFile, root: localRoot, key: location}, nil
+	}
 	scheme, rest, isURL := cutScheme(location)
 	if !isURL || scheme == schemeFile {
 		return parseLocal(location)
@@ -57,9 +60,6 @@ func parseLocal(location string) (address, error) {
 	if path == "" || strings.ContainsRune(path, 0) {
 		return address{}, sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a valid path", location)
 	}
-	if isCanonicalPath(path) {
-		return address{scheme: schemeFile, root: localRoot, key: path}, nil
-	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return address{}, sqlerr.New(sqlerr.IO, "cannot resolve %s: %w", location, err)
@@ -69,8 +69,15 @@ func parseLocal(location string) (address, error) {
 
 // isCanonicalPath is true of nearly every path in a table, and far quicker than cleaning one.
 func isCanonicalPath(path string) bool {
-	return filepath.Separator == '/' && path[0] == '/' && path[len(path)-1] != '/' &&
-		!strings.Contains(path, "//") && !strings.Contains(path, "/.")
+	if filepath.Separator != '/' || !strings.HasPrefix(path, "/") || strings.IndexByte(path, 0) >= 0 {
+		return false
+	}
+	for name := range strings.SplitSeq(path[1:], "/") {
+		if name == "" || name == "." || name == ".." {
+			return false
+		}
+	}
+	return true
 }
 
 // cutScheme splits "scheme://rest". One letter is a Windows drive, not a scheme.

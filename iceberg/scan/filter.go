@@ -15,7 +15,7 @@ type filter struct {
 	// keepEmpty keeps data files that have no rows.
 	keepEmpty bool
 	// types has the tested columns that statistics can describe.
-	types map[int]iceberg.Type
+	types map[int]*iceberg.Type
 	specs map[int]specFilter
 	// appends returns the ids of the snapshots that only appended.
 	appends func() map[int64]bool
@@ -35,11 +35,11 @@ func (t *Table) newFilter(opts Options) *filter {
 	if schema == nil {
 		schema = md.SchemaOf(opts.Snapshot)
 	}
-	f.types, f.specs = map[int]iceberg.Type{}, map[int]specFilter{}
+	f.types, f.specs = map[int]*iceberg.Type{}, map[int]specFilter{}
 	trusted := trustedFields(md)
 	for _, id := range opts.Filter.Fields() {
 		if column := schema.Field(id); column != nil && !schema.InCollection(id) && trusted(id) {
-			f.types[id] = column.Type
+			f.types[id] = &column.Type
 		}
 	}
 	for _, spec := range md.Specs {
@@ -75,6 +75,9 @@ func (f *filter) mayMatchManifest(m *manifest.Manifest) bool {
 	spec, ok := f.specs[m.SpecID]
 	if !ok {
 		return true
+	}
+	if len(spec.fields) == 0 {
+		return spec.projection.Evaluate(nil, nil).MayMatch()
 	}
 	return spec.projection.Evaluate(predicate.StatsFunc(func(position int) predicate.ColumnStats {
 		if len(m.Partitions) != len(spec.fields) {
@@ -174,7 +177,7 @@ func (m *matcher) Column(id int) predicate.ColumnStats {
 		return m.lineageStats(id, longRange(e.SequenceNumber, e.SequenceNumber))
 	}
 	if t, ok := m.types[id]; ok {
-		return e.Stats(id, t)
+		return e.Stats(id, *t)
 	}
 	return predicate.ColumnStats{}
 }

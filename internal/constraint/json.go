@@ -19,9 +19,12 @@ func JSONFields(properties map[string]string) map[int]*vector.Type {
 		if !isColumn || !strings.Contains(value, `"json`) {
 			continue
 		}
-		var column Column
-		id, err := strconv.Atoi(suffix)
-		if err != nil || json.Unmarshal([]byte(value), &column) != nil || jsonTypes[column.Type] == nil {
+		column, err := decodedColumns.get(value)
+		if err != nil {
+			err = json.Unmarshal([]byte(value), &column)
+		}
+		id, idErr := strconv.Atoi(suffix)
+		if err != nil || idErr != nil || jsonTypes[column.Type] == nil {
 			continue
 		}
 		if fields == nil {

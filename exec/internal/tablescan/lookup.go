@@ -8,7 +8,6 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/source"
 	"github.com/icebergsql/icebergsql/iceberg/datafile"
 	"github.com/icebergsql/icebergsql/iceberg/scan"
-	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -83,65 +82,6 @@ func lookUp(ctx context.Context, request source.Request, lookup *datafile.Lookup
 		left = append(left, tasks[i])
 	}
 	return left, found[:len(left)], nil
-}
-
-// foundFilter applies a scan's filter to the rows that a lookup found.
-type foundFilter struct {
-	request source.Request
-	tests   []*expr.Evaluator // nil until there are rows
-}
-
-// compile puts the terms that may fail last, as a scan does, so that they never see a row with another key.
-func (f *foundFilter) compile() error {
-	s := f.request.Scan
-	layout := make([]expr.Column, len(s.Reads))
-	for i, read := range s.Reads {
-		layout[i] = read.Column
-	}
-	var free, guarded []*expr.Expr
-	for _, term := range expr.Conjuncts(s.Filter) {
-		if isGuarded(term) {
-			guarded = append(guarded, term)
-		} else {
-			free = append(free, term)
-		}
-	}
-	for _, term := range slices.Insert(guarded, 0, expr.And(free...)) {
-		test, err := expr.Compile(term, layout, f.request.Env)
-		if err != nil {
-			return err
-		}
-		f.tests = append(f.tests, test)
-	}
-	return nil
-}
-
-// apply returns the scan's outputs for the rows that pass, or nil if none does.
-func (f *foundFilter) apply(rows *vector.Batch) (*vector.Batch, error) {
-	if f.tests == nil {
-		if err := f.compile(); err != nil {
-			return nil, err
-		}
-	}
-	for _, test := range f.tests {
-		keep, err := test.Select(rows)
-		if len(keep) == 0 || err != nil {
-			return nil, err
-		}
-		if len(keep) < rows.Len {
-			passed := new(vector.Batch)
-			passed.Gather(rows, keep)
-			rows = passed
-		}
-	}
-	rows.Columns = rows.Columns[:len(rows.Columns)-f.request.Scan.FilterOnly]
-	return rows, nil
-}
-
-func (f *foundFilter) close() {
-	for _, test := range f.tests {
-		test.Release()
-	}
 }
 
 // foundRows is the rows of files that a lookup has settled. They are one morsel, or none.

@@ -48,7 +48,8 @@ var (
 
 // New returns the snapshot or branch of a table that the options name. Their filter is ignored.
 func New(name string, view *scan.Table, options scan.Options) *Table {
-	if options.Filter = nil; options.Schema == nil {
+	options.Filter = nil
+	if options.Schema == nil {
 		options.Schema = view.Metadata.SchemaOf(options.Snapshot)
 	}
 	t := &Table{name: name, view: view, options: options, plans: new(planMemo), jsonFields: constraint.JSONFields(view.Metadata.Properties)}
@@ -56,21 +57,28 @@ func New(name string, view *scan.Table, options scan.Options) *Table {
 		mapping, _ := view.Metadata.NameMapping() // a file that needs it reports the error
 		return mapping
 	})
+	n := len(options.Schema.Fields) + len(hiddenColumns)
+	t.columns, t.fields = make([]*iceberg.Field, 0, n), make([]plan.TableField, 0, n)
 	for i := range options.Schema.Fields {
 		t.addColumn(&options.Schema.Fields[i], false)
 	}
-	long := iceberg.Type{Kind: iceberg.Long}
-	for _, hidden := range []*iceberg.Field{
-		{ID: iceberg.FileFieldID, Name: "_file", Type: iceberg.Type{Kind: iceberg.String}, Required: true},
-		{ID: iceberg.PosFieldID, Name: "_pos", Type: long, Required: true},
-		{ID: iceberg.PartitionFieldID, Name: "_partition", Type: datafile.PartitionType(view.Metadata)},
-		{ID: iceberg.SpecIDFieldID, Name: "_spec_id", Type: iceberg.Type{Kind: iceberg.Int}, Required: true},
-		{ID: iceberg.RowIDFieldID, Name: "_row_id", Type: long},
-		{ID: iceberg.LastUpdatedFieldID, Name: "_last_updated_sequence_number", Type: long},
-	} {
+	for _, hidden := range hiddenColumns {
+		if hidden.ID == iceberg.PartitionFieldID {
+			hidden = new(*hidden)
+			hidden.Type = datafile.PartitionType(view.Metadata)
+		}
 		t.addColumn(hidden, true)
 	}
 	return t
+}
+
+var hiddenColumns = []*iceberg.Field{
+	{ID: iceberg.FileFieldID, Name: "_file", Type: iceberg.Type{Kind: iceberg.String}, Required: true},
+	{ID: iceberg.PosFieldID, Name: "_pos", Type: iceberg.Type{Kind: iceberg.Long}, Required: true},
+	{ID: iceberg.PartitionFieldID, Name: "_partition"}, // its type is each table's own
+	{ID: iceberg.SpecIDFieldID, Name: "_spec_id", Type: iceberg.Type{Kind: iceberg.Int}, Required: true},
+	{ID: iceberg.RowIDFieldID, Name: "_row_id", Type: iceberg.Type{Kind: iceberg.Long}},
+	{ID: iceberg.LastUpdatedFieldID, Name: "_last_updated_sequence_number", Type: iceberg.Type{Kind: iceberg.Long}},
 }
 
 func (t *Table) addColumn(field *iceberg.Field, hidden bool) {

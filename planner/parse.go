@@ -28,13 +28,23 @@ type Script struct {
 type Statement struct {
 	Text string
 	tree syntax.Statement
+	// cache is nil unless the statement's plan is worth keeping.
+	cache *Cache
 }
 
-// Cache keeps the scripts that were parsed most recently. The zero Cache is ready, and safe for concurrent use.
+// IsQuery reports whether the statement only reads rows.
+func (s *Statement) IsQuery() bool {
+	_, ok := s.tree.(*syntax.Query)
+	return ok
+}
+
+// Cache keeps the scripts that were parsed most recently, and the plans of some of their statements.
+// The zero Cache is ready, and safe for concurrent use.
 type Cache struct {
 	mu      sync.Mutex
 	scripts *simplelru.LRU[cacheKey, *Script] // nil until the first is added
 	size    int
+	plans   *simplelru.LRU[*Statement, *keptPlan] // nil until the first is added
 }
 
 type cacheKey struct {
@@ -48,12 +58,12 @@ func (k cacheKey) size() int { return len(k.text) + entryOverhead }
 func (c *Cache) Parse(text string, mysql bool) (*Script, error) {
 	key := cacheKey{text, mysql}
 	if len(text) > maxCachedText {
-		return parse(key)
+		return c.parse(key)
 	}
 	if script := c.get(key); script != nil {
 		return script, nil
 	}
-	script, err := parse(key)
+	script, err := c.parse(key)
 	if err == nil {
 		c.put(key, script)
 	}
@@ -87,14 +97,18 @@ func (c *Cache) put(key cacheKey, script *Script) {
 	}
 }
 
-func parse(key cacheKey) (*Script, error) {
+func (c *Cache) parse(key cacheKey) (*Script, error) {
 	statements, err := syntax.Parse(key.text, syntax.Options{MySQL: key.mysql})
 	if err != nil {
 		return nil, err
 	}
 	script := new(Script)
 	for _, parsed := range statements {
-		script.Statements = append(script.Statements, &Statement{Text: parsed.Text, tree: parsed.Statement})
+		statement := &Statement{Text: parsed.Text, tree: parsed.Statement}
+		if len(parsed.Params) > 0 && len(key.text) <= maxPlannedText && hasTemplate(parsed.Statement) {
+			statement.cache = c
+		}
+		script.Statements = append(script.Statements, statement)
 		for _, param := range parsed.Params {
 			script.Positional = max(script.Positional, param.Ordinal)
 			if param.Name != "" {

@@ -1,7 +1,8 @@
 // Package planner turns SQL text into optimised plans. It serves the executor and is not for outside use.
 //
-// Parsing depends only on the text, so a Cache shares it between executions. Planning depends on the
-// parameters and on the versions of the tables, so it is done for each one.
+// Parsing depends only on the text, so a Cache shares it between executions. It also keeps a template of
+// the plan of a statement with parameters and no join, which each execution checks against the catalog and fills
+// in. Any other statement is planned for each execution.
 package planner
 
 import (
@@ -10,6 +11,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
+	"github.com/icebergsql/icebergsql/internal/tuning"
 	"github.com/icebergsql/icebergsql/planner/internal/bind"
 	"github.com/icebergsql/icebergsql/planner/internal/budget"
 	"github.com/icebergsql/icebergsql/planner/internal/rule"
@@ -26,13 +28,35 @@ type Options struct {
 
 // Plan resolves the names of s in catalog and optimises its queries.
 func Plan(ctx context.Context, s *Statement, params Params, catalog plan.Catalog, env *function.Env, options Options) (plan.Statement, error) {
-	ids := new(expr.IDs)
-	newBudget := func() *budget.Budget { return budget.New(ctx, len(s.Text), catalog.MemoryLimit()) }
-	bound, err := bind.Statement(ctx, s.tree, bind.Context{Catalog: catalog, Env: env, IDs: ids, Params: params, Budget: newBudget()})
+	p := planning{Statement: s, params: params, env: env, options: options, ids: new(expr.IDs)}
+	session, isSession := catalog.(sessionCatalog)
+	if isSession && s.cache != nil && options == (Options{}) && tuning.From(ctx) == (tuning.Switches{}) {
+		return p.reuse(ctx, session)
+	}
+	return p.afresh(ctx, catalog, nil)
+}
+
+// planning is one execution's call of Plan.
+type planning struct {
+	*Statement
+	params  Params
+	env     *function.Env
+	options Options
+	ids     *expr.IDs
+}
+
+func (p planning) newBudget(ctx context.Context, catalog plan.Catalog) *budget.Budget {
+	return budget.New(ctx, len(p.Text), catalog.MemoryLimit())
+}
+
+// afresh binds and optimises the statement. With slots, the result is fit only for a template.
+func (p planning) afresh(ctx context.Context, catalog plan.Catalog, slots *bind.Slots) (plan.Statement, error) {
+	names := bind.Context{Catalog: catalog, Env: p.env, IDs: p.ids, Params: p.params, Budget: p.newBudget(ctx, catalog), Slots: slots}
+	bound, err := bind.Statement(ctx, p.tree, names)
 	if err != nil {
 		return nil, err
 	}
-	rules := rule.Context{IDs: ids, Env: env, Budget: newBudget(), RequiredOnly: options.RequiredOnly}
+	rules := rule.Context{IDs: p.ids, Env: p.env, Budget: p.newBudget(ctx, catalog), RequiredOnly: p.options.RequiredOnly, Template: slots != nil}
 	for _, root := range bound.Queries() {
 		if *root, err = rule.Optimize(ctx, *root, rules); err != nil {
 			return nil, err

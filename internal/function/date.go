@@ -85,6 +85,9 @@ func dateFunctions() []scalarEntry {
 }
 
 func (r *row) transactionStart() calendar.Moment {
+	if r.env.readsNow != nil {
+		*r.env.readsNow = true
+	}
 	if r.env.Now.IsZero() {
 		return calendar.FromMicros(time.Now().UnixMicro())
 	}

@@ -29,6 +29,22 @@ type Env struct {
 	ctx     context.Context // these two are set by Within
 	account *memory.Account
 	meter   *Meter // set by Metered
+
+	readsNow *bool // set by Watched
+}
+
+// Settings returns what env has in common with those of the session's other statements.
+func (env *Env) Settings() Env {
+	settings := *env
+	settings.Now, settings.ctx, settings.account, settings.meter, settings.readsNow = time.Time{}, nil, nil, nil, nil
+	return settings
+}
+
+// Watched returns env for one goroutine, and a flag that is set when anything computed in it depends on Now.
+func (env *Env) Watched() (watched *Env, readsNow *bool) {
+	watched = new(*env)
+	watched.readsNow = new(bool)
+	return watched, watched.readsNow
 }
 
 func (env *Env) zone() calendar.Zone {

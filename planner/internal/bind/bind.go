@@ -1,7 +1,7 @@
 // Package bind turns syntax trees into typed plans: it resolves names, picks functions and adds casts.
 //
-// A statement is bound anew for each execution, with its parameters as literals. The plans are the
-// plain ones that the text spells out. Subqueries stay expressions that read outer column ids, and
+// Parameters become literals, unless they lie in one of the Slots of a plan that is to be used again. The
+// plans are the plain ones that the text spells out. Subqueries stay expressions that read outer column ids, and
 // making any of it fast is the optimiser's work.
 //
 // As in go/parser, the first error abandons the work by a panic (see fail and check), which
@@ -28,17 +28,26 @@ type Context struct {
 	IDs     *expr.IDs
 	Params  Params
 	Budget  *budget.Budget
+	// Slots, unless nil, takes the expressions that are left out of the plan because they differ between executions.
+	Slots *Slots
 }
 
 // Statement binds s.
 func Statement(ctx context.Context, s syntax.Statement, c Context) (plan.Statement, error) {
-	b := &binder{ctx: ctx, catalog: c.Catalog, env: c.Env, ids: c.IDs, params: c.Params, budget: c.Budget, tableRows: map[*expr.Expr]bool{}}
+	b := newBinder(ctx, c)
 	var bound plan.Statement
 	err := attempt(func() {
 		bound = b.statement(s)
 		b.refuseLongNumerals()
 	})
 	return bound, err
+}
+
+func newBinder(ctx context.Context, c Context) *binder {
+	return &binder{
+		ctx: ctx, catalog: c.Catalog, env: c.Env, ids: c.IDs, params: c.Params, budget: c.Budget, slots: c.Slots,
+		tableRows: map[*expr.Expr]bool{},
+	}
 }
 
 type binder struct {
@@ -48,6 +57,7 @@ type binder struct {
 	ids     *expr.IDs
 	params  Params
 	budget  *budget.Budget
+	slots   *Slots
 
 	// intercept, when set, may bind an expression in a statement's own way. It returns nil to decline.
 	intercept func(syntax.Expr, *scope) *expr.Expr

@@ -98,9 +98,13 @@ func (b *binder) columnDefault(w *writing, column int) *expr.Expr {
 	case declared.Identity != nil:
 		w.defaults[column] = expr.Null(target.Type)
 	case declared.Default != nil:
-		w.defaults[column] = b.assign(b.declaredExpr(w, declared.Default), target.Type, target.Name, w.table.Pos)
+		w.defaults[column] = b.slot(func(b *binder) *expr.Expr {
+			return b.assign(b.declaredExpr(w, declared.Default), target.Type, target.Name, w.table.Pos)
+		})
 	default:
-		w.defaults[column] = expr.Literal(w.Target.Defaults[column])
+		value := w.Target.Defaults[column]
+		value.Type = target.Type // Iceberg knows json only as a string
+		w.defaults[column] = expr.Literal(value)
 	}
 	return w.defaults[column]
 }

@@ -141,7 +141,7 @@ func (b *binder) insertedRow(in *insertion, cells []syntax.Expr, s *scope, pos s
 		if _, isDefault := cell.(*syntax.Default); !isDefault {
 			position := in.positions[i]
 			in.checkExplicit(position, cell.Position())
-			row[position] = b.assign(b.expr(cell, s), in.Row[position].Type, in.Row[position].Name, cell.Position())
+			row[position] = b.assigned(cell, s, in.Row[position].Type, in.Row[position].Name)
 		}
 	}
 	return b.withDefaults(in, row)

@@ -27,7 +27,7 @@ func (b *binder) selectRows(w *writing, from []syntax.TableRef, where syntax.Exp
 		join.Right, s.others = b.from(from, nil)
 		s.rows, s.all = join, merge(from[0].Position(), s.all, s.others)
 	}
-	s.rows = filter(s.rows, b.condition(where, s.all, "WHERE"))
+	s.rows = filter(s.rows, b.where(where, s.all))
 	if order != nil {
 		s.rows = &plan.Sort{Input: s.rows, Keys: b.sortKeys(order, s.all.in(clause{name: "this ORDER BY"}))}
 	}
@@ -116,7 +116,7 @@ func (b *binder) updatedRow(w *writing, set []syntax.Assignment, old []*expr.Exp
 		pos := assignment.Value.Position()
 		identity := w.declared(position).Identity
 		if _, isDefault := assignment.Value.(*syntax.Default); !isDefault {
-			change.value = b.assign(b.expr(assignment.Value, s), t, assignment.Column.String(), pos)
+			change.value = b.assigned(assignment.Value, s, t, assignment.Column.String())
 		} else if path == nil && identity == nil {
 			change.value = b.columnDefault(w, position)
 		} else {

@@ -20,15 +20,23 @@ type Params struct {
 }
 
 func (b *binder) param(p *syntax.Param) *expr.Expr {
+	value := b.paramValue(p)
+	if b.slots != nil {
+		b.slots.fixed = append(b.slots.fixed, fixedParam{p, value})
+	}
+	return b.given(value)
+}
+
+func (b *binder) paramValue(p *syntax.Param) vector.Value {
 	switch {
 	case b.stored != nil:
 		fail(p.Pos, sqlerr.UndefinedParameter, "stored SQL cannot have parameters")
 	case p.Name != "":
-		return b.given(b.namedParam(p))
+		return b.namedParam(p)
 	case p.Ordinal > len(b.params.Positional):
 		fail(p.Pos, sqlerr.UndefinedParameter, "parameter %d has no value: %d were given", p.Ordinal, len(b.params.Positional))
 	}
-	return b.given(b.params.Positional[p.Ordinal-1])
+	return b.params.Positional[p.Ordinal-1]
 }
 
 func (b *binder) namedParam(p *syntax.Param) vector.Value {

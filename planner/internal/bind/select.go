@@ -36,7 +36,7 @@ var (
 // selectBlock binds a SELECT together with the ORDER BY and LIMIT of q.
 func (b *binder) selectBlock(source *syntax.Select, q *syntax.Query, outer *scope) result {
 	node, s := b.from(source.From, outer)
-	node = filter(node, b.condition(source.Where, s, "WHERE"))
+	node = filter(node, b.where(source.Where, s))
 	k := &block{source: source, mentions: map[expr.ColumnID]sqlerr.Pos{}}
 	s.block = k
 	checkNamedWindows(source.Windows)

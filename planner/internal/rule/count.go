@@ -10,6 +10,9 @@ import (
 
 // countFromMetadata answers count(*) without a scan where the table's metadata proves the number.
 func (o *optimizer) countFromMetadata(root plan.Node) plan.Node {
+	if o.Template {
+		return root
+	}
 	return transform(root, func(node plan.Node) plan.Node {
 		aggregate, ok := node.(*plan.Aggregate)
 		if !ok || !exactlyOneRow(aggregate) || !all(aggregate.Calls, countsEveryRow) {

@@ -26,6 +26,8 @@ type Context struct {
 	Env          *function.Env
 	Budget       *budget.Budget // for what the rules copy
 	RequiredOnly bool           // apply only the rules without which the plan cannot run
+	// Template says that the plan is for any version of its tables, and has slots. Complete finishes it.
+	Template bool
 }
 
 type optimizer struct {
@@ -73,15 +75,7 @@ func Optimize(ctx context.Context, root plan.Node, c Context) (plan.Node, error)
 }
 
 func apply(ctx context.Context, rules []rule, root plan.Node, c Context) (_ plan.Node, err error) {
-	defer func() {
-		switch recovered := recover().(type) {
-		case nil:
-		case bailout:
-			err = recovered.err
-		default:
-			err = sqlerr.FromPanic(recovered)
-		}
-	}()
+	defer catch(&err)
 	switches := tuning.From(ctx)
 	c.RequiredOnly = c.RequiredOnly || switches.RequiredRulesOnly
 	o := &optimizer{Context: c, ctx: ctx, pushedInto: map[*plan.Join]plan.JoinKind{}, oneToOne: map[*plan.Join]bool{}}
@@ -108,6 +102,17 @@ func apply(ctx context.Context, rules []rule, root plan.Node, c Context) (_ plan
 
 // bailout is the panic that carries an error out of a rule, to apply.
 type bailout struct{ err error }
+
+// catch is deferred by every entry point.
+func catch(err *error) {
+	switch recovered := recover().(type) {
+	case nil:
+	case bailout:
+		*err = recovered.err
+	default:
+		*err = sqlerr.FromPanic(recovered)
+	}
+}
 
 // check abandons the plan if err is not nil.
 func (o *optimizer) check(err error) {

@@ -76,7 +76,7 @@ func (x *execution) inTransaction(ctx context.Context) error {
 func (x *execution) autocommit(ctx context.Context) error {
 	began := time.Now()
 	var recent *recentReader
-	if ttl := x.engine.config.MetadataTTL; ttl > 0 && x.settings.catalog == x.engine.catalog {
+	if ttl := x.engine.config.MetadataTTL; ttl > 0 && x.parsed.IsQuery() && x.settings.catalog == x.engine.catalog {
 		recent = &recentReader{recent: &x.engine.recent, catalog: x.engine.catalog, ttl: ttl}
 	}
 	for reruns := 0; ; recent = nil {
@@ -113,7 +113,7 @@ func (x *execution) autocommit(ctx context.Context) error {
 	}
 }
 
-// errNeedsFreshTables restarts a statement for which metadata_ttl is not meant: all but queries that succeed.
+// errNeedsFreshTables restarts a query that has failed on tables that metadata_ttl had kept.
 var errNeedsFreshTables = errors.New("the statement needs the latest tables")
 
 func (x *execution) attempt(ctx context.Context, tx *txn.Set, recent *recentReader) (err error) {
@@ -127,7 +127,7 @@ func (x *execution) attempt(ctx context.Context, tx *txn.Set, recent *recentRead
 		x.query = query
 		return x.chooseRoute(ctx, query)
 	}
-	if recent != nil && (recent.stale || err == nil) {
+	if recent != nil && recent.stale {
 		return errNeedsFreshTables
 	}
 	if err != nil {

@@ -126,7 +126,7 @@ func (w *snapshotWriter) carryOver(dst, entries []manifest.Entry, removed []*man
 			e.Status, e.SnapshotID, removed = manifest.Deleted, w.id, removed[1:]
 			// Bounds are values of the removed rows, and this manifest outlives them. Those of position deletes are paths.
 			if e.Content != manifest.PositionDeletes {
-				e.Metrics = manifest.Metrics{}
+				e.Metrics = withoutBounds(e.Metrics)
 			}
 		default:
 			e.Status = manifest.Existing
@@ -134,6 +134,15 @@ func (w *snapshotWriter) carryOver(dst, entries []manifest.Entry, removed []*man
 		dst = append(dst, e)
 	}
 	return dst
+}
+
+// withoutBounds keeps the counts, without which PyIceberg cannot list a table's entries.
+func withoutBounds(metrics manifest.Metrics) manifest.Metrics {
+	columns := metrics.Columns()
+	for i := range columns {
+		columns[i].Lower, columns[i].Upper = nil, nil
+	}
+	return manifest.NewMetrics(columns)
 }
 
 // chooseMerges picks the manifests to combine. Small ones are sorted into tiers

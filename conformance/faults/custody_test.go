@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -329,6 +330,26 @@ func TestReplacedTablesLeaveWithTheirSuccessor(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestACopiedWarehouseDeletesItsOwnFilesOnly(t *testing.T) {
+	tell(t, "", fileCatalog, fileCatalog, map[string]func(story){"of replaced and registered tables": func(s story) {
+		s.register(s.a, "u", metadataFile(s.T, s.a, "t"))
+		s.run(s.a, `ALTER TABLE t RENAME TO q; CREATE OR REPLACE TABLE q AS SELECT 1 AS id; ALTER TABLE q RENAME TO r`)
+		s.create(s.a, "outside", `, 'write.data.path' = '`+s.root+`/elsewhere'`)
+		original := s.files()
+		copied := story{lake: newLake(s.T, "")}
+		must(s, os.CopyFS(copied.root, os.DirFS(s.root+"/a")))
+		db := sqltest.Open(s.T, copied.root+"?cache_size=0")
+		copied.ravage(db, "r")
+		copied.wantWhole(db, "u")
+		copied.ravage(db, "u")
+		copied.ravage(db, "outside")
+		copied.wantTraces()
+		if now := s.files(); !slices.Equal(now, original) {
+			s.Errorf("the original had %q, and has %q", original, now)
+		}
+	}})
 }
 
 const firstReleaseMark = "Files in this directory belong to a table that now has another name. Do not delete them.\n"

@@ -43,7 +43,7 @@ func Check(cat catalog.Catalog, t *catalog.Table, procedure string) error {
 
 // Deletable returns those of some files that t may delete. Its snapshots once named them, and no longer do.
 func Deletable(ctx context.Context, cat catalog.Catalog, t *catalog.Table, files []string, progress Progress) ([]string, error) {
-	dirs := canonical(t.Store, Directories(t.Metadata))
+	dirs := canonical(t.Store, unshared(t, Directories(t.Metadata)))
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !withinAny(t.Store.Canonical(file), dirs) })
 	if len(files) == 0 {
 		return nil, nil

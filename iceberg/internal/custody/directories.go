@@ -9,6 +9,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
 )
 
 // Each of these properties is a JSON array of directories.
@@ -98,6 +99,16 @@ func outermost(dirs []string) []string {
 	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
 		return slices.ContainsFunc(dirs, func(outer string) bool { return outer != dir && blobio.Within(dir, outer) })
 	})
+}
+
+// unshared leaves out, for a table in a warehouse that was moved or copied, the directories that
+// did not come along. The original may still use those.
+func unshared(t *catalog.Table, dirs []string) []string {
+	stayed := func(dir string) bool { return t.Store.Canonical(dir) == blobio.Canonical(dir) }
+	if stayed(t.Metadata.Location) {
+		return dirs
+	}
+	return slices.DeleteFunc(dirs, stayed)
 }
 
 // canonical returns where a store really looks for some directories.

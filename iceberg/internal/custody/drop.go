@@ -131,7 +131,7 @@ func Forget(ctx context.Context, t *catalog.Table) {
 	isLast := !slices.ContainsFunc(notices, func(n *notice) bool {
 		return n.kind == holds && n.holder != self && n.holder.lineage() == self.lineage()
 	})
-	for _, home := range Homes(t.Metadata) {
+	for _, home := range unshared(t, Homes(t.Metadata)) {
 		past, _ := t.Store.List(ctx, blobio.Join(home, noticeDir, pastDir), string(self.lineage()))
 		for _, file := range past {
 			n := noticeAt(file)

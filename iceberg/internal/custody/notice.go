@@ -238,12 +238,12 @@ func listNotices(ctx context.Context, store *blobio.Store, dir string) ([]*notic
 
 // noticesFor returns all notices in a table's directories, and its own in those that it imported from.
 func noticesFor(ctx context.Context, t *catalog.Table) ([]*notice, error) {
-	dirs := Directories(t.Metadata)
+	dirs := unshared(t, Directories(t.Metadata))
 	notices, err := noticesIn(ctx, t.Store, dirs...)
 	if err != nil {
 		return nil, err
 	}
-	lenders := distinct(slices.Concat(dirs, listed(t.Metadata, importedFrom)))[len(dirs):]
+	lenders := distinct(slices.Concat(dirs, unshared(t, listed(t.Metadata, importedFrom))))[len(dirs):]
 	abroad, err := noticesIn(ctx, t.Store, lenders...)
 	return append(notices, only(abroad, holderOf(t.Metadata), holds, imports)...), err
 }

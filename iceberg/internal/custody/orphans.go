@@ -41,7 +41,7 @@ type Sweep struct {
 
 // Find returns the orphans in order.
 func (s *Sweep) Find(ctx context.Context) ([]string, error) {
-	s.homes = canonical(s.Table.Store, Homes(s.Table.Metadata))
+	s.homes = canonical(s.Table.Store, unshared(s.Table, Homes(s.Table.Metadata)))
 	if s.Dir != "" && !withinAny(s.Table.Store.Canonical(s.Dir), s.homes) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s is outside the location of %s", blobio.Redact(s.Dir), s.Table.Ident)
 	}

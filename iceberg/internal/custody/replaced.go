@@ -3,6 +3,7 @@ package custody
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
@@ -63,11 +64,30 @@ func openReplaced(ctx context.Context, t *catalog.Table, file string) (*predeces
 		return nil, err
 	}
 	store := t.Store
-	// In a copied warehouse, the predecessor's other directories would be the original's.
-	if store.Canonical(t.Metadata.Location) == blobio.Canonical(t.Metadata.Location) {
+	if from, to := blobio.Canonical(t.Metadata.Location), t.Store.Canonical(t.Metadata.Location); from != to {
+		// The warehouse was copied. A directory that does not follow it there is the original's.
+		warehouse, copied := warehouseMove(from, to, t.Ident)
+		dirs := Confinement(t.Metadata)
+		for _, home := range Homes(md) {
+			if rest, ok := strings.CutPrefix(blobio.Canonical(home), warehouse+"/"); ok {
+				store, dirs = store.Remap(home, copied+"/"+rest), append(dirs, home)
+			}
+		}
+		store = store.Confine(file, dirs...)
+	} else {
 		store = store.Confine(file, append(Confinement(md), file)...)
 	}
 	return &predecessor{&catalog.Table{Ident: t.Ident, Metadata: md, Store: store}, marker.Successor, marker.file.ModTime}, nil
+}
+
+// warehouseMove returns where a file catalog was and is, given that of one of its tables.
+func warehouseMove(from, to string, id catalog.Ident) (string, string) {
+	suffix := "/" + strings.Join(append(slices.Clip(id.Namespace), id.Name), "/")
+	i, j := strings.LastIndex(from, suffix), strings.LastIndex(to, suffix)
+	if i < 0 || j < 0 {
+		return from, to
+	}
+	return from[:i], to[:j]
 }
 
 // findReplaced returns the tables that the swept table replaced, and any others that were replaced in its locations.

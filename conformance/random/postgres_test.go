@@ -59,7 +59,7 @@ func TestAgreesWithPostgres(t *testing.T) {
 		if result == different {
 			t.Errorf("seed %d, %+v\n%s", seed, mode, shrunk(query, detail, compare))
 		} else if detail != "" && testing.Verbose() {
-			t.Logf("seed %d, %s: %.300s", seed, result, detail)
+			t.Logf("seed %d, %s: %.3000s", seed, result, detail)
 		}
 	}
 	undecided := counts[bothFail] + counts[postgresRefuses] + counts[refusedByName] + counts[overflows] + counts[tooLarge]
@@ -96,7 +96,7 @@ func compareWithPostgres(t *testing.T, ours, theirs answer.Conn, query string, k
 	case code == sqlerr.FeatureNotSupported:
 		return refusedByName, err.Error()
 	case code == sqlerr.NumericOutOfRange:
-		return overflows, err.Error()
+		return overflows, err.Error() + "\n" + query
 	case err != nil:
 		return failure(err)
 	}

@@ -44,6 +44,9 @@ func (t Template) AppendInterval(dst []byte, p vector.Period) ([]byte, error) {
 			if n < 0 && (f.part == partDay || f.part == partYearDay || f.part == partFraction) {
 				f.width-- // in PostgreSQL the sign of these takes the place of a digit
 			}
+			if f.part == partHour12 && n > 0 && p.Micros <= -MicrosPerHour {
+				f.width++ // and a 12 that stands for negative hours keeps the place of their sign
+			}
 			dst = f.appendNumber(dst, n)
 		}
 	}

@@ -1,10 +1,12 @@
 package lookup
 
 import (
+	"cmp"
 	"database/sql"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"testing"
 
 	_ "github.com/icebergsql/icebergsql/driver"
@@ -14,6 +16,7 @@ import (
 var (
 	benchRows    = flag.Int("rows", 20_000, "rows in the table of the benchmarks")
 	benchOptions = flag.String("options", "", "DSN options of the benchmarks, such as cache_size=1GB")
+	benchDir     = flag.String("dir", "", "where the benchmarks keep their tables between runs; by default they make them anew")
 )
 
 // emailOf scatters the addresses, so that their bounds prune nothing.
@@ -22,9 +25,14 @@ func emailOf(id int) string { return fmt.Sprintf("user%d.%d@example.com", id*791
 // users returns a table of one file. Once worn it has a deletion vector and twenty more files, each in a
 // manifest of its own and with keys from both ends of the range.
 func users(b *testing.B, worn bool) *sql.DB {
-	db := sqltest.Open(b, b.TempDir()+"?"+*benchOptions)
+	dir := filepath.Join(cmp.Or(*benchDir, b.TempDir()), fmt.Sprintf("%d-%t", *benchRows, worn))
+	db := sqltest.Open(b, dir+"?"+*benchOptions)
+	if _, err := db.Exec("SELECT 1 FROM users LIMIT 0"); err == nil {
+		return db
+	}
 	sqltest.Exec(b, db, `CREATE TABLE users (
-		id bigint PRIMARY KEY, email text NOT NULL UNIQUE, name text, balance bigint CHECK (balance >= 0), joined timestamptz DEFAULT now())`)
+			id bigint PRIMARY KEY, email text NOT NULL UNIQUE, name text, balance bigint CHECK (balance >= 0), joined timestamptz DEFAULT now()
+		) TBLPROPERTIES ('commit.manifest-merge.enabled' = 'false')`)
 	sqltest.Exec(b, db, `INSERT INTO users (id, email, name, balance)
 		SELECT i, 'user' || i * 7919 % 10007 || '.' || i || '@example.com', 'User ' || i, i % 1000 FROM range(?) t(i)`, *benchRows)
 	for i := 0; worn && i < 20; i++ {
@@ -43,7 +51,7 @@ func run(b *testing.B, work func(db *sql.DB, id int) error) {
 					b.Fatal(err)
 				}
 			}
-			for range 200 + *benchRows/200 {
+			for range 200 + *benchRows/500 {
 				step()
 			}
 			b.ReportAllocs()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync/atomic"
+	"unique"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -91,7 +92,8 @@ func (l *Lookup) Find(ctx context.Context, tasks []scan.Task) ([]Found, error) {
 	if budget, _ := l.Table.Store.CacheUse(); budget == 0 || len(tasks) == 0 || len(tasks) > mostFilesTried {
 		return found, nil
 	}
-	l.keyShape, l.shapes = shapeOf(mappingOf(l.Table.Metadata), l.keyColumns()...), make([]shape, len(l.Columns))
+	nameMapping := unique.Make(l.Table.Metadata.Properties[iceberg.NameMappingProperty])
+	l.keyShape, l.shapes = shapeOf(nameMapping, l.keyColumns()...), make([]shape, len(l.Columns))
 	if err := l.findIndexes(ctx, tasks, found); err != nil {
 		return nil, err
 	}
@@ -114,7 +116,7 @@ func (l *Lookup) Find(ctx context.Context, tasks []scan.Task) ([]Found, error) {
 }
 
 func unlessTooLarge(err error) error {
-	if errors.Is(err, errPageTooLarge) {
+	if errors.Is(err, errTooLarge) {
 		return nil
 	}
 	return err
@@ -155,12 +157,14 @@ func (l *Lookup) findIndexes(ctx context.Context, tasks []scan.Task, found []Fou
 			continue
 		}
 		var err error
-		f.spent, err = blobio.Cached(ctx, store, task.Path, spentKey(key), func() (*atomic.Int64, int64, error) { return new(atomic.Int64), 8, nil })
+		nothingYet := func() (*atomic.Int64, int64, error) { return new(atomic.Int64), 8, nil }
+		f.spent, err = blobio.Cached(ctx, store, task.Path, spentKey(key), nothingYet)
 		if err != nil {
 			return err
 		}
 		// Whoever resets the count builds the index, and the others scan meanwhile.
-		if spent := f.spent.Add(costOfOpening); spent-costOfOpening >= costOfIndexing*task.RecordCount && f.spent.CompareAndSwap(spent, 0) {
+		spent := f.spent.Add(costOfOpening)
+		if spent-costOfOpening >= costOfIndexing*task.RecordCount && f.spent.CompareAndSwap(spent, 0) {
 			earned = append(earned, i)
 		}
 	}
@@ -171,21 +175,21 @@ func (l *Lookup) findIndexes(ctx context.Context, tasks []scan.Task, found []Fou
 		l.shapeOf(column)
 	}
 	return parallel.For(ctx, len(earned), parallel.Requests, func(ctx context.Context, i int) (err error) {
-		found[earned[i]].index, err = l.buildIndex(ctx, tasks[earned[i]].Entry)
+		file := tasks[earned[i]].Entry
+		build := func() (*keyIndex, int64, error) { return l.buildIndex(ctx, file) }
+		found[earned[i]].index, err = blobio.Cached(ctx, store, file.Path, indexKey{versionOf(file), l.keyShape}, build)
 		return unlessTooLarge(err)
 	})
 }
 
-// buildIndex returns nil if there is no memory for the work.
-func (l *Lookup) buildIndex(ctx context.Context, file *manifest.Entry) (*keyIndex, error) {
+func (l *Lookup) buildIndex(ctx context.Context, file *manifest.Entry) (_ *keyIndex, size int64, err error) {
 	working := (4 + indexBytesPerRow) * file.RecordCount
 	if !l.Memory.TryHold(working) {
-		return nil, nil
+		return nil, 0, errTooLarge
 	}
 	defer l.Memory.Drop(working)
 	hashes, all := make([]uint32, 0, file.RecordCount), Rows{0, file.RecordCount}
 	var groups []int64
-	var err error
 	if file.RecordCount > smallFile {
 		groups, err = l.read(ctx, file, l.keyColumns(), all, func(window []*vector.Vector) error {
 			hashes = appendHashes(hashes, window)
@@ -195,11 +199,10 @@ func (l *Lookup) buildIndex(ctx context.Context, file *manifest.Entry) (*keyInde
 		hashes, err = l.hashPage(ctx, l.peekPage(file, all, nil, l.Key))
 	}
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	index := newKeyIndex(hashes, groups)
-	l.Table.Store.Remember(file.Path, indexKey{versionOf(file), l.keyShape}, index, index.size())
-	return index, nil
+	return index, index.size(), nil
 }
 
 func (l *Lookup) hashPage(ctx context.Context, p *page) ([]uint32, error) {

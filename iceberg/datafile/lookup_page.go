@@ -44,10 +44,6 @@ type shape struct {
 	columns, nameMapping unique.Handle[string]
 }
 
-func mappingOf(md *iceberg.Metadata) unique.Handle[string] {
-	return unique.Make(md.Properties[iceberg.NameMappingProperty])
-}
-
 func shapeOf(nameMapping unique.Handle[string], columns ...Column) shape {
 	text := make([]byte, 0, 64)
 	for _, column := range columns {
@@ -82,7 +78,8 @@ type pageKey struct {
 	first int64
 }
 
-var errPageTooLarge = errors.New("the page is too large to keep")
+// errTooLarge sends a file the way of an ordinary scan.
+var errTooLarge = errors.New("too large to keep")
 
 // pageAround returns the page that holds a row. Pages are counted from the start of each row group,
 // and so are those that this package writes.
@@ -126,7 +123,7 @@ func (l *Lookup) peekPage(file *manifest.Entry, rows Rows, wanted []int64, colum
 		case !ok:
 			p.missing = append(p.missing, i)
 		case values == nil:
-			p.err = errPageTooLarge
+			p.err = errTooLarge
 		}
 		p.values[i], p.first[i] = values, rows.From
 	}
@@ -157,7 +154,7 @@ func (l *Lookup) loadPage(ctx context.Context, p *page) error {
 		for i, values := range window {
 			if decoded[i].MemorySize()+values.Weight(0, values.Len) > largestPage {
 				remember(i, nil, 0)
-				return errPageTooLarge
+				return errTooLarge
 			}
 			decoded[i].Append(values)
 		}
@@ -228,19 +225,4 @@ func readPiece(ctx context.Context, piece *Piece, visit func([]*vector.Vector) e
 		}
 	}
 	return ctx.Err()
-}
-
-// RememberRows spares lookups from opening a small Parquet file that a snapshot has just added. The
-// batch is all the file's rows in their order, with a column for each field, and is copied. A lineage
-// field has what the file stores, which is null where a row inherits.
-func RememberRows(table *scan.Table, snapshotID int64, file *manifest.DataFile, fields []iceberg.Field, rows *vector.Batch) {
-	if rows.Len > smallFile || int64(rows.Len) != file.RecordCount || !rows.IsLight() {
-		return
-	}
-	version, mapping := versionOf(&manifest.Entry{SnapshotID: snapshotID, DataFile: *file}), mappingOf(table.Metadata)
-	for i := range fields {
-		values := rows.Columns[i].Clone()
-		key := pageKey{file: version, shape: shapeOf(mapping, Column{&fields[i]})}
-		table.Store.Remember(file.Path, key, values, pageOverhead+values.MemorySize())
-	}
 }

@@ -55,11 +55,5 @@ func compareWithPlainPlan(t *testing.T, ours answer.Conn, query string, kinds []
 	case plainErr != nil:
 		return failure(plainErr)
 	}
-	if err := errors.Join(respell(want, kinds), respell(got, kinds)); err != nil {
-		return failure(err)
-	}
-	if diff := want.Diff(got, false); diff != "" {
-		return different, "rows\n" + diff
-	}
-	return same, ""
+	return compareRows(want, got, kinds)
 }

@@ -100,16 +100,11 @@ func compareWithPostgres(t *testing.T, ours, theirs answer.Conn, query string, k
 	case err != nil:
 		return failure(err)
 	}
-	if err := errors.Join(respell(want, kinds), respell(got, kinds)); err != nil {
-		return failure(err)
-	}
-	if diff := want.Diff(got, false); diff != "" {
-		return different, "rows\n" + diff
-	}
-	if len(want.Rows) == 0 {
+	result, detail := compareRows(want, got, kinds)
+	if result == same && len(want.Rows) == 0 {
 		return sameNoRows, ""
 	}
-	return same, ""
+	return result, detail
 }
 
 // dropFilter drops a filter from a query without rows if that gives it some, since an empty answer shows little.

@@ -87,6 +87,16 @@ func failure(err error) (verdict, string) {
 	return different, "error " + sqltest.Code(err) + "\n" + err.Error()
 }
 
+func compareRows(want, got answer.Table, kinds []kind) (verdict, string) {
+	if err := errors.Join(respell(want, kinds), respell(got, kinds)); err != nil {
+		return failure(err)
+	}
+	if diff := want.Diff(got, false); diff != "" {
+		return different, "rows\n" + diff
+	}
+	return same, ""
+}
+
 // shrunk returns the simplest query that still differs in the same way, with its difference.
 func shrunk(query *node, detail string, compare func() (verdict, string)) string {
 	way, _, _ := strings.Cut(detail, "\n")

@@ -239,7 +239,8 @@ func custodyStories() map[string]func(story) {
 		shared := `'write.data.path' = '` + s.root + `/shared'`
 		s.create(s.a, "lender", ", "+shared)
 		for _, table := range []string{"u", "v"} {
-			s.run(second, `CREATE TABLE %[1]s (id int, v text) TBLPROPERTIES (%[2]s); CALL add_files('%[1]s', '%[3]s')`, table, shared, s.dataFile("lender"))
+			s.run(second, `CREATE TABLE %[1]s (id int, v text) TBLPROPERTIES (%[2]s)`, table, shared)
+			s.run(second, `CALL add_files('%s', '%s')`, table, s.dataFile("lender"))
 		}
 		s.ravage(second, "v")
 		s.wantWhole(s.a, "lender")
@@ -318,6 +319,12 @@ func TestReplacedTablesLeaveWithTheirSuccessor(t *testing.T) {
 					s.run(s.a, `INSERT INTO q VALUES (3, 'secretlater!');`+replace)
 					s.ravage(s.a, "u")
 					s.run(s.a, `DROP TABLE q PURGE`)
+					s.wantTraces()
+				},
+				"though a registered table is purged first": func(s story) {
+					s.run(s.a, `ALTER TABLE t RENAME TO q`)
+					s.register(s.a, "u", metadataFile(s.T, s.a, "q"))
+					s.run(s.a, `INSERT INTO q VALUES (3, 'secretlater!');`+replace+`DROP TABLE u PURGE; DROP TABLE q PURGE`)
 					s.wantTraces()
 				},
 				"unless they were registered": func(s story) {

@@ -68,7 +68,8 @@ func (h heedless) RegisterTable(ctx context.Context, id catalog.Ident, file stri
 	if !strings.HasSuffix(file, ".metadata.json") {
 		return nil, fs.ErrInvalid
 	}
-	_, err := h.db.ExecContext(ctx, `INSERT INTO iceberg_tables VALUES ('default', ?, ?, ?, NULL, 'TABLE')`, id.Namespace.String(), id.Name, file)
+	_, err := h.db.ExecContext(ctx, `INSERT INTO iceberg_tables VALUES ('default', ?, ?, ?, NULL, 'TABLE')`,
+		id.Namespace.String(), id.Name, file)
 	if err != nil {
 		return nil, err
 	}

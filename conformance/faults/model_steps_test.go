@@ -108,7 +108,8 @@ func (w *world) newRows(t *modelTable) (rows []row, columns string, tuples []str
 				others += ", " + text
 			}
 		}
-		tuple := fmt.Sprintf("%d, '%s', ARRAY[0, %d], map('k', %d), {%s}%s", r.id, r.secret(), r.id+1, r.id+2, strings.Join(fields, ", "), others)
+		tuple := fmt.Sprintf("%d, '%s', ARRAY[0, %d], map('k', %d), {%s}%s",
+			r.id, r.secret(), r.id+1, r.id+2, strings.Join(fields, ", "), others)
 		rows, tuples = append(rows, r), append(tuples, tuple)
 	}
 	return rows, columns, tuples

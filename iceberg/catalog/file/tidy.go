@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
 	"github.com/icebergsql/icebergsql/iceberg/internal/custody"
@@ -55,7 +56,7 @@ func (c *fileCatalog) followDrops(ctx context.Context, drops []custody.Drop) {
 		for _, location := range append(custody.Homes(gone.Metadata), c.dir(gone.Ident)) {
 			dir := strings.TrimSuffix(gone.Store.Canonical(location), "/"+subdirectory(gone.Metadata))
 			if blobio.Within(dir, c.warehouse) {
-				c.removeLeftovers(ctx, dir, gone.Metadata.UUID)
+				c.removeLeftovers(ctx, dir, gone)
 				c.removeEmptyDirs(dir)
 			}
 		}
@@ -64,10 +65,11 @@ func (c *fileCatalog) followDrops(ctx context.Context, drops []custody.Drop) {
 
 // removeLeftovers deletes what earlier drops of a purged table saved in a name's directory, and the
 // mark of a rename once it is the only file there.
-func (c *fileCatalog) removeLeftovers(ctx context.Context, dir, uuid string) {
+func (c *fileCatalog) removeLeftovers(ctx context.Context, dir string, gone *catalog.Table) {
 	saved, _ := c.store.List(ctx, blobio.Join(dir, metadataDir), custody.DroppedPrefix)
 	for _, file := range saved {
-		if table, err := stored.ReadNamed(ctx, c.store, file.Location); err == nil && table.UUID == uuid {
+		table, err := stored.ReadNamed(ctx, c.store, file.Location)
+		if err == nil && table.UUID == gone.Metadata.UUID && custody.IsSpent(ctx, gone.Store, table) {
 			_ = c.store.Delete(ctx, file.Location)
 		}
 	}

@@ -31,7 +31,8 @@ func (c *restCatalog) RegisterTable(ctx context.Context, id catalog.Ident, metad
 	if err != nil {
 		// Without its notices the table could delete the source's files.
 		if c.requestDrop(context.WithoutCancel(ctx), id, false) != nil {
-			return nil, sqlerr.New(sqlerr.CommitUnknown, "%s was registered, but its source does not know: drop it without PURGE (%s)", id, err.Error())
+			return nil, sqlerr.New(sqlerr.CommitUnknown,
+				"%s was registered, but its source does not know: drop it without PURGE (%s)", id, err.Error())
 		}
 		return nil, err
 	}

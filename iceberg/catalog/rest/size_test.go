@@ -29,7 +29,8 @@ func TestATableAtTheLimitOfAnAnswerMayOnlyShrink(t *testing.T) {
 	c, id := cat.(*restCatalog), catalog.Ident{Namespace: catalog.Namespace{"ns"}, Name: "t"}
 	c.etags.Add(c.url(tableRoute, id), cachedLoad{size: maxResponse})
 
-	_, err = c.Commit(t.Context(), catalog.Change{Ident: id, Updates: iceberg.Updates{iceberg.SetProperties{Properties: map[string]string{"k": "v"}}}})
+	grow := iceberg.SetProperties{Properties: map[string]string{"k": "v"}}
+	_, err = c.Commit(t.Context(), catalog.Change{Ident: id, Updates: iceberg.Updates{grow}})
 	if sqlerr.CodeOf(err) != sqlerr.LimitExceeded || commits != 0 {
 		t.Errorf("growing gave %v after %d commits", err, commits)
 	}

@@ -180,7 +180,8 @@ func (n *notice) read(ctx context.Context, store *blobio.Store) error {
 	return nil
 }
 
-// lookUp returns a holder's notice that it was dropped or has replaced a table, from the first of some directories that has it, or nil.
+// lookUp returns a holder's notice that it was dropped or has replaced a table, from the first of some
+// directories that has it, or nil.
 func lookUp(ctx context.Context, store *blobio.Store, h holder, k kind, dirs ...string) (*notice, error) {
 	for _, dir := range dirs {
 		n := newNotice(dir, h, k)

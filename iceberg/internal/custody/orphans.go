@@ -130,7 +130,8 @@ func (s *Sweep) findNeeded(ctx context.Context) error {
 
 // isAccountedFor reports whether needed has all files of a table.
 func (s *Sweep) isAccountedFor(h holder) bool {
-	return h == holderOf(s.Table.Metadata) || slices.ContainsFunc(s.neighbours, func(t *catalog.Table) bool { return holderOf(t.Metadata) == h })
+	isHolder := func(t *catalog.Table) bool { return holderOf(t.Metadata) == h }
+	return isHolder(s.Table) || slices.ContainsFunc(s.neighbours, isHolder)
 }
 
 func (s *Sweep) isDropped(h holder) bool { return len(only(s.notices, h, dropped)) > 0 }
@@ -188,8 +189,8 @@ func (s *Sweep) heedMetadata(ctx context.Context) error {
 		name, dir := baseName(file.Location), parent(store.Canonical(file.Location))
 		home := strings.TrimSuffix(dir, "/metadata")
 		if name == RenamedMarker && dir == own && !s.explainsRename() {
-			return sqlerr.New(sqlerr.InvalidState, "the location of %s holds the files of a table that was renamed, which would look like orphans: "+
-				"if no renamed table uses them, delete %s first", s.Table.Ident, blobio.Redact(file.Location))
+			return sqlerr.New(sqlerr.InvalidState, "the location of %s holds the files of a table that was renamed, "+
+				"which would look like orphans: if no renamed table uses them, delete %s first", s.Table.Ident, blobio.Redact(file.Location))
 		}
 		switch {
 		case !isMetadataFile(name):
@@ -227,8 +228,8 @@ func (s *Sweep) heedMetadata(ctx context.Context) error {
 
 // explainsRename reports whether the tables that left files in the location under another name are known.
 func (s *Sweep) explainsRename() bool {
-	return slices.ContainsFunc(s.notices, func(n *notice) bool { return n.kind == holds }) ||
-		slices.ContainsFunc(s.neighbours, func(t *catalog.Table) bool { return slices.Contains(canonical(t.Store, Homes(t.Metadata)), s.homes[0]) })
+	wasHere := func(t *catalog.Table) bool { return slices.Contains(canonical(t.Store, Homes(t.Metadata)), s.homes[0]) }
+	return slices.ContainsFunc(s.neighbours, wasHere) || slices.ContainsFunc(s.notices, func(n *notice) bool { return n.kind == holds })
 }
 
 // isAnotherTable reports whether a metadata file that no log names may be that of a table whose needs are not known.
@@ -283,7 +284,8 @@ var unfinishedName = regexp.MustCompile(`^\.[A-Z2-7]{26,}\.tmp$`)
 // isHidden follows Java: streaming jobs keep their checkpoints in such directories, but _key=1 is a partition.
 func isHidden(location, root string) bool {
 	return slices.ContainsFunc(strings.Split(strings.TrimPrefix(location, root), "/"), func(part string) bool {
-		return (strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_")) && !strings.Contains(part, "=") && !unfinishedName.MatchString(part)
+		isMarked := strings.HasPrefix(part, ".") || strings.HasPrefix(part, "_")
+		return isMarked && !strings.Contains(part, "=") && !unfinishedName.MatchString(part)
 	})
 }
 

@@ -80,6 +80,19 @@ func openReplaced(ctx context.Context, t *catalog.Table, file string) (*predeces
 	return &predecessor{&catalog.Table{Ident: t.Ident, Metadata: md, Store: store}, marker.Successor, marker.file.ModTime}, nil
 }
 
+// IsSpent reports whether the saved metadata of a dropped table leads to nothing any more: neither
+// to its rows, nor a successor to the tables before it.
+func IsSpent(ctx context.Context, store *blobio.Store, saved *iceberg.Metadata) bool {
+	marker, err := lookUp(ctx, store, holderOf(saved), dropped, saved.Location)
+	if err != nil || marker != nil && marker.Successor != "" {
+		return false
+	}
+	return !slices.ContainsFunc(saved.Snapshots, func(s *iceberg.Snapshot) bool {
+		_, err := store.Stat(ctx, s.ManifestList)
+		return !IsMissing(err)
+	})
+}
+
 // warehouseMove returns where a file catalog was and is, given that of one of its tables.
 func warehouseMove(from, to string, id catalog.Ident) (string, string) {
 	suffix := "/" + strings.Join(append(slices.Clip(id.Namespace), id.Name), "/")

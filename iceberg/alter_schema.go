@@ -183,12 +183,14 @@ func (m *Metadata) widen(f *Field, to Type, lastID *int) error {
 	name := m.Schema().Name(f.ID)
 	if !f.Type.promotesTo(to, m.FormatVersion) {
 		return sqlerr.New(sqlerr.TypeMismatch, "cannot change column %q from %s to %s without rewriting its data: "+
-			"Iceberg allows int to long, float to double, more decimal digits at the same scale and, in format version 3, date to timestamp", name, f.Type, to)
+			"Iceberg allows int to long, float to double, more decimal digits at the same scale and, in format version 3, date to timestamp",
+			name, f.Type, to)
 	}
 	for _, spec := range m.Specs {
 		for _, p := range spec.Fields {
 			if f.Type.Kind == Date && p.SourceID == f.ID && (p.Transform.Kind == Identity || p.Transform.Kind == Bucket) {
-				return unsafeChange("cannot change column %q to %s: its %s partitions would no longer match their rows", name, to, p.Transform)
+				return unsafeChange("cannot change column %q to %s: its %s partitions would no longer match their rows",
+					name, to, p.Transform)
 			}
 		}
 	}

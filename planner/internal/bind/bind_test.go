@@ -40,7 +40,9 @@ type tableT struct{ plan.Table }
 func (tableT) Name() string { return "t" }
 
 func (tableT) Fields() []plan.TableField {
-	return []plan.TableField{{Name: "a", Type: vector.IntegerType}, {Name: "b", Type: vector.BigIntType}, {Name: "s", Type: vector.StringType}}
+	return []plan.TableField{
+		{Name: "a", Type: vector.IntegerType}, {Name: "b", Type: vector.BigIntType}, {Name: "s", Type: vector.StringType},
+	}
 }
 
 func parse(t *testing.T, text string) syntax.Statement {
@@ -162,7 +164,8 @@ func TestBindingLeavesTheSyntaxTreeAlone(t *testing.T) {
 
 func TestAVolatileOperandIsWrittenOnce(t *testing.T) {
 	for _, form := range []string{
-		"@ BETWEEN a AND b", "a BETWEEN SYMMETRIC @ AND b", "CASE @ WHEN a THEN 1 WHEN b THEN 2 END", "nullif(@, a)", "nullif((@, a), (1, 2))",
+		"@ BETWEEN a AND b", "a BETWEEN SYMMETRIC @ AND b", "CASE @ WHEN a THEN 1 WHEN b THEN 2 END",
+		"nullif(@, a)", "nullif((@, a), (1, 2))",
 		"(@, a) < (b, 1)", "(a, b) >= (@, 1)", "(@, a) IN ((1, 2), (b, 3))", "(a, b) = {'x': @, 'y': 1}", "@ > ALL (ARRAY[a, b])",
 		"(@, a) < ANY (SELECT b, a FROM t)", "(@, a) < (SELECT b, a FROM t)", "(@)::int = 1.5", "count(DISTINCT @, a)",
 	} {

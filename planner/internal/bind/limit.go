@@ -19,7 +19,8 @@ func (b *binder) limitType(result *vector.Type, args []*expr.Expr, pos sqlerr.Po
 	}
 	parts := partsOf(result)
 	b.spend(1+parts/64, pos) // to count a part costs far less than to bind a term
-	if parts-len(result.Fields) <= maxNestedParts || slices.ContainsFunc(args, func(arg *expr.Expr) bool { return partsOf(arg.Type) >= parts }) {
+	isAsLarge := func(arg *expr.Expr) bool { return partsOf(arg.Type) >= parts }
+	if parts-len(result.Fields) <= maxNestedParts || slices.ContainsFunc(args, isAsLarge) {
 		return
 	}
 	fail(pos, sqlerr.TooComplex, "this value's type has more than %d nested fields; build a smaller one", maxNestedParts)

@@ -129,7 +129,8 @@ func BenchmarkSurvival(b *testing.B) {
 	createHazardTables(b, sqltest.Open(b, warehouse), dir, 1)
 	dsn := warehouse + "?" + url.Values{"memory_limit": {"256MB"}, "temp_dir": {dir}}.Encode()
 	for _, h := range hazards {
-		if *timeout == 0 && strings.HasPrefix(h.name, "slow/") {
+		// Without a deadline, statements that all wait for memory pass the limit in turn, as the manual says.
+		if *timeout == 0 && (strings.HasPrefix(h.name, "slow/") || h.atOnce > 0 && !h.completes) {
 			continue
 		}
 		b.Run(h.name, func(b *testing.B) {

@@ -58,6 +58,7 @@ type recursion struct {
 	round         int
 	rows          *pipeline.Serial // of this round
 	last, current *spill.Buffer
+	held          int64 // for the largest batch so far
 
 	seen   *hashtable.Table
 	keys   *expr.Projection // of the rows in seen
@@ -96,8 +97,21 @@ func (r *recursion) Next(ctx context.Context) (*vector.Batch, error) {
 		if err := r.checkRounds(); err != nil {
 			return nil, err
 		}
-		return batch, r.current.Append(batch)
+		return batch, r.keep(ctx, batch)
 	}
+}
+
+// keep adds rows to this round's. Every round makes its buffers anew, so a large row is copied more often
+// than the stream has charged for: to be spilled, to be read back, and as the last round's garbage.
+func (r *recursion) keep(ctx context.Context, batch *vector.Batch) error {
+	const copies = 3
+	if more := copies*batch.Weight(0, batch.Len) - r.held; more > copies*vector.BatchBytes {
+		if err := r.x.space.Hold(ctx, "a very large row of a recursive query", more); err != nil {
+			return err
+		}
+		r.held += more
+	}
+	return r.current.Append(batch)
 }
 
 func (r *recursion) checkRounds() error {
@@ -146,6 +160,7 @@ func (r *recursion) Close() {
 	r.endRound()
 	r.last.Reset()
 	r.memory.Release()
+	r.x.space.Drop(r.held)
 	r.loop.close()
 }
 

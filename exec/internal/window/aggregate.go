@@ -17,6 +17,8 @@ const (
 	neighbours = 8
 	// firstStride is how many rows the frames that are computed together may hold at first.
 	firstStride = 1 << 16
+	// firstStrideBytes bounds them too, if they are strings or lists.
+	firstStrideBytes = 8 * vector.BatchBytes
 	// smallState is the most bytes per frame of a function that does not keep its input.
 	smallState = 1 << 8
 )
@@ -135,6 +137,12 @@ func (a *aggregate) compute(ctx context.Context, p *page) (*vector.Vector, error
 	if err != nil {
 		return nil, err
 	}
+	if p.first == 0 {
+		for _, operand := range a.call.Operands {
+			perRow := 1 + p.Columns[operand].Weight(0, p.Len)/int64(p.Len)
+			a.stride = min(a.stride, 1+firstStrideBytes/perRow)
+		}
+	}
 	frames := a.dropRepeats(pieces)
 	first := a.distinct[0]
 	if len(pieces) == 1 && frames == 1 && a.results.Len > 0 && first.starts[0] == a.lastStart && first.ends[0] == a.lastEnd {
@@ -211,7 +219,7 @@ func (a *aggregate) computeSome(ctx context.Context, from, frames int) error {
 
 func (a *aggregate) account(ctx context.Context) error {
 	size := a.accumulator.MemorySize() + a.shared.MemorySize() + a.tree.memorySize()
-	size += 2 * a.results.MemorySize() // they are there twice as they grow
+	size += 3 * a.results.MemorySize() // with the garbage that they leave as they grow
 	if a.seen != nil {
 		size += a.seen.MemorySize()
 	}

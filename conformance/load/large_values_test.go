@@ -51,7 +51,8 @@ func TestRowsThatShareALargeValuePassThroughASmallLimit(t *testing.T) {
 		{"UPDATE many SET note = (SELECT s FROM wide) || id; SELECT count(*) FROM many WHERE note LIKE '%x' || id", "400"},
 		{"CREATE TABLE f AS SELECT * FROM read_parquet('@dir/flat.parquet'); SELECT count(*) FROM f WHERE s LIKE 'b%'", "50"},
 		{"SELECT count(*), sum(length(s[1])) FROM read_parquet('@dir/nested.parquet') WHERE s[1] LIKE 'b%'", "50|20000000"},
-		{"WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE length(repeat('x', 1000000 + n)) < 1000100) SELECT max(n) FROM r", "100"},
+		{"WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r " +
+			"WHERE length(repeat('x', 1000000 + n)) < 1000100) SELECT max(n) FROM r", "100"},
 	} {
 		for statement := range strings.SplitSeq(strings.ReplaceAll(c[0], "@dir", dir), "; ") {
 			if strings.HasPrefix(statement, "CREATE") || strings.HasPrefix(statement, "UPDATE") {

@@ -23,11 +23,10 @@ type hazard struct {
 	atOnce    int
 }
 
-// hazardTables are at their full size with a scale of 1, and a tenth as large with 10. In sql, @dir
-// stands for the directory of the files.
-func createHazardTables(t testing.TB, db sqltest.Runner, dir string, scale int) {
-	sqltest.Exec(t, db, fmt.Sprintf(`
-		CREATE TABLE many AS SELECT i AS id, 1 AS k, '' AS note FROM generate_series(1, 6000 / %[1]d) g(i);
+// createHazardTables also writes files to dir, for which @dir stands in a hazard.
+func createHazardTables(t testing.TB, db sqltest.Runner, dir string) {
+	sqltest.Exec(t, db, `
+		CREATE TABLE many AS SELECT i AS id, 1 AS k, '' AS note FROM generate_series(1, 6000) g(i);
 		CREATE TABLE wide AS SELECT 1 AS k, repeat('x', 1000000) AS s;
 		CREATE TABLE noise AS SELECT 1 AS k, string_agg(md5(i::text), '') AS s FROM generate_series(1, 100000) g(i);
 		CREATE TABLE lists AS SELECT 1 AS k, range(125000) AS l;
@@ -35,12 +34,12 @@ func createHazardTables(t testing.TB, db sqltest.Runner, dir string, scale int) 
 		CREATE TABLE edited AS SELECT * FROM many;
 		CREATE TABLE keyed (id bigint PRIMARY KEY, note text);
 		INSERT INTO keyed SELECT id, note FROM many;
-		CREATE TABLE upserted (id bigint PRIMARY KEY, v bigint) TBLPROPERTIES ('write.upsert.enabled' = 'true')`, scale))
-	const scattered = "INSERT INTO upserted SELECT i * 1000003 %% %[1]d, %[2]d FROM generate_series(0, %[1]d - 1) g(i)"
-	sqltest.Exec(t, db, fmt.Sprintf(scattered, 6_500_000/scale, 0))
-	sqltest.Exec(t, db, fmt.Sprintf(scattered, 6_500_000/scale, 1)+" ON CONFLICT (id) DO UPDATE SET v = excluded.v")
-	writeDictionaryFile(t, filepath.Join(dir, "flat.parquet"), parquet.Repetitions.Required, 6000/scale)
-	writeDictionaryFile(t, filepath.Join(dir, "nested.parquet"), parquet.Repetitions.Repeated, 6000/scale)
+		CREATE TABLE upserted (id bigint PRIMARY KEY, v bigint) TBLPROPERTIES ('write.upsert.enabled' = 'true')`)
+	const scattered = "INSERT INTO upserted SELECT i * 1000003 % 6500000, i FROM generate_series(1, 6500000) g(i)"
+	sqltest.Exec(t, db, scattered)
+	sqltest.Exec(t, db, scattered+" ON CONFLICT (id) DO UPDATE SET v = excluded.v")
+	writeDictionaryFile(t, filepath.Join(dir, "flat.parquet"), parquet.Repetitions.Required, 6000)
+	writeDictionaryFile(t, filepath.Join(dir, "nested.parquet"), parquet.Repetitions.Repeated, 6000)
 }
 
 // writeDictionaryFile writes a few kilobytes in which each row has one of two values of 400 KB.
@@ -103,9 +102,11 @@ var hazards = []hazard{
 
 	{name: "shared/select", sql: "SELECT id, s" + joined, completes: true},
 	{name: "shared/write", sql: "CREATE OR REPLACE TABLE u AS SELECT id, s" + joined, completes: true},
-	{name: "shared/write-noise", sql: "CREATE OR REPLACE TABLE u AS SELECT id || s AS s FROM many JOIN noise USING (k) WHERE id <= 300", completes: true},
+	{name: "shared/write-noise", completes: true,
+		sql: "CREATE OR REPLACE TABLE u AS SELECT id || s AS s FROM many JOIN noise USING (k) WHERE id <= 300"},
 	{name: "shared/write-sorted", sql: "CREATE OR REPLACE TABLE u SORTED BY (id DESC) AS SELECT id, s" + joined, completes: true},
-	{name: "shared/write-partitioned", sql: "CREATE OR REPLACE TABLE u PARTITIONED BY (bucket(8, id)) AS SELECT id, s" + joined, completes: true},
+	{name: "shared/write-partitioned", completes: true,
+		sql: "CREATE OR REPLACE TABLE u PARTITIONED BY (bucket(8, id)) AS SELECT id, s" + joined},
 	{name: "shared/write-avro", completes: true,
 		sql: "CREATE OR REPLACE TABLE u TBLPROPERTIES ('write.format.default' = 'avro') AS SELECT id, s" + joined},
 	{name: "shared/sort", sql: "SELECT id, s" + joined + " ORDER BY s, id DESC", completes: true},
@@ -113,21 +114,26 @@ var hazards = []hazard{
 	{name: "shared/distinct", sql: "SELECT count(DISTINCT s)" + joined, completes: true},
 	{name: "shared/distinct-each", sql: "SELECT count(DISTINCT s || id)" + joined, completes: true},
 	{name: "shared/group", sql: "SELECT id, max(s)" + joined + " GROUP BY id", completes: true},
-	{name: "shared/join", sql: "SELECT count(*) FROM (SELECT s || id AS s" + joined + ") a JOIN (SELECT s || -id AS s" + joined + ") b USING (s)", completes: true},
+	{name: "shared/join", completes: true,
+		sql: "SELECT count(*) FROM (SELECT s || id AS s" + joined + ") a JOIN (SELECT s || -id AS s" + joined + ") b USING (s)"},
 	{name: "shared/window", sql: "SELECT max(length(p)) FROM (SELECT lag(s) OVER (ORDER BY id) AS p" + joined + ") w", completes: true},
-	{name: "shared/with", sql: "WITH c AS MATERIALIZED (SELECT id, s" + joined + ") SELECT max(s) FROM c UNION ALL SELECT min(s) FROM c", completes: true},
+	{name: "shared/with", completes: true,
+		sql: "WITH c AS MATERIALIZED (SELECT id, s" + joined + ") SELECT max(s) FROM c UNION ALL SELECT min(s) FROM c"},
 	{name: "shared/update", sql: "UPDATE edited SET note = (SELECT s FROM wide)", completes: true},
 	{name: "shared/merge", sql: "MERGE INTO edited e USING wide w ON e.k = w.k WHEN MATCHED THEN UPDATE SET note = s", completes: true},
 	{name: "shared/returning", sql: "UPDATE edited SET k = 1 RETURNING repeat('x', 1000000 + k)"},
-	{name: "shared/upsert", sql: "INSERT INTO keyed SELECT id, s" + joined + " ON CONFLICT (id) DO UPDATE SET note = excluded.note", completes: true},
-	{name: "shared/upsert-assigning", sql: "INSERT INTO keyed SELECT id, note FROM many ON CONFLICT (id) DO UPDATE SET note = repeat('x', 1000000)"},
+	{name: "shared/upsert", completes: true,
+		sql: "INSERT INTO keyed SELECT id, s" + joined + " ON CONFLICT (id) DO UPDATE SET note = excluded.note"},
+	{name: "shared/upsert-assigning",
+		sql: "INSERT INTO keyed SELECT id, note FROM many ON CONFLICT (id) DO UPDATE SET note = repeat('x', 1000000)"},
 	{name: "shared/copy-csv", sql: "COPY (SELECT id, s" + joined + ") TO '@dir/out.csv.zst'", completes: true},
 	{name: "shared/copy-parquet", sql: "COPY (SELECT id, s" + joined + ") TO '@dir/out.parquet'", completes: true},
 	{name: "shared/functions", sql: "SELECT sum(length(upper(s || id)))" + joined + " WHERE lower(id || s) <> s", completes: true},
 	{name: "shared/case", sql: "SELECT max(CASE WHEN id % 2 = 0 THEN s ELSE note END)" + joined, completes: true},
 	{name: "shared/struct", sql: "SELECT count(DISTINCT {'s': s, 'n': id % 2})" + joined, completes: true},
 	{name: "shared/unnest", sql: "SELECT s, n FROM wide, unnest(range(3000)) u(n) ORDER BY -n", completes: true},
-	{name: "shared/list", sql: "SELECT max(list_sum(l || id)), max(cardinality(l::double[])) FROM many JOIN lists USING (k)", completes: true},
+	{name: "shared/list", completes: true,
+		sql: "SELECT max(list_sum(l || id)), max(cardinality(l::double[])) FROM many JOIN lists USING (k)"},
 	{name: "shared/string_agg", sql: "SELECT length(string_agg(s, ''))" + joined},
 	{name: "shared/array_agg", sql: "SELECT cardinality(array_agg(l)) FROM many JOIN lists USING (k)"},
 	{name: "shared/running-string_agg", sql: "SELECT max(length(a)) FROM (SELECT string_agg(s, '') OVER (ORDER BY id) AS a FROM words) w"},
@@ -135,7 +141,8 @@ var hazards = []hazard{
 	{name: "shared/large-rows", sql: "SELECT id, repeat(s, 20) || id" + joined + " WHERE id <= 100 ORDER BY 2", completes: true},
 
 	{name: "dictionary/write", sql: "CREATE OR REPLACE TABLE u AS SELECT * FROM read_parquet('@dir/flat.parquet')", completes: true},
-	{name: "dictionary/write-nested", sql: "CREATE OR REPLACE TABLE u AS SELECT * FROM read_parquet('@dir/nested.parquet')", completes: true},
+	{name: "dictionary/write-nested", completes: true,
+		sql: "CREATE OR REPLACE TABLE u AS SELECT * FROM read_parquet('@dir/nested.parquet')"},
 	{name: "dictionary/sort", sql: "SELECT * FROM read_parquet('@dir/flat.parquet') ORDER BY s", completes: true},
 
 	{name: "growing/concat", sql: doubling("'x'", "s || s")},
@@ -165,7 +172,8 @@ var hazards = []hazard{
 	{name: "slow/one-unaccent", sql: "SELECT length(unaccent(repeat('é', 30000000 + k))) FROM wide"},
 	{name: "slow/one-containment", sql: "SELECT to_json(l) @> to_json(list_reverse(l)) FROM lists"},
 	{name: "slow/hashes", sql: "SELECT count(DISTINCT sha256(id || " + huge + "))" + joined},
-	{name: "slow/comparisons", sql: "SELECT count(*) FROM (SELECT " + huge + " AS a, " + huge + " || '' AS b FROM wide) w, generate_series(1, 9999) g(i) WHERE (a = b) = (i < 0)"},
+	{name: "slow/comparisons", sql: "SELECT count(*) FROM (SELECT " + huge + " AS a, " + huge + " || '' AS b FROM wide) w, " +
+		"generate_series(1, 9999) g(i) WHERE (a = b) = (i < 0)"},
 	{name: "slow/json", sql: "SELECT sum(json_array_length(to_json(l || id))) FROM many JOIN lists USING (k)"},
 
 	{name: "deleted-keys/one-row", sql: "SELECT v FROM upserted WHERE id = 12345", completes: true},

@@ -126,7 +126,7 @@ func peakResident() (bytes float64) {
 func BenchmarkSurvival(b *testing.B) {
 	dir := b.TempDir()
 	warehouse := filepath.Join(dir, "warehouse")
-	createHazardTables(b, sqltest.Open(b, warehouse), dir, 1)
+	createHazardTables(b, sqltest.Open(b, warehouse), dir)
 	dsn := warehouse + "?" + url.Values{"memory_limit": {"256MB"}, "temp_dir": {dir}}.Encode()
 	for _, h := range hazards {
 		// Without a deadline, statements that all wait for memory pass the limit in turn, as the manual says.
@@ -135,7 +135,8 @@ func BenchmarkSurvival(b *testing.B) {
 		}
 		b.Run(h.name, func(b *testing.B) {
 			for b.Loop() {
-				measure(b, trial{DSN: dsn, SQL: strings.ReplaceAll(h.sql, "@dir", dir), Timeout: *timeout, AtOnce: max(h.atOnce, 1)}, h.completes)
+				statement := strings.ReplaceAll(h.sql, "@dir", dir)
+				measure(b, trial{DSN: dsn, SQL: statement, Timeout: *timeout, AtOnce: max(h.atOnce, 1)}, h.completes)
 			}
 		})
 	}
@@ -182,6 +183,7 @@ func measure(b *testing.B, t trial, completes bool) {
 		b.ReportMetric(count, "ended-"+code)
 	}
 	if result.Resident > mostResident || t.Timeout > 0 && result.Wall > t.Timeout+grace {
-		b.Errorf("it took %.0f MB, %.2f s of CPU and %.2f s, and ended with %v", result.Resident/1e6, cpu.Seconds(), result.Wall.Seconds(), result.Codes)
+		b.Errorf("it took %.0f MB, %.2f s of CPU and %.2f s, and ended with %v",
+			result.Resident/1e6, cpu.Seconds(), result.Wall.Seconds(), result.Codes)
 	}
 }

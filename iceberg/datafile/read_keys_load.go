@@ -97,7 +97,8 @@ func (l *keyLoader) findRanges() {
 		ends.AppendValue(upper)
 		l.ranges = append(l.ranges, keyRange{i, ends})
 		within := predicate.And(
-			predicate.Compare(field.ID, predicate.GtEq, IcebergValue(lower)), predicate.Compare(field.ID, predicate.LtEq, IcebergValue(upper)))
+			predicate.Compare(field.ID, predicate.GtEq, IcebergValue(lower)),
+			predicate.Compare(field.ID, predicate.LtEq, IcebergValue(upper)))
 		l.filter = predicate.And(l.filter, predicate.Or(predicate.IsNull(field.ID), within))
 	}
 }
@@ -145,8 +146,11 @@ func (l *keyLoader) add(key []byte, sequence int64) error {
 	return l.spilled.add(key, hash, sequence, 0)
 }
 
+// keyVisitor is given a key, and where it is among some files.
+type keyVisitor func(key []byte, file int, position int64) error
+
 // eachKey calls visit, under the lock, on each key in some files that can matter.
-func (l *keyLoader) eachKey(ctx context.Context, keys *Scanner, files []scan.Task, visit func(key []byte, file int, position int64) error) error {
+func (l *keyLoader) eachKey(ctx context.Context, keys *Scanner, files []scan.Task, visit keyVisitor) error {
 	// The lock leaves little to gain from reading at once but latency, which matters for small files.
 	const smallFile = 1 << 20
 	workers := parallel.Requests

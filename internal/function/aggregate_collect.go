@@ -108,7 +108,8 @@ func (c *collector) makeRoom(added []*vector.Vector) error {
 		c.room /= 4
 	}
 	if size+weight > c.room {
-		return sqlerr.New(sqlerr.OutOfMemory, "the values of one group of %s cannot be spilled to disk, and need more than three quarters of memory_limit; raise memory_limit",
+		return sqlerr.New(sqlerr.OutOfMemory,
+			"one group of %s cannot be spilled to disk, and needs more than three quarters of memory_limit; raise memory_limit",
 			c.result.f.Name)
 	}
 	for _, column := range c.kept.Columns {

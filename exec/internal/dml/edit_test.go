@@ -95,7 +95,8 @@ func TestProposedRowsMeetTheirFatesInOrder(t *testing.T) {
 		if err := r.decide(); err != nil {
 			t.Fatal(err)
 		}
-		if !slices.Equal(r.inserted, []int32{1, 2, 5}) || !slices.Equal(r.conflicting, c.conflicting) || !slices.Equal(r.deferred, c.deferred) {
+		updates := slices.Equal(r.conflicting, c.conflicting) && slices.Equal(r.deferred, c.deferred)
+		if !slices.Equal(r.inserted, []int32{1, 2, 5}) || !updates {
 			t.Errorf("%s inserts %v, updates %v and defers %v", name, r.inserted, r.conflicting, r.deferred)
 		}
 	}

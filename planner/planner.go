@@ -27,7 +27,9 @@ type Options struct {
 }
 
 // Plan resolves the names of s in catalog and optimises its queries.
-func Plan(ctx context.Context, s *Statement, params Params, catalog plan.Catalog, env *function.Env, options Options) (plan.Statement, error) {
+func Plan(
+	ctx context.Context, s *Statement, params Params, catalog plan.Catalog, env *function.Env, options Options,
+) (plan.Statement, error) {
 	p := planning{Statement: s, params: params, env: env, options: options, ids: new(expr.IDs)}
 	session, isSession := catalog.(sessionCatalog)
 	if isSession && s.cache != nil && options == (Options{}) && tuning.From(ctx) == (tuning.Switches{}) {
@@ -56,7 +58,8 @@ func (p planning) afresh(ctx context.Context, catalog plan.Catalog, slots *bind.
 	if err != nil {
 		return nil, err
 	}
-	rules := rule.Context{IDs: p.ids, Env: p.env, Budget: p.newBudget(ctx, catalog), RequiredOnly: p.options.RequiredOnly, Template: slots != nil}
+	rules := rule.Context{IDs: p.ids, Env: p.env, Budget: p.newBudget(ctx, catalog), RequiredOnly: p.options.RequiredOnly}
+	rules.Template = slots != nil
 	for _, root := range bound.Queries() {
 		if *root, err = rule.Optimize(ctx, *root, rules); err != nil {
 			return nil, err

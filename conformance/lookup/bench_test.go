@@ -31,7 +31,8 @@ func users(b *testing.B, worn bool) *sql.DB {
 		return db
 	}
 	sqltest.Exec(b, db, `CREATE TABLE users (
-			id bigint PRIMARY KEY, email text NOT NULL UNIQUE, name text, balance bigint CHECK (balance >= 0), joined timestamptz DEFAULT now()
+			id bigint PRIMARY KEY, email text NOT NULL UNIQUE, name text,
+			balance bigint CHECK (balance >= 0), joined timestamptz DEFAULT now()
 		) TBLPROPERTIES ('commit.manifest-merge.enabled' = 'false')`)
 	sqltest.Exec(b, db, `INSERT INTO users (id, email, name, balance)
 		SELECT i, 'user' || i * 7919 % 10007 || '.' || i || '@example.com', 'User ' || i, i % 1000 FROM range(?) t(i)`, *benchRows)
@@ -94,7 +95,8 @@ func rolledBack(db *sql.DB, statement string, args ...any) error {
 
 func BenchmarkInsert(b *testing.B) {
 	run(b, func(db *sql.DB, id int) error {
-		return rolledBack(db, "INSERT INTO users (id, email, name, balance) VALUES (?, ?, ?, ?)", *benchRows+id, emailOf(id)+".new", "New", 0)
+		const insert = "INSERT INTO users (id, email, name, balance) VALUES (?, ?, ?, ?)"
+		return rolledBack(db, insert, *benchRows+id, emailOf(id)+".new", "New", 0)
 	})
 }
 

@@ -76,7 +76,8 @@ var accountChanges = []string{
 	"UPDATE accounts SET team = team + 1 WHERE id % 500 = ? % 500",
 	"DELETE FROM accounts WHERE id = ?",
 	"DELETE FROM accounts WHERE id % 300 = ? % 300",
-	"INSERT INTO accounts (id, email, team, seat, note) SELECT i, 'e' || i, i % 50, i, 'new' FROM (SELECT ?::int) t(i) ON CONFLICT DO NOTHING",
+	"INSERT INTO accounts (id, email, team, seat, note) SELECT i, 'e' || i, i % 50, i, 'new' FROM (SELECT ?::int) t(i) " +
+		"ON CONFLICT DO NOTHING",
 	"INSERT INTO accounts (id, email, team, seat, note) SELECT i, NULL, i % 50, i, 'again' FROM (SELECT ?::int) t(i) " +
 		"ON CONFLICT (id) DO UPDATE SET note = 'upserted'",
 }
@@ -231,12 +232,15 @@ func TestLookupsSeeEachDefaultThatAColumnHasHad(t *testing.T) {
 
 func TestLookupsFollowImportedFilesAndTheirNameMapping(t *testing.T) {
 	db, file := sqltest.Open(t, t.TempDir()), filepath.Join(t.TempDir(), "rows.parquet")
-	for _, word := range []string{"old", "new"} {
+	// The two files have one name and one size.
+	for n, word := range []string{"old", "new"} {
 		sqltest.Exec(t, db, fmt.Sprintf(`DROP TABLE IF EXISTS t;
-			COPY (SELECT i AS id, '%s' AS a, 'bbb' AS b FROM range(3) t(i)) TO '%s' (FORMAT parquet, COMPRESSION uncompressed);
+			COPY (SELECT i AS id, '%s' AS a, 'bbb' AS b FROM (VALUES (1::bigint), (%[3]d)) t(i))
+				TO '%[2]s' (FORMAT parquet, COMPRESSION uncompressed);
 			CREATE TABLE t (id bigint, a text, b text);
 			CALL add_files('t', '%[2]s');
-			CREATE INDEX by_id ON t (id)`, word, file))
+			CREATE INDEX by_id ON t (id)`, word, file, 2+n))
+		sqltest.Want(t, db, "SELECT max(id) FROM t WHERE id > "+fmt.Sprint(1+n), fmt.Sprint(2+n))
 		sqltest.Want(t, db, "SELECT a, b FROM t WHERE id = 1", word+"|bbb")
 	}
 	sqltest.Exec(t, db, `ALTER TABLE t SET TBLPROPERTIES ('schema.name-mapping.default' =
@@ -246,7 +250,8 @@ func TestLookupsFollowImportedFilesAndTheirNameMapping(t *testing.T) {
 
 func TestValuesTooLargeToKeepAreStillFound(t *testing.T) {
 	db := sqltest.Open(t, newDSN(t, ""))
-	sqltest.Exec(t, db, "CREATE TABLE t (id bigint PRIMARY KEY, body text); INSERT INTO t SELECT i, repeat('x', 100000 + i % 2) FROM range(200) t(i)")
+	sqltest.Exec(t, db, "CREATE TABLE t (id bigint PRIMARY KEY, body text)")
+	sqltest.Exec(t, db, "INSERT INTO t SELECT i, repeat('x', 100000 + i % 2) FROM range(200) t(i)")
 	for id := range 3 {
 		sqltest.Want(t, db, fmt.Sprint("SELECT length(body) FROM t WHERE id = ", id), fmt.Sprint(100000+id%2))
 	}

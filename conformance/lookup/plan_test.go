@@ -23,7 +23,8 @@ func afresh(t *testing.T) context.Context {
 var parameterValues = []any{
 	nil, true, false, 0, 1, 2, 3, -1, 7, math.MaxInt32 + 1, math.MaxInt64, math.MinInt64,
 	1.0, 1.5, 2.25, math.Copysign(0, -1), math.NaN(), math.Inf(1), float32(0.1),
-	"", "1", " 2 ", "1.5", "1.005", "n1", "n%", "N2", "far too long a name", "\xff", "true", "2024-01-02", "2024-01-02 03:04:05+02", `{"a": 1}`,
+	"", "1", " 2 ", "1.5", "1.005", "n1", "n%", "N2", "far too long a name", "\xff", "true",
+	"2024-01-02", "2024-01-02 03:04:05+02", `{"a": 1}`,
 	[]byte("n1"), []byte("2"), []byte{0xff}, []byte{},
 	time.Date(2024, 1, 2, 0, 0, 0, 0, time.UTC), time.Date(2024, 1, 2, 23, 30, 0, 1500, time.FixedZone("", -7200)),
 	[]int64{}, []int64{2}, []int64{1, 3}, []string{"n1", "2"},

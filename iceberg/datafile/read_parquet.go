@@ -10,10 +10,8 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// footerKey caches a footer. The size guards against a file that was replaced in spite of the rules.
-type footerKey struct {
-	size int64
-}
+// footerKey caches a footer.
+type footerKey fileVersion
 
 func (f *File) readFooter(ctx context.Context) (*parquet.Footer, error) {
 	if f.scanner.isLoose() { // a file of no table may be overwritten
@@ -21,7 +19,7 @@ func (f *File) readFooter(ctx context.Context) (*parquet.Footer, error) {
 		f.bytesRead.Add(read)
 		return footer, err
 	}
-	return blobio.Cached(ctx, f.scanner.store, f.task.Path, footerKey{f.task.Size}, func() (*parquet.Footer, int64, error) {
+	return blobio.Cached(ctx, f.scanner.store, f.task.Path, footerKey(versionOf(f.task.Entry)), func() (*parquet.Footer, int64, error) {
 		footer, read, err := parquet.ReadFooter(ctx, f.input)
 		if err != nil {
 			return nil, 0, err

@@ -41,7 +41,9 @@ func (t *Table) Highest(ctx context.Context, branch string, field *iceberg.Field
 	return highest, err
 }
 
-func (t *Table) highestIn(ctx context.Context, m *manifest.Manifest, field *iceberg.Field, removed map[manifest.FileID]bool) (iceberg.Value, error) {
+func (t *Table) highestIn(
+	ctx context.Context, m *manifest.Manifest, field *iceberg.Field, removed map[manifest.FileID]bool,
+) (iceberg.Value, error) {
 	if m.HoldsDeletes || m.IsEmpty() {
 		return iceberg.Value{}, nil
 	}

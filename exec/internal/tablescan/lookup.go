@@ -56,7 +56,9 @@ func shareOut(read int64, tasks []scan.Task, found []datafile.Found) {
 
 // lookUp returns the tasks that are left to scan or have rows to return, with what was found for each.
 // Those rows have passed the filter.
-func lookUp(ctx context.Context, request source.Request, lookup *datafile.Lookup, tasks []scan.Task) ([]scan.Task, []datafile.Found, error) {
+func lookUp(
+	ctx context.Context, request source.Request, lookup *datafile.Lookup, tasks []scan.Task,
+) ([]scan.Task, []datafile.Found, error) {
 	found, err := lookup.Find(ctx, tasks)
 	if err != nil {
 		return nil, nil, err

@@ -27,7 +27,8 @@ func (f *foundFilter) compile() error {
 		column, values := equality(term)
 		switch {
 		case len(values) == 1 && hashesAlike(column.Type, values[0].Type):
-			f.tests = append(f.tests, equalTo(slices.IndexFunc(layout, func(c expr.Column) bool { return c.ID == column.Column.ID }), values[0]))
+			at := slices.IndexFunc(layout, func(c expr.Column) bool { return c.ID == column.Column.ID })
+			f.tests = append(f.tests, equalTo(at, values[0]))
 		case isGuarded(term):
 			guarded = append(guarded, term)
 		default:

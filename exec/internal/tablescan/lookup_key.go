@@ -74,7 +74,8 @@ func (t *Table) soughtValues(request source.Request) map[int]sought {
 		}
 	}
 	for _, filter := range request.Filters {
-		if known := filter.Restriction.Load(); known != nil && known.Values != nil && len(known.Values) <= mostJoinKeys && !known.KeepNulls {
+		known := filter.Restriction.Load()
+		if known != nil && known.Values != nil && len(known.Values) <= mostJoinKeys && !known.KeepNulls {
 			values := make([]*vector.Value, len(known.Values))
 			for i := range values {
 				values[i] = &known.Values[i]

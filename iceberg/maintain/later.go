@@ -39,17 +39,22 @@ func KeepLatest(ctx context.Context, cat catalog.Catalog, t *catalog.Table, keep
 	if err != nil || !tx.Changed() {
 		return 0, err
 	}
+	var record string
 	if custody.Collects(cat, t) {
 		staged := &catalog.Table{Ident: t.Ident, Metadata: tx.Metadata(), Store: t.Store}
 		g := &garbage{table: staged, before: t.Metadata, expired: snapshotsGone(t.Metadata, staged.Metadata), files: map[string]garbageFile{}}
 		if err := g.findUnused(ctx); err != nil {
 			return 0, err
 		}
-		if _, err := (custody.Expiry{Snapshots: recorded, Files: g.locations()}).Record(ctx, t); err != nil {
+		list := custody.Expiry{Snapshots: recorded, Files: g.locations()}
+		if record, err = list.Record(ctx, t); err != nil {
 			return 0, err
 		}
 	}
 	if err := table.Commit(ctx, tx); err != nil {
+		if record != "" && sqlerr.CodeOf(err) != sqlerr.CommitUnknown {
+			custody.Discard(ctx, t.Store, []string{record})
+		}
 		return 0, err
 	}
 	return len(recorded), nil
@@ -160,6 +165,9 @@ func DeletePending(ctx context.Context, cat catalog.Catalog, t *catalog.Table, r
 			g.add(file, nil)
 		}
 		done = append(done, location)
+	}
+	if len(done) == 0 {
+		return 0, nil
 	}
 	if err := g.spareReached(ctx); err != nil {
 		return 0, err

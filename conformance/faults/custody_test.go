@@ -321,6 +321,14 @@ func TestReplacedTablesLeaveWithTheirSuccessor(t *testing.T) {
 					s.run(s.a, `DROP TABLE q PURGE`)
 					s.wantTraces()
 				},
+				"though a registered table sweeps their former location": func(s story) {
+					s.run(s.a, `ALTER TABLE t SET TBLPROPERTIES ('write.data.path' = '%s/outside')`, s.root)
+					s.register(s.b, "u", metadataFile(s.T, s.a, "t"))
+					s.run(s.a, `INSERT INTO t VALUES (3, 'secretlater!'); ALTER TABLE t RENAME TO q;`+replace)
+					s.ravage(s.b, "u")
+					s.run(s.a, `DROP TABLE q PURGE`)
+					s.wantTraces()
+				},
 				"though a registered table is purged first": func(s story) {
 					s.run(s.a, `ALTER TABLE t RENAME TO q`)
 					s.register(s.a, "u", metadataFile(s.T, s.a, "q"))

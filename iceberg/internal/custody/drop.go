@@ -54,15 +54,22 @@ func (d Drop) release(ctx context.Context) {
 
 // obituary returns the notices that the table is dropped and, if it was replaced, by which.
 func (d Drop) obituary() []*notice {
-	marker := newNotice(d.Table.Metadata.Location, holderOf(d.Table.Metadata), dropped)
-	marker.Table = d.Table.Ident.String()
+	t, self := d.Table, holderOf(d.Table.Metadata)
 	if d.Successor == nil {
+		marker := newNotice(t.Metadata.Location, self, dropped)
+		marker.Table = t.Ident.String()
 		return []*notice{marker}
 	}
-	marker.Successor = holderOf(d.Successor).lineage()
-	link := newNotice(d.Successor.Location, marker.Successor, replaced)
-	marker.Saved, link.Saved = d.Saved, d.Saved
-	return []*notice{marker, link}
+	link := newNotice(d.Successor.Location, holderOf(d.Successor).lineage(), replaced)
+	link.Saved = d.Saved
+	// Whoever sweeps any of its locations must know of it, or would delete manifests that lead to its other files.
+	var notices []*notice
+	for _, home := range unshared(t, Homes(t.Metadata)) {
+		marker := newNotice(home, self, dropped)
+		marker.Table, marker.Successor, marker.Saved = t.Ident.String(), link.holder, d.Saved
+		notices = append(notices, marker)
+	}
+	return append(notices, link)
 }
 
 // IsAlone reports whether a table shares no files with another, so that a server may purge it.

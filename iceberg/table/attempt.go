@@ -93,7 +93,8 @@ func (a *Attempt) View(branch string) (*scan.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &scan.Table{Metadata: a.metadata, Store: a.commit.current.Store, Staged: map[string]*scan.Staged{b.name: b.staged()}}, nil
+	staged := map[string]*scan.Staged{b.name: b.stagedAfter(a.metadata)}
+	return &scan.Table{Metadata: a.metadata, Store: a.commit.current.Store, Staged: staged}, nil
 }
 
 // Write adds a change, whose Removed files come from the attempt's View, and whose Checks are not run. Its Added

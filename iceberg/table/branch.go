@@ -60,6 +60,24 @@ func (b *branchChanges) staged() *scan.Staged {
 	return &scan.Staged{Added: slices.Clip(b.added), Removed: b.removedIDs}
 }
 
+// stagedAfter is staged with the sequence numbers that the files get if they are committed onto newer metadata.
+// Those decide whose equality deletes apply to whose rows.
+func (b *branchChanges) stagedAfter(md *iceberg.Metadata) *scan.Staged {
+	staged := b.staged()
+	if md.LastSequenceNumber == b.lastSequenceNumber {
+		return staged
+	}
+	staged.Added = slices.Clone(staged.Added)
+	for i, e := range staged.Added {
+		if e.SequenceNumber > b.lastSequenceNumber {
+			later := *e
+			later.SequenceNumber += md.LastSequenceNumber - b.lastSequenceNumber
+			staged.Added[i] = &later
+		}
+	}
+	return staged
+}
+
 func (b *branchChanges) add(change *Change, md *iceberg.Metadata) {
 	b.checks = append(b.checks, change.Checks...)
 	b.isNew = b.isNew || change.NewBranch

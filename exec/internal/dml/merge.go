@@ -94,6 +94,8 @@ func (m *branchMerger) check(ctx context.Context, b *branchChanges) (rebase.Rows
 		return nil, txn.ErrMustWait
 	case b.copies && m.view.Metadata.CurrentSchemaID != b.schema.ID && !sameFiles(located, b.deleted):
 		return nil, span.Conflict("changed the columns and rewrote a file that this one copies")
+	case !knowsSpecs(b.metadata, located):
+		return nil, span.Conflict("changed the partitioning and rewrote a file that this one changes")
 	}
 	for _, condition := range b.conditions {
 		match, err := m.search(ctx, span, condition, located)
@@ -119,6 +121,15 @@ func (m *branchMerger) check(ctx context.Context, b *branchChanges) (rebase.Rows
 		}
 	}
 	return located, nil
+}
+
+func knowsSpecs(md *iceberg.Metadata, rows rebase.Rows) bool {
+	for _, file := range rows {
+		if md.SpecByID(file.SpecID) == nil {
+			return false
+		}
+	}
+	return true
 }
 
 func sameFiles(a, b rebase.Rows) bool {

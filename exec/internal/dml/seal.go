@@ -72,7 +72,8 @@ func (h *held) seal() (*branchChanges, error) {
 	b.updated = h.rows.live(func(row int) bool { return !h.rows.inserted[row] })
 	t := h.rows.index.target
 	for position, introduced := range h.rows.introduces {
-		if !introduced {
+		// A value that a staged file introduced may have moved on, with its row, to the held ones.
+		if !introduced && len(h.stagedKeys) == 0 {
 			continue
 		}
 		key := &t.keys[position]

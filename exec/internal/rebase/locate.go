@@ -31,6 +31,10 @@ func (s *Span) Locate(ctx context.Context, reader Reader, rows Rows) (Rows, erro
 		now := files[path]
 		switch {
 		case file.SnapshotID == iceberg.None:
+			// The transaction's own compaction leaves its files within the reach of others' equality deletes.
+			if len(now) > 0 && gainedEqualityDeletes(file.Task, now[0]) {
+				return nil, s.Conflict("deleted rows by key from a file that this one has compacted and changes")
+			}
 			located.Add(file)
 		case len(now) == 0:
 			moved.Add(file)

@@ -235,6 +235,17 @@ func custodyStories() map[string]func(story) {
 		s.ravage(s.a, "t")
 		s.wantWhole(second, "u")
 	})
+	inBoth(stories, "a borrowed file stays borrowed through a registration", func(s story, second *sql.DB) {
+		s.run(second, `CREATE TABLE u (id int, v text) TBLPROPERTIES ('write.data.path' = '%s')`, describe(s.T, s.a, "t", "Location"))
+		s.run(second, `CALL add_files('u', '%s')`, s.dataFile("t"))
+		s.register(second, "v", metadataFile(s.T, second, "u"))
+		s.register(second, "w", s.drop(second, "u"))
+		s.ravage(second, "v")
+		s.ravage(second, "w")
+		s.wantWhole(s.a, "t")
+		s.erase(s.a, "t")
+		s.wantTraces(survivor)
+	})
 	inBoth(stories, "two tables share a data path and a file in it", func(s story, second *sql.DB) {
 		shared := `'write.data.path' = '` + s.root + `/shared'`
 		s.create(s.a, "lender", ", "+shared)

@@ -46,10 +46,17 @@ func (d Drop) release(ctx context.Context) {
 		_ = post(ctx, t.Store, d.obituary())
 	}
 	notices, _ := noticesFor(ctx, t)
-	// A purge must still see which files are only borrowed.
-	withdraw(ctx, t.Store, slices.DeleteFunc(only(notices, self, holds, imports), func(n *notice) bool {
-		return n.Borrowed && d.Purge && collects(t.Metadata)
-	}))
+	var ended []*notice
+	for _, n := range only(notices, self, holds, imports) {
+		if !n.Borrowed {
+			ended = append(ended, n)
+			continue
+		}
+		// A purge, or a later registration, must still see which files are only borrowed.
+		n.Released = true
+		_ = n.write(ctx, t.Store)
+	}
+	withdraw(ctx, t.Store, ended)
 }
 
 // obituary returns the notices that the table is dropped and, if it was replaced, by which.
@@ -152,7 +159,7 @@ func Forget(ctx context.Context, t *catalog.Table) {
 		}
 	}
 	withdraw(ctx, t.Store, slices.DeleteFunc(notices, func(n *notice) bool {
-		return n.holder != self && (!isLast || n.holder.lineage() != self.lineage() || n.kind == imports)
+		return n.holder != self && (!isLast || n.holder.lineage() != self.lineage() || n.kind == imports && !n.Released)
 	}))
 }
 

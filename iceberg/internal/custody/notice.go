@@ -83,6 +83,8 @@ type notice struct {
 	Files     []string `json:"files,omitempty"`
 	// Borrowed says that Files belong to another table, so that the holder must never delete them.
 	Borrowed bool `json:"borrowed,omitempty"`
+	// Released says that the holder is dropped. Files are then of concern only to whoever deletes in its stead.
+	Released bool `json:"released,omitempty"`
 	// Saved is the last metadata file of a table that was replaced.
 	Saved string `json:"saved,omitempty"`
 	// Successor is the table that replaced a dropped one.

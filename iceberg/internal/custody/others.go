@@ -139,7 +139,8 @@ func (s needs) gather(ctx context.Context, notices []*notice, live []*catalog.Ta
 		known[holderOf(other.Metadata)] = true
 	}
 	for _, n := range notices {
-		if n.kind == imports && (n.holder != self || n.Borrowed) || n.kind == holds && !known[n.holder] {
+		isImported := n.holder == self && n.Borrowed || n.holder != self && !n.Released
+		if n.kind == imports && isImported || n.kind == holds && !known[n.holder] {
 			if err := s.addNotice(ctx, n); err != nil {
 				return err
 			}

@@ -83,7 +83,10 @@ func (a *Adoption) Post(ctx context.Context, id catalog.Ident, registered *icebe
 	if a.Shared {
 		versions["the source of "+id.String()] = a.source
 	}
-	var notices []*notice
+	notices, err := a.inheritedImports(ctx, id, registered)
+	if err != nil {
+		return Posted{}, err
+	}
 	for name, md := range versions {
 		for _, dir := range distinct(slices.Concat(Homes(a.source), listed(md, importedFrom))) {
 			n, err := holding(dir, name, md)
@@ -95,6 +98,23 @@ func (a *Adoption) Post(ctx context.Context, id catalog.Ident, registered *icebe
 	}
 	notices = append(notices, signposts(id, registered, append(externalPaths(registered), listed(registered, formerPaths)...))...)
 	return Posted{a.store, notices}, post(ctx, a.store, notices)
+}
+
+// inheritedImports returns the notices that what the source borrowed is no more the registered table's own.
+func (a *Adoption) inheritedImports(ctx context.Context, id catalog.Ident, registered *iceberg.Metadata) ([]*notice, error) {
+	found, err := noticesIn(ctx, a.store, listed(a.source, importedFrom)...)
+	if err != nil && !IsForbidden(err) {
+		return nil, err
+	}
+	var notices []*notice
+	for _, earlier := range only(found, holderOf(a.source), imports) {
+		if earlier.Borrowed {
+			n := newNotice(earlier.dir, holderOf(registered), imports)
+			n.Table, n.Files, n.Borrowed = id.String(), earlier.Files, true
+			notices = append(notices, n)
+		}
+	}
+	return notices, nil
 }
 
 func signposts(id catalog.Ident, md *iceberg.Metadata, dirs []string) []*notice {

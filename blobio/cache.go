@@ -110,15 +110,33 @@ type cache struct {
 	mu      sync.Mutex
 	used    int64
 	entries *simplelru.LRU[cacheKey, cacheEntry]
-	pins    map[string]*pin // by owner
+	kinds   map[address]map[any]bool // of the entries
+	pins    map[string]*pin          // by owner
 	flights map[cacheKey]*flight
 }
 
 func newCache(budget int64) *cache {
-	c := &cache{budget: budget, pins: map[string]*pin{}, flights: map[cacheKey]*flight{}}
+	c := &cache{budget: budget, kinds: map[address]map[any]bool{}, pins: map[string]*pin{}, flights: map[cacheKey]*flight{}}
 	// NewLRU fails only for a count that is not positive.
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, evicted cacheEntry) { c.used -= evicted.size })
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, c.evicted)
 	return c
+}
+
+func (c *cache) evicted(key cacheKey, entry cacheEntry) {
+	c.used -= entry.size
+	delete(c.kinds[key.addr], key.kind)
+	if len(c.kinds[key.addr]) == 0 {
+		delete(c.kinds, key.addr)
+	}
+}
+
+// forgetFile drops all that was decoded from a file. Otherwise a busy table's dead files would fill the cache.
+func (c *cache) forgetFile(addr address) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for kind := range c.kinds[addr] {
+		c.entries.Remove(cacheKey{addr, kind})
+	}
 }
 
 func (c *cache) get(ctx context.Context, key cacheKey, load func() (any, int64, error)) (any, error) {
@@ -187,7 +205,7 @@ func (c *cache) remove(key cacheKey) {
 }
 
 func (c *cache) add(key cacheKey, value any, size int64) {
-	const entryOverhead = 200
+	const entryOverhead = 400
 	size += entryOverhead + int64(len(key.addr.key))
 	c.entries.Remove(key)
 	maps.DeleteFunc(c.pins, func(_ string, p *pin) bool { return time.Since(p.lastUsed) > pinnedFor })
@@ -206,6 +224,10 @@ func (c *cache) add(key cacheKey, value any, size int64) {
 	}
 	c.entries.Add(key, cacheEntry{value, size})
 	c.used += size
+	if c.kinds[key.addr] == nil {
+		c.kinds[key.addr] = map[any]bool{}
+	}
+	c.kinds[key.addr][key.kind] = true
 }
 
 func (c *cache) clear() {

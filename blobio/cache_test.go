@@ -68,3 +68,16 @@ func TestAPinnedValueIsKeptHoweverLargeWhileItIsInUse(t *testing.T) {
 		equal(t, [3]bool{isKept("a1", "a"), isKept("a2", "a"), isKept("b1", "b")}, [3]bool{false, true, false})
 	})
 }
+
+func TestDeletingAFileFreesWhatWasDecodedFromIt(t *testing.T) {
+	store := blobio.New(blobio.Options{})
+	dead, live := t.TempDir()+"/dead", t.TempDir()+"/live"
+	store.Remember(live, "footer", 1, 1000)
+	_, before := store.CacheUse()
+	store.Remember(dead, "footer", 2, 1000)
+	store.Remember(dead, "page", 3, 1000)
+	must(t, store.Delete(t.Context(), dead))
+	if _, after := store.CacheUse(); after != before {
+		t.Errorf("the cache holds %d bytes, and held %d before the deleted file was read", after, before)
+	}
+}

@@ -253,6 +253,7 @@ func (s *Store) Delete(ctx context.Context, location string) error {
 	if !s.confined.owns(obj.address) {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "refusing to delete %s: it is outside the table's own locations", obj)
 	}
+	s.cache.forgetFile(obj.address)
 	err = retry(ctx, func() error { return obj.bucket.Delete(ctx, obj.key) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

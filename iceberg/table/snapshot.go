@@ -52,16 +52,22 @@ func (w *snapshotWriter) write(ctx context.Context, table *scan.Table) (*iceberg
 	if md.FormatVersion >= 2 {
 		snapshot.SequenceNumber = md.LastSequenceNumber + 1 + w.changes.step
 	}
-	if w.added == nil || w.changes.step > 0 {
-		var err error
-		if w.added, err = w.writeManifests(ctx, w.addedEntries(md)); err != nil {
-			return nil, err
-		}
+	added := w.added
+	var inherited *inheritance
+	halves := []func(context.Context) error{func(ctx context.Context) (err error) {
+		inherited, err = w.inherit(ctx, parent)
+		return err
+	}}
+	if added == nil || w.changes.step > 0 {
+		halves = append(halves, func(ctx context.Context) (err error) {
+			added, err = w.writeManifests(ctx, w.addedEntries(md))
+			return err
+		})
 	}
-	inherited, err := w.inherit(ctx, parent)
-	if err != nil {
+	if err := parallel.For(ctx, len(halves), len(halves), func(ctx context.Context, i int) error { return halves[i](ctx) }); err != nil {
 		return nil, err
 	}
+	w.added = added
 	manifests := slices.Concat(w.added, inherited.rewritten, inherited.kept)
 	w.stamp(snapshot, manifests)
 	snapshot.Summary = w.summary(parent, manifests, inherited)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/table"
@@ -16,17 +17,24 @@ import (
 // largestGroup bounds how long a commit can take for the sake of those who share it.
 const largestGroup = 256
 
+// longestPause bounds the wait for the members of the last group.
+const longestPause = 20 * time.Millisecond
+
 // Committer lets the small transactions of one catalog share commits. The zero Committer is ready.
 //
 // A commit costs a few syncs whatever it holds. So while one is under way on a table, the transactions that
 // want that table wait, and then go together: each is checked in order, and one that fails is left out. Groups
-// that have no table in common run at the same time. Nobody waits for company.
+// that have no table in common run at the same time.
+//
+// Those whom a commit releases are often back at once, and would just miss the next one. So after a group its tables
+// rest until as many have come, for at most half the time that it took. A lone writer never waits.
 //
 // A group runs on a goroutine of its own, since on a member's goroutine it would end with that member's context.
 type Committer struct {
 	mu      sync.Mutex
 	waiting []*member
 	busy    map[string]bool // by Ident.Key
+	resting []*group
 }
 
 // member is a transaction on its way through a Committer.
@@ -55,6 +63,13 @@ type group struct {
 	// first has, for each table, the first member's that names it.
 	first  map[string]*Table
 	cancel context.CancelFunc
+	// awaited is how many members end the rest that follows the group. Otherwise alarm does.
+	awaited int
+	alarm   *time.Timer
+}
+
+func (g *group) sharesTableWith(m *member) bool {
+	return slices.ContainsFunc(m.tables, func(t *Table) bool { return g.first[keyOf(t)] != nil })
 }
 
 func keyOf(t *Table) string { return t.Base().Ident.Key() }
@@ -102,6 +117,7 @@ func (c *Committer) leave(m *member) error {
 
 // startGroups starts every group that can run. Nobody passes an earlier member who wants one of the same tables.
 func (c *Committer) startGroups() {
+	c.endRests()
 	var groups []*group
 	wanted := map[string]bool{}
 	c.waiting = slices.DeleteFunc(c.waiting, func(m *member) bool {
@@ -134,7 +150,7 @@ func (c *Committer) startGroups() {
 func place(m *member, groups *[]*group) bool {
 	var found *group
 	for _, g := range *groups {
-		if !slices.ContainsFunc(m.tables, func(t *Table) bool { return g.first[keyOf(t)] != nil }) {
+		if !g.sharesTableWith(m) {
 			continue
 		}
 		if found != nil || !g.accepts(m) {
@@ -169,6 +185,7 @@ func (g *group) accepts(m *member) bool {
 func (c *Committer) run(ctx context.Context, g *group) {
 	defer g.cancel()
 	verdicts := make([]error, len(g.members))
+	started := time.Now()
 	result := c.commitGroup(ctx, g, verdicts)
 
 	c.mu.Lock()
@@ -192,11 +209,55 @@ func (c *Committer) run(ctx context.Context, g *group) {
 			m.done <- result
 		}
 	}
-	for key := range g.first {
-		delete(c.busy, key)
+	if len(again) == 0 {
+		c.rest(g, min(time.Since(started)/2, longestPause))
+	} else {
+		c.release(g)
 	}
 	c.waiting = append(again, c.waiting...)
 	c.startGroups()
+}
+
+func (c *Committer) release(g *group) {
+	for key := range g.first {
+		delete(c.busy, key)
+	}
+}
+
+// rest keeps the tables of a group that has ended busy for a while.
+func (c *Committer) rest(g *group, limit time.Duration) {
+	g.awaited = min(len(g.members)+c.waitingFor(g), largestGroup)
+	if g.awaited == 1 {
+		c.release(g)
+		return
+	}
+	c.resting = append(c.resting, g)
+	g.alarm = time.AfterFunc(limit, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		g.awaited = 0
+		c.startGroups()
+	})
+}
+
+func (c *Committer) endRests() {
+	c.resting = slices.DeleteFunc(c.resting, func(g *group) bool {
+		if c.waitingFor(g) < g.awaited {
+			return false
+		}
+		g.alarm.Stop()
+		c.release(g)
+		return true
+	})
+}
+
+func (c *Committer) waitingFor(g *group) (members int) {
+	for _, m := range c.waiting {
+		if g.sharesTableWith(m) {
+			members++
+		}
+	}
+	return members
 }
 
 // commitGroup commits those members that pass their checks, and leaves in verdicts why the others did not.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite"
@@ -18,6 +19,7 @@ import (
 func init() {
 	register("service", func(b *bench) error { return withScratch(b, b.serviceBesidePeers) })
 	register("service-large", func(b *bench) error { return withScratch(b, b.serviceOnALargeTable) })
+	register("service-long", func(b *bench) error { return withScratch(b, b.longTransactions) })
 	register("service-s3", func(b *bench) error { return withScratch(b, b.serviceOnS3) })
 }
 
@@ -115,7 +117,7 @@ func (b *bench) serviceOnALargeTable(s *scratch) error {
 	if err != nil {
 		return err
 	}
-	large, err := b.serve("iceberg", s.TempDir()+"?"+service.Options, 10_000_000, shrink)
+	large, err := b.serve("iceberg", s.TempDir()+"?cache_size=1GB&"+service.Options, 10_000_000, shrink)
 	if err != nil {
 		return err
 	}
@@ -123,6 +125,44 @@ func (b *bench) serviceOnALargeTable(s *scratch) error {
 		b.reportRates(phase.name+", on 10 million rows", large[i], "ours on 20,000", small[i], 3)
 	}
 	return nil
+}
+
+func (b *bench) longTransactions(s *scratch) error {
+	const short, long, tries = 200, 2000, 3
+	best := map[int]time.Duration{short: time.Hour, long: time.Hour}
+	var files int
+	for range tries {
+		for _, rounds := range []int{short, long} {
+			elapsed, written, err := b.longTransaction(s.TempDir(), rounds)
+			if err != nil {
+				return err
+			}
+			best[rounds], files = min(best[rounds], elapsed), written
+		}
+	}
+	b.reportFigure(fmt.Sprintf("2,000 rounds in one transaction (%v) over 200", best[long].Round(time.Millisecond)), best[long].Seconds()/best[short].Seconds(), 15)
+	b.reportFigure("files that they leave", float64(files), 0)
+	return nil
+}
+
+func (b *bench) longTransaction(warehouse string, rounds int) (elapsed time.Duration, files int, err error) {
+	db, err := sql.Open("iceberg", warehouse)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer db.Close()
+	users, err := service.Load(b.ctx, db, serviceRows, false)
+	if err != nil {
+		return 0, 0, err
+	}
+	before, _ := service.DiskUse(warehouse)
+	began := time.Now()
+	if err := users.RoundsInATransaction(b.ctx, rounds); err != nil {
+		return 0, 0, err
+	}
+	elapsed = time.Since(began)
+	after, _ := service.DiskUse(warehouse)
+	return elapsed, after - before, users.Check(b.ctx)
 }
 
 func (b *bench) serviceOnS3(s *scratch) error {

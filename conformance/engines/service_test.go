@@ -46,8 +46,9 @@ func serve(t *testing.T, users *service.Users) (stop func()) {
 // untilCommitted repeats a statement of Spark's that our commits have invalidated.
 func untilCommitted(t *testing.T, statement string) {
 	t.Helper()
-	for range 30 {
-		_, complaint := tryAsking(t, spark(statement))
+	var complaint string
+	for range 10 {
+		_, complaint = tryAsking(t, spark(statement))
 		if complaint == "" {
 			return
 		}
@@ -55,7 +56,7 @@ func untilCommitted(t *testing.T, statement string) {
 			t.Fatalf("%s: %s", statement, complaint)
 		}
 	}
-	t.Fatalf("%s was never committed", statement)
+	t.Fatalf("%s was never committed: %s", statement, complaint)
 }
 
 func TestSparkWorksBesideAService(t *testing.T) {
@@ -64,26 +65,35 @@ func TestSparkWorksBesideAService(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const deletes, compactions = 10, 3
+	// Spark conflicts with any change to a file that it changes, so it gets old rows, in a file that is seldom written.
+	const deletes, compactions, oldRows = 10, 3, 20_000
 	sqltest.Exec(t, db, `ALTER TABLE users SET TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '3600000',
 		'write.delete.mode' = 'merge-on-read', 'write.delete.isolation-level' = 'snapshot', 'commit.retry.num-retries' = '20');
-		INSERT INTO users SELECT -i, 'spark' || i, 'for Spark', 0 FROM generate_series(1, ?) AS g (i)`, deletes)
+		INSERT INTO users SELECT -i, 'spark' || i, 'for Spark', 0 FROM generate_series(1, ?) AS g (i)`, oldRows)
 	start := sqltest.Rows(t, db, `SELECT snapshot_id FROM users.refs`)[0]
 
 	stop := serve(t, users)
 	for i := 1; i <= deletes; i++ {
-		untilCommitted(t, fmt.Sprint(`DELETE FROM live.users WHERE id = -`, i))
+		var rival errgroup.Group
+		rival.Go(func() error {
+			time.Sleep(time.Duration(i) * 100 * time.Millisecond)
+			_, err := db.ExecContext(t.Context(), `DELETE FROM users WHERE id = ?`, -deletes-i)
+			return err
+		})
 		if i%(deletes/compactions) == 0 {
-			// Spark cannot carry deletes over, so it needs files that the service leaves alone for a while.
-			sqltest.Exec(t, db, `INSERT INTO users VALUES (?, ?, 'for Spark', 0)`, -100-i, fmt.Sprint("spark", 100+i))
-			untilCommitted(t, `CALL system.rewrite_data_files(table => 'live.users', where => 'id <= -100', options => map('rewrite-all', 'true'))`)
+			untilCommitted(t, `CALL system.rewrite_data_files(table => 'live.users', where => 'id < 0', options => map('rewrite-all', 'true'))`)
+		}
+		untilCommitted(t, fmt.Sprint(`DELETE FROM live.users WHERE id = -`, i))
+		if err := rival.Wait(); err != nil {
+			t.Fatal(err)
 		}
 	}
 	stop()
 
 	sqltest.Want(t, db, `SELECT operation, count(*) FROM users.snapshots WHERE summary['engine-name'] = 'spark' GROUP BY 1 ORDER BY 1`,
 		fmt.Sprint("delete|", deletes), fmt.Sprint("replace|", compactions))
-	sqltest.Want(t, db, `DELETE FROM users WHERE id < 0 RETURNING id < -100`, "true", "true", "true")
+	sqltest.Want(t, db, `SELECT count(*), max(id) FROM users WHERE id < 0`, fmt.Sprint(oldRows-2*deletes, "|", -2*deletes-1))
+	sqltest.Exec(t, db, `DELETE FROM users WHERE id < 0`)
 	inserted := sqltest.Rows(t, db, `SELECT count(*), sum(id) FROM users WHERE id > 2000`)
 	wantAnswer(t, request{Action: "spark_appended", Table: "live.users", Snapshot: start, SQL: "SELECT count(*), sum(id) FROM appended WHERE id > 0"}, inserted...)
 	db.Close()

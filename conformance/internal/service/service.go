@@ -55,13 +55,20 @@ type Step func(ctx context.Context, worker, workers int) error
 
 // Read reads a random row by its primary key.
 func (u *Users) Read(ctx context.Context, _, _ int) error {
-	return u.read(ctx, 1+rand.Int64N(u.last.Load()))
+	return u.read(ctx, u.DB)
 }
 
-func (u *Users) read(ctx context.Context, id int64) error {
+// querier is a sql.DB or a sql.Tx.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+func (u *Users) read(ctx context.Context, q querier) error {
+	id := 1 + rand.Int64N(u.last.Load())
 	var address, name string
 	var visits int64
-	err := u.DB.QueryRowContext(ctx, "SELECT email, name, visits FROM users WHERE id = $1", id).Scan(&address, &name, &visits)
+	err := q.QueryRowContext(ctx, "SELECT email, name, visits FROM users WHERE id = $1", id).Scan(&address, &name, &visits)
 	if err == nil && address != email(id) {
 		err = fmt.Errorf("user %d has the e-mail %s", id, address)
 	}
@@ -70,8 +77,12 @@ func (u *Users) read(ctx context.Context, id int64) error {
 
 // Insert adds a row.
 func (u *Users) Insert(ctx context.Context, _, _ int) error {
+	return u.insert(ctx, u.DB)
+}
+
+func (u *Users) insert(ctx context.Context, q querier) error {
 	id := u.last.Add(1)
-	_, err := u.DB.ExecContext(ctx, "INSERT INTO users VALUES ($1, $2, $3, 0)", id, email(id), fmt.Sprint("User ", id))
+	_, err := q.ExecContext(ctx, "INSERT INTO users VALUES ($1, $2, $3, 0)", id, email(id), fmt.Sprint("User ", id))
 	return err
 }
 
@@ -98,14 +109,32 @@ func (u *Users) UpdateTwo(ctx context.Context, worker, workers int) error {
 
 // Round inserts a row, updates another and reads a third. It is for one worker.
 func (u *Users) Round(ctx context.Context, _, _ int) error {
-	if err := u.Insert(ctx, 0, 1); err != nil {
+	return u.round(ctx, u.DB)
+}
+
+// RoundsInATransaction commits so many rounds together.
+func (u *Users) RoundsInATransaction(ctx context.Context, rounds int) error {
+	tx, err := u.DB.BeginTx(ctx, nil)
+	if err != nil {
 		return err
 	}
-	if _, err := u.DB.ExecContext(ctx, visit, 1+rand.Int64N(u.last.Load())); err != nil {
+	for range rounds {
+		if err := u.round(ctx, tx); err != nil {
+			return errors.Join(err, tx.Rollback())
+		}
+	}
+	return tx.Commit()
+}
+
+func (u *Users) round(ctx context.Context, q querier) error {
+	if err := u.insert(ctx, q); err != nil {
+		return err
+	}
+	if _, err := q.ExecContext(ctx, visit, 1+rand.Int64N(u.last.Load())); err != nil {
 		return err
 	}
 	u.visits.Add(1)
-	return u.Read(ctx, 0, 1)
+	return u.read(ctx, q)
 }
 
 // Summary is a query of the whole table, and Expected what it must give, with | between the cells.

@@ -17,7 +17,13 @@ func TestEndlessStepsThatTheStandardForbidsAreRefused(t *testing.T) {
 	}
 }
 
-func TestStandardStepsHaveMoreRounds(t *testing.T) {
-	const query = "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 10050) SELECT count(*) FROM r"
-	sqltest.Want(t, connect(t, ""), query, "10050")
+func TestLongRecursionsThatEndAreAnswered(t *testing.T) {
+	conn := connect(t, "")
+	for _, step := range []string{
+		"SELECT n + 1 FROM r WHERE n < 10050",
+		"SELECT max(n) + 1 FROM r HAVING max(n) < 10050",
+		"SELECT i + 1 FROM generate_series(1, 10049) g (i) WHERE i IN (SELECT n FROM r)",
+	} {
+		sqltest.Want(t, conn, "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL "+step+") SELECT count(*) FROM r", "10050")
+	}
 }

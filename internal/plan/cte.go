@@ -39,7 +39,7 @@ type Recursive struct {
 	Outputs      []expr.Column
 
 	// Irregular, unless empty, names a form in Step that the standard forbids, such as an aggregate of
-	// the last round. Such a step seldom ends, so it is given fewer rounds.
+	// the last round. Such a step seldom ends, so it is watched for rounds that repeat.
 	Irregular string
 }
 

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/icebergsql/icebergsql/exec/internal/hashtable"
@@ -17,9 +18,8 @@ import (
 // maxRounds is how often the step of a recursive query may yield rows.
 const maxRounds = 1_000_000
 
-// maxIrregularRounds is the same for a step that the standard forbids. One that has not ended by then
-// is refused as PostgreSQL would have refused it.
-const maxIrregularRounds = 10_000
+// roundsPerRepeatCheck is how often a step that the standard forbids is checked for making its own input again.
+const roundsPerRepeatCheck = 10_000
 
 func (x executor) openRecursive(n *plan.Recursive) stream {
 	return iterated(1, func(context.Context, int) (iterator, error) {
@@ -78,6 +78,9 @@ func (r *recursion) Next(ctx context.Context) (*vector.Batch, error) {
 		case err != nil || batch == nil && r.current.Rows() == 0:
 			return nil, err
 		case batch == nil:
+			if err := r.refuseRepeat(); err != nil {
+				return nil, err
+			}
 			r.endRound()
 			continue
 		case r.seen != nil:
@@ -115,16 +118,54 @@ func (r *recursion) keep(ctx context.Context, batch *vector.Batch) error {
 }
 
 func (r *recursion) checkRounds() error {
-	switch name := r.node.CTE.Name; {
-	case r.node.Irregular != "" && r.round > maxIrregularRounds:
-		return sqlerr.New(sqlerr.InvalidRecursion,
-			"recursive query %s %s, and still yields rows after %d rounds; move that to the query that reads it",
-			name, r.node.Irregular, maxIrregularRounds)
-	case r.round > maxRounds:
-		return sqlerr.New(sqlerr.LimitExceeded,
-			"recursive query %s still yields rows after %d rounds, which is the limit; give it a condition that ends it", name, maxRounds)
+	if r.round <= maxRounds {
+		return nil
 	}
-	return nil
+	return sqlerr.New(sqlerr.LimitExceeded,
+		"recursive query %s still yields rows after %d rounds, which is the limit; give it a condition that ends it", r.node.CTE.Name, maxRounds)
+}
+
+// refuseRepeat stops a step that PostgreSQL would have refused, once it is certain never to end.
+func (r *recursion) refuseRepeat() error {
+	if r.node.Irregular == "" || r.round == 0 || r.round%roundsPerRepeatCheck != 0 || isVolatile(r.node.Step) {
+		return nil
+	}
+	if r.last.Rows() != r.current.Rows() || r.last.Rows() > vector.DefaultBatchSize {
+		return nil
+	}
+	var rounds [2][]vector.Value
+	for i, buffer := range []*spill.Buffer{r.last, r.current} {
+		blocks, err := buffer.Blocks()
+		batches, inMemory := spill.Batches(blocks)
+		if err != nil || !inMemory {
+			return err
+		}
+		rounds[i] = valuesOf(batches)
+	}
+	if !slices.EqualFunc(rounds[0], rounds[1], vector.Value.Identical) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.InvalidRecursion,
+		"recursive query %s %s, and yields the same rows in every round; move that to the query that reads it",
+		r.node.CTE.Name, r.node.Irregular)
+}
+
+func valuesOf(batches []*vector.Batch) (values []vector.Value) {
+	for _, batch := range batches {
+		for row := range batch.Len {
+			for _, column := range batch.Columns {
+				values = append(values, column.Value(row))
+			}
+		}
+	}
+	return values
+}
+
+func isVolatile(tree plan.Node) (found bool) {
+	plan.Walk(tree, func(node plan.Node) {
+		found = found || slices.ContainsFunc(node.Exprs(), func(e **expr.Expr) bool { return (*e).Volatile() })
+	})
+	return found
 }
 
 func (r *recursion) startRound(ctx context.Context) error {

@@ -308,6 +308,9 @@ func (x *execution) writeNewRows(ctx context.Context, e *edit, c *changes, writt
 	if err := datafile.CheckRequired(x.schema.Fields, rows); err != nil {
 		return err
 	}
+	if err := refuseEndOfDay(x.schema.Fields, rows); err != nil {
+		return err
+	}
 	for i, rule := range x.rules {
 		broken, err := rule.Select(rows)
 		if err != nil {

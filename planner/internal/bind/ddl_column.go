@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/icebergsql/icebergsql/internal/constraint"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -85,6 +86,7 @@ func (b *binder) declaredDefault(stored *syntax.Stored, t *vector.Type, column s
 	}
 	value, err := expr.Fold(bound, b.env)
 	check(err, pos)
+	check(constraint.CheckTimes(column, value), pos)
 	def.Value, def.Constant = &value, true
 	syntax.Walk(stored.Expr, func(n syntax.Node) bool {
 		switch n.(type) {

@@ -145,19 +145,22 @@ func (f *csvFormat) countTitles(rows []row) (titles int, sure bool) {
 	isDoubtful := func(r row) bool {
 		return countFilled(r.texts[1:]) > 0 || r.texts[0] != "" && len(r.texts) > 1 && width < 3
 	}
+	above := rows[titles-1]
+	isSetApart := above.end < header.start || countFilled(above.texts) == 0
+	isHeading := strings.Contains(rows[0].texts[0], " ") && header.spaced == 0 && len(rows) > 2*titles
+	isTooShort := len(rows[0].texts) < width // to be the header
+	namesValues := signs.allText && signs.contrast
+	isPlainlyTitle := namesValues && (isTooShort || isSetApart || isHeading) || isTooShort && isSetApart && isHeading
 	switch {
 	case signs.matches >= width:
 		return titles, true
-	case f.headerGiven:
+	case f.headerGiven && !isPlainlyTitle:
 		return 0, true
-	case signs.allText && signs.contrast:
+	case namesValues:
 		return titles, true
 	case slices.ContainsFunc(rows[:titles], isDoubtful):
 		return 0, true
 	}
-	above := rows[titles-1]
-	isSetApart := above.end < header.start || countFilled(above.texts) == 0
-	isHeading := strings.Contains(rows[0].texts[0], " ") && header.spaced == 0 && len(rows) > 2*titles
 	return titles, signs.contrast || isSetApart || isHeading
 }
 

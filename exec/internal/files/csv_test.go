@@ -72,6 +72,14 @@ func TestNoRowIsLostToAGuess(t *testing.T) {
 	})
 }
 
+func TestPlainTitlesArePassedOverAboveAGivenHeader(t *testing.T) {
+	readings := []reading{{"Staff list\n\nname,city\nAnn,Oslo", ", header => true", []string{"name|city", "Ann|Oslo"}}}
+	for _, title := range []string{"Report", "Report\nMade in 2024\n", "Sales report,,", "Report,,\n,,", ",,"} {
+		readings = append(readings, reading{title + "\nid,n,m\n1,2,3", ", header => true", []string{"id|n|m", "1|2|3"}})
+	}
+	checkReadings(t, "read_csv", readings)
+}
+
 func TestDoubtIsRefusedWithTheOptionThatSettlesIt(t *testing.T) {
 	db := open(t)
 	late := func(row, last string) string { return "a;b\n" + strings.Repeat("x;"+row+"\n", 70_000) + "x;" + last }
@@ -81,7 +89,7 @@ func TestDoubtIsRefusedWithTheOptionThatSettlesIt(t *testing.T) {
 		{"full name\nDiaz, Cy\nLee, Ann\nKim, Bo", "", "22P04", "skip => 1"},
 		{"tags\na|b\nc|d", "", "22P04", "delim"},
 		{"name,,\nBo,x,y\nCy,z,w", "", "22P04", "header => true"},
-		{"Report\nid,n\n1,2", ", header => true", "22P04", "skip"},
+		{"Report\nname,city\nAnn,Oslo", ", header => true", "22P04", "skip"},
 		{"t\n1500.5", ", types => 't int'", "22P02", "1500.5"},
 		{"t\n1e-2", ", types => 't int'", "22P02", "1e-2"},
 		{"t\n3000000000.0", ", types => 't int'", "22003", "range"},

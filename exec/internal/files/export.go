@@ -153,7 +153,7 @@ func newJSONEncoder(o *options, columns []vector.Field, env *function.Env) *text
 	e.appendRows = func(dst []byte, batch *vector.Batch) ([]byte, error) {
 		row.Len, row.Children = batch.Len, row.Children[:0]
 		for i, v := range batch.Columns {
-			row.Children = append(row.Children, v.Flat(&flat[i]))
+			row.Children = append(row.Children, protectQuotedDocuments(v.Flat(&flat[i])))
 		}
 		if err := kernel([]*vector.Vector{row}, batch.Len, texts); err != nil {
 			return dst, err

@@ -190,6 +190,11 @@ func (f *jsonFormat) appendMember(c *chunk, out *vector.Vector, field int, membe
 	if n := f.notations[field]; n != nil && member.Kind() != jsontext.Null && !n.fits(member.Text()) {
 		return misfitError(member.Text(), out.Type)
 	}
+	if out.Type.IsJSON() {
+		if document, ok := quotedDocument(member); ok {
+			member = document
+		}
+	}
 	err := jsonAppender{env: f.env, room: c.room, exact: f.inferred[field] && f.checks}.append(out, member)
 	if err != nil && f.inferred[field] && !c.room.refused {
 		return misfitError(string(member), out.Type)

@@ -143,3 +143,32 @@ func TestAnOpenCursorKeepsTheRowsThatItBeganWith(t *testing.T) {
 		t.Errorf("the cursor gave %d rows and %v, want 500", seen, rows.Err())
 	}
 }
+
+func TestAWriteThatAsksWhereRowsAreStoredSeesFiles(t *testing.T) {
+	for statement, rows := range map[string]string{
+		`DELETE FROM t WHERE _file LIKE '%.parquet'`: "0",
+		`UPDATE t SET f = _file`:                     "2",
+		`UPDATE t SET f = right(_file, 8)`:           "2",
+		`MERGE INTO t USING (VALUES (1)) v (id) ON t.id = v.id WHEN MATCHED AND t._file LIKE '%.parquet' THEN DELETE`: "1",
+	} {
+		s := inMemory(t, "", `CREATE TABLE t (id int, f text)`)
+		in, _ := s.begin()
+		in.exec(`INSERT INTO t VALUES (1, '.parquet'), (2, '.parquet'); ` + statement)
+		in.want(`SELECT count(*) FROM t WHERE f LIKE '%.parquet'`, rows)
+	}
+}
+
+func TestAMergeLeavesHeldRowsInMemory(t *testing.T) {
+	s := onDisk(t, `CREATE TABLE t (id int, n int)`)
+	before := s.files()
+	in, _ := s.begin()
+	for range 3 {
+		in.exec(`MERGE INTO t USING (VALUES (1)) v (id) ON t.id = v.id
+			WHEN MATCHED THEN UPDATE SET n = n + 1 WHEN NOT MATCHED THEN INSERT VALUES (v.id, 1)`)
+	}
+	in.exec(`UPDATE t SET n = n + 1 FROM (VALUES (1), (2)) v (id) WHERE t.id = v.id; DELETE FROM t WHERE id IN (SELECT 7)`)
+	in.want(`SELECT n FROM t`, "4")
+	if during := s.files(); during != before {
+		t.Errorf("files were written before the commit:\n%s", during)
+	}
+}

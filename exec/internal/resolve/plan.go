@@ -2,11 +2,9 @@ package resolve
 
 import (
 	"context"
-	"slices"
 
 	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/tablescan"
-	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/predicate"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -30,33 +28,6 @@ func Plan(ctx context.Context, st *statement.Context, parsed *planner.Statement,
 	}
 	names.guardLocks(bound)
 	return bound, nil
-}
-
-// showsHeldPlaces reports whether a statement asks where rows are stored that are still held in memory.
-func showsHeldPlaces(bound plan.Statement) bool {
-	var target plan.Table
-	if write, ok := bound.(*plan.Write); ok {
-		target = write.Target.Table
-	}
-	found := false
-	for _, root := range bound.Queries() {
-		plan.Walk(*root, func(node plan.Node) {
-			read, ok := node.(*plan.Scan)
-			if !ok {
-				return
-			}
-			table, ok := read.Table.(*tablescan.Table)
-			if !ok || !table.HoldsRows() {
-				return
-			}
-			places := []int{table.Position(iceberg.PartitionFieldID), table.Position(iceberg.SpecIDFieldID)}
-			if read.Table != target { // which needs them only to find its rows again
-				places = append(places, table.Position(iceberg.FileFieldID), table.Position(iceberg.PosFieldID))
-			}
-			found = found || slices.ContainsFunc(read.Reads, func(c plan.ScanColumn) bool { return slices.Contains(places, c.Path[0]) })
-		})
-	}
-	return found
 }
 
 // PlanText is Plan for a statement that the engine wrote. Errors lose their place, since the user never saw that text.

@@ -135,3 +135,30 @@ func TestSerializableIgnoresOnlyCompactions(t *testing.T) {
 		}
 	}
 }
+
+func TestAJoinWithListedRowsConflictsOnlyByTheirKeys(t *testing.T) {
+	merge := func(source, clauses string) string {
+		return `MERGE INTO t USING (` + source + `) v (id) ON t.id = v.id WHEN MATCHED THEN UPDATE SET n = 8 ` + clauses
+	}
+	const (
+		other, add4 = `UPDATE t SET n = 1 WHERE id = 3`, `INSERT INTO t VALUES (4, 1)`
+		orInsert    = `WHEN NOT MATCHED THEN INSERT VALUES (v.id, 9)`
+		from        = `UPDATE t SET n = 8 FROM (VALUES (1), (4)) v (id) WHERE t.id = v.id`
+	)
+	for _, version := range []string{version2, version3} {
+		for _, r := range []race{
+			{"another row", version, merge(`VALUES (1), (4)`, orInsert), other + "; " + compact, "", "1=8 2=0 3=1 4=9"},
+			{"wider keys", version, merge(`VALUES (1), (5000000000), (NULL)`, ""), other, "", "1=8 2=0 3=1"},
+			{"a computed key", version, merge(`SELECT 1::bigint + 1`, orInsert), other, "", "1=0 2=8 3=1"},
+			{"only NULL", version, merge(`VALUES (NULL::int)`, ""), other, "", "1=0 2=0 3=1"},
+			{"a new partner", version, merge(`VALUES (1), (4)`, ""), add4, "40001", "1=0 2=0 3=0 4=1"},
+			{"a new partner of a wider key", version, merge(`VALUES (4), (5000000000)`, ""), add4, "40001", "1=0 2=0 3=0 4=1"},
+			{"a new row without one", version, merge(`VALUES (1)`, `WHEN NOT MATCHED BY SOURCE THEN DELETE`), add4, "40001", "1=0 2=0 3=0 4=1"},
+			{"FROM and another row", version, from, other, "", "1=8 2=0 3=1"},
+			{"FROM and a new partner", version, from, add4, "40001", "1=0 2=0 3=0 4=1"},
+			{"NOT IN", version, `DELETE FROM t WHERE id NOT IN (VALUES (1), (2))`, add4, "40001", "1=0 2=0 3=0 4=1"},
+		} {
+			t.Run(r.name, r.run)
+		}
+	}
+}

@@ -150,7 +150,11 @@ func (x *execution) prepareRemovals(ctx context.Context, e *edit) (err error) {
 	isolation := "write." + strings.ToLower(string(x.plan.Verb)) + ".isolation-level"
 	if !strings.EqualFold(x.table.Metadata().Properties[isolation], "snapshot") {
 		for _, scan := range scans[x.plan.Target.Table] {
-			e.conditions = append(e.conditions, x.reader().ConditionOf(scan, 0))
+			narrowed, err := x.narrowedByPartners(ctx, scan)
+			if err != nil {
+				return err
+			}
+			e.conditions = append(e.conditions, x.reader().ConditionOf(narrowed, 0))
 		}
 		e.change.Checks = x.otherReadsUnchanged(scans)
 	}

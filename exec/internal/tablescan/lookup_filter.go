@@ -26,7 +26,7 @@ func (f *foundFilter) compile() error {
 	for _, term := range expr.Conjuncts(s.Filter) {
 		column, values := equality(term)
 		switch {
-		case len(values) == 1 && hashesAlike(column.Type, values[0].Type):
+		case len(values) == 1 && HashesAlike(column.Type, values[0].Type):
 			at := slices.IndexFunc(layout, func(c expr.Column) bool { return c.ID == column.Column.ID })
 			f.tests = append(f.tests, equalTo(at, values[0]))
 		case isGuarded(term):

@@ -57,7 +57,7 @@ func (t *Table) soughtValues(request source.Request) map[int]sought {
 		if at < 0 || len(reads[at].Path) > 1 || t.fields[reads[at].Path[0]].Hidden {
 			return
 		}
-		if slices.ContainsFunc(values, func(value *vector.Value) bool { return !hashesAlike(reads[at].Column.Type, value.Type) }) {
+		if slices.ContainsFunc(values, func(value *vector.Value) bool { return !HashesAlike(reads[at].Column.Type, value.Type) }) {
 			return
 		}
 		if byField == nil {
@@ -104,8 +104,8 @@ func equality(e *expr.Expr) (column *expr.Expr, values []*vector.Value) {
 	return column, values
 }
 
-// hashesAlike reports whether equal values of two types are the same integer or the same bytes.
-func hashesAlike(a, b *vector.Type) bool {
+// HashesAlike reports whether equal values of two types are the same integer or the same bytes.
+func HashesAlike(a, b *vector.Type) bool {
 	if a.Kind.IsInteger() {
 		return b.Kind.IsInteger()
 	}

@@ -42,7 +42,7 @@ func (t *Table) openLimited(ctx context.Context, request source.Request) (source
 	c, unscanned := &chain{workers: head.Morsels()}, tasks[first:]
 	c.add(head, len(head.morsels))
 	c.closed = func() {
-		count(request.Counters, stream.Counters())
+		countPlanning(request.Counters, stream.Counters())
 		for _, task := range unscanned {
 			request.Counters.FilesSkipped.Add(1)
 			request.Counters.BytesSkipped.Add(task.Size)

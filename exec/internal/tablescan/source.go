@@ -103,11 +103,11 @@ func (t *Table) planTasks(ctx context.Context, request source.Request) ([]scan.T
 			}
 		}
 	}
-	count(request.Counters, planned.Counters)
+	countPlanning(request.Counters, planned.Counters)
 	return planned.Tasks, nil
 }
 
-func count(counters *source.Counters, planned scan.Counters) {
+func countPlanning(counters *source.Counters, planned scan.Counters) {
 	counters.ManifestsRead.Add(planned.ManifestsRead)
 	counters.ManifestsSkipped.Add(planned.ManifestsSkipped)
 	counters.FilesSkipped.Add(planned.FilesSkipped)

@@ -132,11 +132,12 @@ var errSentTwice = errors.New("an attempt that was refused has succeeded")
 // attempt is one round of refresh, validate, replay and swap.
 func attempt(ctx context.Context, commits []*tableCommit, rebase Rebase) (lostRace bool, err error) {
 	for _, c := range commits {
+		before := c.current
 		if err := c.refresh(ctx); err != nil {
 			return false, err
 		}
 		// A request that was resent can be refused because its first copy succeeded.
-		if c.hasOwnSnapshot(c.current.Metadata) {
+		if c.landed(ctx, before, c.current) {
 			c.tx.committed = c.current
 			return false, errSentTwice
 		}
@@ -277,17 +278,40 @@ func (c *tableCommit) settle(ctx context.Context) bool {
 }
 
 func (c *tableCommit) isCommittedIn(ctx context.Context, table *catalog.Table) bool {
-	return c.tx.creates && table.Metadata.UUID == c.tx.base.Metadata.UUID || c.hasOwnSnapshot(table.Metadata) || c.hasOwnFiles(ctx, table)
+	return c.tx.creates && table.Metadata.UUID == c.tx.base.Metadata.UUID || c.landed(ctx, c.current, table)
 }
 
-// hasOwnFiles finds a commit whose snapshot a later one has already displaced.
-func (c *tableCommit) hasOwnFiles(ctx context.Context, table *catalog.Table) bool {
+// landed looks for an attempt that built on base. Where its snapshot may have expired, or been displaced by a later
+// one, its files still show it.
+func (c *tableCommit) landed(ctx context.Context, base, table *catalog.Table) bool {
+	if c.hasOwnSnapshot(table.Metadata) {
+		return true
+	}
 	for key, w := range c.snapshots {
+		head := table.Metadata.Head(key.branch)
+		if descendsFrom(table.Metadata, head, idOf(base.Metadata.Head(key.branch))) {
+			continue
+		}
 		now := scan.Table{Metadata: table.Metadata, Store: table.Store}
-		added, _, err := now.Diff(ctx, c.current.Metadata.Head(key.branch), table.Metadata.Head(key.branch), nil)
+		added, _, err := now.Diff(ctx, nil, head, nil)
 		if err == nil && slices.ContainsFunc(added, func(e *manifest.Entry) bool { return e.SnapshotID == w.id }) {
 			return true
 		}
+	}
+	return false
+}
+
+// descendsFrom reports whether the metadata has every snapshot after an ancestor, up to head.
+func descendsFrom(md *iceberg.Metadata, head *iceberg.Snapshot, ancestor int64) bool {
+	for range len(md.Snapshots) + 1 {
+		// Nessie gives every snapshot as one without a parent.
+		if head == nil || ancestor == iceberg.None {
+			return false
+		}
+		if head.ID == ancestor || head.ParentID == ancestor {
+			return true
+		}
+		head = md.Snapshot(head.ParentID)
 	}
 	return false
 }

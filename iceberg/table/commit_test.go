@@ -159,6 +159,22 @@ func TestOutcomes(t *testing.T) {
 	f.wantNoStrays()
 }
 
+func TestAResentCommitIsNotRepeatedOnceItsSnapshotHasExpired(t *testing.T) {
+	f := newFixture(t, 3)
+	f.run(insert("a", 1))
+	f.intercept = func(commit func() error) error {
+		f.intercept = nil
+		f.ok(commit())
+		f.runElsewhere(insert("later", 1))
+		f.runElsewhere(alter(func(md *iceberg.Metadata) (iceberg.Updates, error) {
+			return iceberg.Updates{iceberg.RemoveSnapshots{IDs: []int64{md.Snapshots[0].ID, md.Snapshots[1].ID}}}, nil
+		}))
+		return commit()
+	}
+	f.run(insert("resent", 1))
+	f.want(f.begin(), "a later resent")
+}
+
 func TestSeveralTablesCommitTogether(t *testing.T) {
 	f := newFixture(t, 3)
 	f.run(insert("a", 1))

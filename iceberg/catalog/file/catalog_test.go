@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/conformance/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/file"
-	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 )
 
 // newStore serves bucket://name from memory, so that the catalog takes it for a remote bucket.

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/conformance/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/file"
-	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 

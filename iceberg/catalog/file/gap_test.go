@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/icebergsql/icebergsql/conformance/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/file"
-	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 

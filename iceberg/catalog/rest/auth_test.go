@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/conformance/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )

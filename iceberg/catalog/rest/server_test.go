@@ -13,9 +13,9 @@ import (
 
 	"github.com/icebergsql/icebergsql/blobio"
 	_ "github.com/icebergsql/icebergsql/blobio/s3"
+	"github.com/icebergsql/icebergsql/conformance/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )

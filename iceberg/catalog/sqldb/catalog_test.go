@@ -10,9 +10,9 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/icebergsql/icebergsql/blobio"
+	"github.com/icebergsql/icebergsql/conformance/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/catalogtest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/sqldb"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )

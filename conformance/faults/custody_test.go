@@ -192,10 +192,10 @@ func custodyStories() map[string]func(story) {
 	inBoth(stories, "old metadata is deleted by its owner alone", func(s story, second *sql.DB) {
 		s.run(s.a, `ALTER TABLE t SET TBLPROPERTIES ('write.metadata.previous-versions-max' = '1')`)
 		s.register(second, "u", metadataFile(s.T, s.a, "t"))
-		s.run(second, strings.Repeat(`INSERT INTO u VALUES (3, 'own');`, 3))
+		sqltest.Exec(s.T, second, strings.Repeat(`INSERT INTO u VALUES (3, 'own');`, 3))
 		s.wantWhole(s.a, "t")
 		s.register(second, "v", metadataFile(s.T, s.a, "t"))
-		s.run(s.a, strings.Repeat(`INSERT INTO t VALUES (3, 'own');`, 3))
+		sqltest.Exec(s.T, s.a, strings.Repeat(`INSERT INTO t VALUES (3, 'own');`, 3))
 		s.wantWhole(second, "v")
 	})
 	inBoth(stories, "a table is registered and then dropped", func(s story, second *sql.DB) {

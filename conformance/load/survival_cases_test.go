@@ -53,7 +53,11 @@ func writeDictionaryFile(t testing.TB, path string, repetition parquet.Repetitio
 	}, -1))
 	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd), parquet.WithStats(false))
 	writer := file.NewParquetWriter(out, root, file.WithWriterProps(properties))
-	column, err := writer.AppendRowGroup().NextColumn()
+	group, err := writer.AppendRowGroupChecked()
+	if err != nil {
+		t.Fatal(err)
+	}
+	column, err := group.NextColumn()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -76,10 +76,10 @@ func (a *Attempt) checkRef(b *branchChanges) error {
 // writable returns the attempt's own changes to a branch.
 func (a *Attempt) writable(branch string) (*branchChanges, error) {
 	b := a.branches[branch]
-	switch {
-	case b == nil:
+	switch b {
+	case nil:
 		b = newBranchChanges(branch)
-	case b == a.commit.tx.branches[branch]:
+	case a.commit.tx.branches[branch]:
 		b = b.clone()
 	}
 	a.branches[branch] = b

@@ -41,6 +41,7 @@ func (d decoded[T]) get(text string) (T, error) {
 	return item, err
 }
 
+//nolint:unused // decoded calls it, through its type parameter
 func (c Constraint) clone() Constraint {
 	c.Fields, c.Condition = slices.Clone(c.Fields), c.Condition.clone()
 	if c.References != nil {
@@ -51,6 +52,7 @@ func (c Constraint) clone() Constraint {
 	return c
 }
 
+//nolint:unused // decoded calls it, through its type parameter
 func (c Column) clone() Column {
 	c.Default = c.Default.clone()
 	if c.Range != nil {
@@ -62,6 +64,7 @@ func (c Column) clone() Column {
 	return c
 }
 
+//nolint:unused // the two above call it
 func (e *Expression) clone() *Expression {
 	if e == nil {
 		return nil

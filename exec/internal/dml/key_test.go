@@ -2,6 +2,7 @@ package dml
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -146,7 +147,7 @@ func TestMatchedKeysAreTheRowsThatPass(t *testing.T) {
 		}
 		slices.Sort(named)
 		if passed := passing(t, filter, table.row, grid); !slices.Equal(named, passed) {
-			t.Fatalf("%s names %v, but passes %v", filter, named, passed)
+			t.Fatalf("%s names %v, but passes %v", filter.Format(func(v vector.Value) string { return fmt.Sprint(v) }), named, passed)
 		}
 	}
 	if recognised < 50 {

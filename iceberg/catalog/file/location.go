@@ -202,7 +202,7 @@ func (c *fileCatalog) mayHideTwin(ctx context.Context, t *catalog.Table, locatio
 		return actual == dir && location == t.Metadata.Location, nil
 	}
 	_, entry, err := c.versionsIn(dir).load(ctx)
-	return err != nil || entry.Table != nil && entry.Table.UUID == t.Metadata.UUID, nil
+	return err != nil || entry.Table != nil && entry.Table.UUID == t.Metadata.UUID, nil //nolint:nilerr // in doubt, it counts as the table's
 }
 
 func (c *fileCatalog) isVacated(ctx context.Context, dir string) (bool, error) {

@@ -2,7 +2,6 @@ package dml
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/internal/expr"
+	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
@@ -147,7 +147,7 @@ func TestMatchedKeysAreTheRowsThatPass(t *testing.T) {
 		}
 		slices.Sort(named)
 		if passed := passing(t, filter, table.row, grid); !slices.Equal(named, passed) {
-			t.Fatalf("%s names %v, but passes %v", filter.Format(func(v vector.Value) string { return fmt.Sprint(v) }), named, passed)
+			t.Fatalf("%s names %v, but passes %v", filter.Format(function.FormatLiteral), named, passed)
 		}
 	}
 	if recognised < 50 {

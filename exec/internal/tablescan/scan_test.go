@@ -260,7 +260,7 @@ func TestATermThatCanFailSeesNoDeletedRow(t *testing.T) {
 		divides, expr.And(divides, compare(expr.OpGt, 0)), expr.And(divides, expr.Or(compare(expr.OpGt, 0), expr.Not(divides))),
 	} {
 		if got := f.read(&run{filter: filter}); !slices.Equal(got, count(1, 5)) {
-			t.Errorf("%s: %v", filter.Format(literal), got)
+			t.Errorf("%s: %v", filter.Format(function.FormatLiteral), got)
 		}
 	}
 }
@@ -309,7 +309,7 @@ func TestAPredicateNeverContradictsItsCondition(t *testing.T) {
 			stats := predicate.Constant(datafile.IcebergValue(rows.Columns[0].Value(row)))
 			outcome := converted.Evaluate(predicate.StatsFunc(func(int) predicate.ColumnStats { return stats }))
 			if passes := slices.Contains(passed, int32(row)); passes && !outcome.MayMatch() || !passes && outcome.AllMatch() {
-				t.Fatalf("%s is %t for %d, but its predicate says %v", condition.Format(literal), passes, id, outcome)
+				t.Fatalf("%s is %t for %d, but its predicate says %v", condition.Format(function.FormatLiteral), passes, id, outcome)
 			}
 			if !outcome.MayMatch() || outcome.AllMatch() {
 				decided++
@@ -320,5 +320,3 @@ func TestAPredicateNeverContradictsItsCondition(t *testing.T) {
 		t.Errorf("the predicates decided only %d rows", decided)
 	}
 }
-
-func literal(v vector.Value) string { return fmt.Sprint(v) }

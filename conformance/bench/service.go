@@ -177,7 +177,7 @@ func (b *bench) serviceOnS3(s *scratch) error {
 	}
 	options := storage.Encode() + "&" + service.Options
 	for _, catalog := range [][2]string{
-		{"its own REST catalog", s3.Catalog + "?authorization_type=sigv4&signing_name=s3&prefix=" + peers.TableBucket +
+		{"its own REST catalog", s3.Catalog + "?format_version=2&authorization_type=sigv4&signing_name=s3&prefix=" + peers.TableBucket +
 			"&warehouse=s3://" + peers.TableBucket + "/&" + options},
 		{"the SQL catalog", peers.StartPostgres(s, "fsync=on") + "?warehouse=s3://" + peers.Bucket + "/sql&" + options},
 	} {

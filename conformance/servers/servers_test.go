@@ -4,12 +4,14 @@ package servers
 
 import (
 	"database/sql"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite"
@@ -24,6 +26,7 @@ import (
 	"github.com/icebergsql/icebergsql/iceberg/catalog/file"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/rest"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/sqldb"
+	"github.com/icebergsql/icebergsql/internal/sqltest"
 	"github.com/icebergsql/icebergsql/internal/transport"
 )
 
@@ -120,6 +123,22 @@ func TestSeaweedFSCatalog(t *testing.T) {
 			"client.access-key-id", s3.AccessKey, "client.secret-access-key", s3.SecretKey, "client.region", "us-east-1"))
 	})
 	t.Run("ShortLivedCredentials", func(t *testing.T) { testShortLivedCredentials(t, s3, ours) })
+	t.Run("Upkeep", func(t *testing.T) { testUpkeep(t, ours) })
+}
+
+func testUpkeep(t *testing.T, dsn string) {
+	const commits, kept = 30, 3
+	db := sqltest.Open(t, fmt.Sprint(dsn, "&namespace=upkeep&delete_after=0s&keep_snapshots=", kept))
+	sqltest.Exec(t, db, `CREATE TABLE kept (id bigint PRIMARY KEY, n bigint)`)
+	for i := range commits {
+		sqltest.Exec(t, db, `INSERT INTO kept VALUES (?, 1) ON CONFLICT (id) DO UPDATE SET n = kept.n + 1`, i/2)
+	}
+	const isTidy = `SELECT (SELECT count(*) <= ? FROM kept.snapshots) AND (SELECT count(*) < 10 FROM kept.data_files)`
+	for patience := 300; patience > 0 && sqltest.Rows(t, db, isTidy, kept)[0] != "true"; patience-- {
+		time.Sleep(100 * time.Millisecond)
+	}
+	sqltest.Want(t, db, `SELECT count(*) FROM kept.snapshots`, fmt.Sprint(kept))
+	sqltest.Want(t, db, `SELECT count(*), sum(n) FROM kept`, fmt.Sprint(commits/2, "|", commits))
 }
 
 func TestJavaREST(t *testing.T) {
@@ -131,6 +150,7 @@ func TestJavaREST(t *testing.T) {
 	t.Run("SQL", func(t *testing.T) { testSQL(t, uri, wholeCatalog) })
 	t.Run("PyIceberg", func(t *testing.T) { takeTurns(t, uri, map[string]string{"uri": uri}) })
 	t.Run("LostReplies", func(t *testing.T) { testLostReplies(t, uri) })
+	t.Run("Upkeep", func(t *testing.T) { testUpkeep(t, uri+"?format_version=3") })
 
 	// The server keeps its catalog in SQLite, which we and PyIceberg also open directly.
 	direct := dsn("sqlite://"+database, map[string]string{"warehouse": "file://" + dir})

@@ -17,7 +17,9 @@ import (
 // KeepLatest expires all but the latest snapshots and those that tags, branches and the table's own
 // history.expire properties ask for. It also drops superseded statistics. It returns how many snapshots went.
 //
-// It deletes nothing, since others may still be reading. It records the files for DeletePending instead.
+// It deletes nothing, since others may still be reading. It records the files for DeletePending instead. Storage
+// that takes only Iceberg's own kinds of file refuses the record; then the snapshots go all the same, and their number comes
+// with an error.
 func KeepLatest(ctx context.Context, cat catalog.Catalog, t *catalog.Table, keep int) (int, error) {
 	if keep < 1 {
 		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "at least one snapshot must be kept, not %d", keep)
@@ -40,6 +42,7 @@ func KeepLatest(ctx context.Context, cat catalog.Catalog, t *catalog.Table, keep
 		return 0, err
 	}
 	var record string
+	var unrecorded error
 	if custody.Collects(cat, t) {
 		staged := &catalog.Table{Ident: t.Ident, Metadata: tx.Metadata(), Store: t.Store}
 		g := &garbage{table: staged, before: t.Metadata, expired: snapshotsGone(t.Metadata, staged.Metadata), files: map[string]garbageFile{}}
@@ -47,7 +50,10 @@ func KeepLatest(ctx context.Context, cat catalog.Catalog, t *catalog.Table, keep
 			return 0, err
 		}
 		list := custody.Expiry{Snapshots: recorded, Files: g.locations()}
-		if record, err = list.Record(ctx, t); err != nil {
+		record, err = list.Record(ctx, t)
+		if sqlerr.CodeOf(err) == sqlerr.InsufficientPrivilege {
+			record, unrecorded = "", err
+		} else if err != nil {
 			return 0, err
 		}
 	}
@@ -57,7 +63,7 @@ func KeepLatest(ctx context.Context, cat catalog.Catalog, t *catalog.Table, keep
 		}
 		return 0, err
 	}
-	return len(recorded), nil
+	return len(recorded), unrecorded
 }
 
 func intersection(a, b []int64) []int64 {

@@ -33,6 +33,11 @@ func (e *expiry) run(ctx context.Context, t *catalog.Table, policy definition.Up
 	if policy.KeepSnapshots > 0 && (settled && surplus > 0 || surplus >= slack(policy)) {
 		err := e.do(ctx, t.Ident, "expire", func() (int, error) {
 			expired, err := maintain.KeepLatest(ctx, e.Catalog, t, policy.KeepSnapshots)
+			if expired > 0 && err != nil {
+				e.warnOnce(t.Metadata, "upkeep cannot record the files of expired snapshots, so they stay until remove_orphan_files deletes them",
+					"table", t.Ident.String(), "error", err)
+				return expired, nil
+			}
 			e.pending = e.pending || expired > 0
 			return expired, err
 		})

@@ -29,9 +29,10 @@ func TestRandomLifeOnTheReferenceServer(t *testing.T) {
 // Nessie shows one snapshot, without a parent, so only files can tell what others did.
 func TestConflictsWithoutHistory(t *testing.T) {
 	db := sqltest.Open(t, "nessie+"+peers.StartNessie(t, peers.StartS3(t)))
-	sqltest.Exec(t, db, "CREATE TABLE t (id int, part int) PARTITIONED BY (part); INSERT INTO t VALUES (1, 1), (2, 1), (3, 1), (4, 2), (5, 2)")
+	sqltest.Exec(t, db, "CREATE TABLE t (id int, part int) PARTITIONED BY (part); INSERT INTO t VALUES (1, 1), (2, 1), (3, 1), (4, 2), (5, 2), (8, 1), (9, 1)")
 	for _, c := range []struct{ mine, theirs, code string }{
-		{"DELETE FROM t WHERE id = 1", "DELETE FROM t WHERE id = 2", "40001"},
+		{"DELETE FROM t WHERE id IN (1, 2)", "DELETE FROM t WHERE id = 2", "40001"},
+		{"DELETE FROM t WHERE id = 8", "DELETE FROM t WHERE id = 9", ""},
 		{"UPDATE t SET id = -id WHERE part = 1", "INSERT INTO t VALUES (6, 1)", "40001"},
 		{"DELETE FROM t WHERE id = 4", "INSERT INTO t VALUES (7, 1); DELETE FROM t WHERE id = 3", ""},
 	} {

@@ -20,6 +20,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -81,6 +82,19 @@ type Expression struct {
 	Columns map[string]int `json:"columns,omitempty"`
 	// MySQL tells that SQL was written under dialect=mysql.
 	MySQL bool `json:"mysql,omitempty"`
+	// Postgres tells that SQL was written under dialect=postgres.
+	Postgres bool `json:"postgres,omitempty"`
+}
+
+// Dialect is the one that SQL was written in.
+func (e Expression) Dialect() dialect.Dialect {
+	switch {
+	case e.MySQL:
+		return dialect.MySQL
+	case e.Postgres:
+		return dialect.Postgres
+	}
+	return dialect.Standard
 }
 
 // Reference is the target of a foreign key, as it was named.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/function/internal/calendar"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -24,7 +25,7 @@ type Env struct {
 	Now       time.Time      // when the transaction began
 	Catalog   string
 	Namespace string
-	MySQL     bool // dialect=mysql
+	Dialect   dialect.Dialect
 
 	ctx     context.Context // these two are set by Within
 	account *memory.Account

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/pgtype"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -45,7 +46,7 @@ func sessionFunctions() []scalarEntry {
 }
 
 func version(env *Env) string {
-	if env.MySQL {
+	if env.Dialect == dialect.MySQL {
 		return "8.0.36-icebergsql"
 	}
 	return fmt.Sprintf("PostgreSQL %d.0 (icebergsql)", postgresVersion)
@@ -63,7 +64,7 @@ func currentSetting(r *row) error {
 		"client_encoding":             "UTF8",
 		"datestyle":                   "ISO, MDY",
 		"intervalstyle":               "postgres",
-		"standard_conforming_strings": map[bool]string{false: "on", true: "off"}[r.env.MySQL],
+		"standard_conforming_strings": map[bool]string{false: "on", true: "off"}[r.env.Dialect == dialect.MySQL],
 	}[strings.ToLower(r.text(0))]
 	if !ok && (!r.has(1) || !r.bool(1)) {
 		return sqlerr.New(sqlerr.UndefinedObject, "setting %s is not known", excerpt(r.text(0)))

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -50,16 +51,17 @@ func (d Deletion) describe(file manifest.DataFile) manifest.DataFile {
 
 func writeVectors(ctx context.Context, table *iceberg.Metadata, store *blobio.Store, deletions []Deletion, files []manifest.DataFile) error {
 	const largestPuffin = 16 << 20
+	order := smallestFirst(deletions)
 	for next := 0; next < len(deletions); {
 		var builder puffin.Builder
 		first, path := next, blobio.Join(table.DataLocation(), uuid.NewString()+"-deletes.puffin")
 		for ; next < len(deletions) && builder.Size() < largestPuffin; next++ {
-			deletion := deletions[next]
+			deletion := deletions[order[next]]
 			blob, err := builder.AddVector(deletion.File.Path, deletion.Positions)
 			if err != nil {
 				return err
 			}
-			files[next] = deletion.describe(manifest.DataFile{
+			files[order[next]] = deletion.describe(manifest.DataFile{
 				Path: path, Format: manifest.Puffin, RecordCount: int64(deletion.Positions.GetCardinality()),
 				ContentOffset: blob.Offset, ContentSize: blob.Length,
 			})
@@ -68,7 +70,7 @@ func writeVectors(ctx context.Context, table *iceberg.Metadata, store *blobio.St
 		if err != nil {
 			return err
 		}
-		for i := first; i < next; i++ {
+		for _, i := range order[first:next] {
 			files[i].Size = int64(len(content))
 		}
 		if err := store.WriteFile(ctx, path, content); err != nil {
@@ -76,6 +78,17 @@ func writeVectors(ctx context.Context, table *iceberg.Metadata, store *blobio.St
 		}
 	}
 	return nil
+}
+
+// smallestFirst returns the indexes of deletions in the order that AddVector asks for.
+func smallestFirst(deletions []Deletion) []int {
+	order, sizes := make([]int, len(deletions)), make([]uint64, len(deletions))
+	for i, deletion := range deletions {
+		deletion.Positions.RunOptimize()
+		order[i], sizes[i] = i, deletion.Positions.GetSerializedSizeInBytes()
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sizes[a], sizes[b]) })
+	return order
 }
 
 func writePositionFile(ctx context.Context, table *iceberg.Metadata, store *blobio.Store, deletion Deletion) (manifest.DataFile, error) {

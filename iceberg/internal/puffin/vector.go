@@ -21,10 +21,16 @@ const (
 )
 
 // AddVector stores the deleted positions of one data file. It compacts the bitmap in place.
+//
+// Add the smallest vector first. DuckDB 1.5.5 extends a read across any gap that is no larger than the read, and then
+// takes the start of what it holds for the next vector. So each vector must take more room than the one before it.
 func (b *Builder) AddVector(dataFile string, positions *roaring64.Bitmap) (Blob, error) {
 	content, err := EncodeVector(positions)
 	if err != nil {
 		return Blob{}, err
+	}
+	if len(b.blobs) > 0 && b.blobs[len(b.blobs)-1].Length == int64(len(content)) {
+		b.data = append(b.data, 0)
 	}
 	return b.Add(Blob{
 		Type: vectorType, Fields: []int{rowPositionID}, SnapshotID: -1, SequenceNumber: -1,

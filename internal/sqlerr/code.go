@@ -53,6 +53,7 @@ const (
 	DuplicateObject        Code = "42710"
 	DuplicateAlias         Code = "42712"
 	Grouping               Code = "42803"
+	InvalidForeignKey      Code = "42830"
 	TypeMismatch           Code = "42804"
 	WrongObjectType        Code = "42809"
 	CannotCast             Code = "42846"

@@ -48,6 +48,17 @@ func (t *Table) MemorySize() int64 {
 	return t.keys.MemorySize() + 8*int64(cap(t.slots.entries)) + t.grid.memorySize()
 }
 
+// NextGrowth returns the bytes that the text of the keys would newly take after a few more Inserts like the last.
+func (t *Table) NextGrowth() (bytes int64) {
+	for _, column := range t.keys.Columns {
+		expected := 2 * len(t.added) * (len(column.Data) / max(column.Len, 1))
+		if len(column.Data)+expected > cap(column.Data) {
+			bytes += 2 * int64(cap(column.Data))
+		}
+	}
+	return bytes
+}
+
 // Reset forgets every key and keeps the memory.
 func (t *Table) Reset() {
 	t.keys.Reset()

@@ -250,7 +250,8 @@ func (t *groupTable) settle(ctx context.Context) error {
 	if t.len() <= 1 || t.owner.level >= spill.Levels {
 		return t.memory.Resize(ctx, size)
 	}
-	if !space.Forced() && size <= maxTableBytes && t.memory.TryResize(size) {
+	// Long keys would double past the limit within one batch, so their next buffer is reserved ahead.
+	if !space.Forced() && size <= maxTableBytes && t.memory.TryResize(size+t.keyTable.NextGrowth()) {
 		return nil
 	}
 	if !space.Forced() && size <= space.BlockBytes() { // moving out would not save anything

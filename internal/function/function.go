@@ -26,6 +26,7 @@ type Env struct {
 	Catalog   string
 	Namespace string
 	Dialect   dialect.Dialect
+	Session   Session // nil outside a connection's statements
 
 	ctx     context.Context // these two are set by Within
 	account *memory.Account
@@ -38,6 +39,7 @@ type Env struct {
 func (env *Env) Settings() Env {
 	settings := *env
 	settings.Now, settings.ctx, settings.account, settings.meter, settings.readsNow = time.Time{}, nil, nil, nil, nil
+	settings.Session = nil
 	return settings
 }
 

@@ -28,6 +28,7 @@ const (
 	increasing
 	takesNulls
 	volatile
+	sideEffect // see HasSideEffect
 )
 
 // implementation completes a function whose Args and Result hold what its signature gave them.

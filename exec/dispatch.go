@@ -20,7 +20,7 @@ func (x *execution) execute(ctx context.Context, bound plan.Statement) (statemen
 	case *plan.Explain:
 		return x.explain(ctx, s)
 	case *plan.Begin:
-		return none, x.Begin(s.Isolation, s.ReadOnly)
+		return none, x.beginBlock(s)
 	case *plan.SetTransaction:
 		return none, x.setTransaction(s)
 	case *plan.Commit:
@@ -33,7 +33,11 @@ func (x *execution) execute(ctx context.Context, bound plan.Statement) (statemen
 	case *plan.Savepoint:
 		return none, x.savepoint(s)
 	case *plan.Set:
-		return none, x.set(s)
+		return none, x.setStatement(s)
+	case *plan.SetCharacteristics:
+		return none, x.setCharacteristics(s)
+	case *plan.Discard:
+		return none, x.discard(ctx, s.What)
 	case *plan.ShowSetting:
 		return x.show(s.Name)
 	case *plan.Use:

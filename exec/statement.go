@@ -51,6 +51,7 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 		err = x.inTransaction(ctx)
 	} else {
 		err = x.autocommit(ctx)
+		finish = s.freeingLocks(finish)
 	}
 	if err != nil {
 		finish()
@@ -59,6 +60,19 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 	}
 	x.meter.stats.RowsAffected = x.result.RowsAffected
 	return x.cursor(ctx, finish), x.result, nil
+}
+
+// freeingLocks adds to the end of a statement outside a transaction that its locks are freed.
+func (s *Session) freeingLocks(finish func()) func() {
+	if s.locks == nil {
+		return finish
+	}
+	return func() {
+		finish()
+		if s.open == nil {
+			s.locks.RollbackTo(0)
+		}
+	}
 }
 
 // inTransaction undoes a statement that fails, and leaves the transaction usable.

@@ -125,6 +125,10 @@ type Reference struct {
 type Column struct {
 	// Type is the declared type, such as "varchar(20)", where the Iceberg type does not imply it.
 	Type string `json:"type,omitempty"`
+	// Coding marks a string that stands for an enum, an address, an interval or the like.
+	Coding *Coding `json:"coding,omitempty"`
+	// Domain is the column's domain. The other members describe the type that it narrows.
+	Domain *Domain `json:"domain,omitempty"`
 	// MaxLength is the enforced limit of a string, in characters. Zero is none.
 	MaxLength int `json:"max-length,omitempty"`
 	// Range is the enforced range of an integer that is narrower than its Iceberg type.
@@ -197,6 +201,7 @@ func (s *Set) parseProperty(key, value string) error {
 			return sqlerr.New(sqlerr.InvalidTableDefinition, "an identity's increment must be positive")
 		}
 		s.SetColumn(id, column)
+		return column.validateType()
 	}
 	return nil
 }

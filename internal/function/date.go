@@ -243,9 +243,7 @@ func toQualifiedInterval(r *row) error {
 		return unreadable(r.text(0), vector.IntervalType, err)
 	}
 	p = q.Cut(p)
-	step := decimal.NarrowPow10(6 - int(min(max(r.intOr(2, 6), 0), 6)))
-	rest := p.Micros % step
-	micros, ok := calendar.Add(p.Micros-rest, 2*rest/step*step)
+	micros, ok := roundMicros(p.Micros, int(min(max(r.intOr(2, vector.MicroDigits), 0), vector.MicroDigits)))
 	p.Micros = micros
 	return r.setPeriod(p, ok)
 }

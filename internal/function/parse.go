@@ -79,6 +79,9 @@ func parse(text string, t *vector.Type, zone *calendar.Zone) (vector.Value, erro
 	case t.IsJSON():
 		x.Text = text
 		return x, checkJSON(text)
+	case t.IsCoded():
+		x.Text, err = spell(text, t, zone)
+		return x, err
 	case kind == vector.String:
 		x.Text = text
 	case kind == vector.Boolean:
@@ -86,7 +89,7 @@ func parse(text string, t *vector.Type, zone *calendar.Zone) (vector.Value, erro
 	case kind.IsNumeric():
 		x, err = parseNumber(strings.TrimSpace(text), t)
 	case kind == vector.Interval:
-		x.Period, err = calendar.ParseInterval(text, calendar.Qualifier{First: calendar.Second, Last: calendar.Second})
+		x.Period, err = calendar.ParseInterval(text, inSeconds)
 	case t.Layout() == vector.IntLayout:
 		x, err = parseMoment(text, t, zone)
 	case kind == vector.UUID:

@@ -141,7 +141,9 @@ func (t *Transaction) overlay(ns catalog.Namespace, committed []string, listed f
 func (t *Transaction) Known() []Relation {
 	known := make([]Relation, 0, len(t.names))
 	for _, e := range t.names {
-		known = append(known, Relation{e.ident, e.table, e.view})
+		if e.ident.Name != objectsTableName {
+			known = append(known, Relation{e.ident, e.table, e.view})
+		}
 	}
 	return known
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"net/http"
 	"runtime"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"github.com/icebergsql/icebergsql/blobio"
 	"github.com/icebergsql/icebergsql/exec"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -29,14 +29,13 @@ type Config struct {
 	// Options are the catalog and storage options, such as "warehouse" and "s3.region", by their DSN names.
 	Options map[string]string
 
-	// Namespace is where unqualified table names are, with dots between its levels. Unless set it is "default",
-	// or "public" in PostgreSQL's dialect.
+	// Namespace is where unqualified table names are, with dots between its levels: "default" unless set.
 	Namespace string
 	// ReadOnly refuses every write.
 	ReadOnly bool
 	// TimeZone is the session's: UTC unless set.
 	TimeZone *time.Location
-	// Dialect is "" for standard SQL, "mysql" for MySQL's strings, or "postgres" for an application written for PostgreSQL.
+	// Dialect is "" for standard SQL, or "mysql" for MySQL's strings.
 	Dialect string
 	// NoExternalAccess forbids SQL that names a path or URL.
 	NoExternalAccess bool
@@ -59,8 +58,7 @@ type Config struct {
 	// on a catalog that cannot commit them together.
 	MultiTable string
 
-	// KeepSnapshots is how many of the latest snapshots new tables keep as they are written: all if negative.
-	// Unless set it is all, or 100 in PostgreSQL's dialect.
+	// KeepSnapshots is how many of the latest snapshots new tables keep as they are written: all unless set.
 	KeepSnapshots int
 	// Compact is "auto" to have new tables compacted as they are written, as they are by default if KeepSnapshots
 	// is set, or "off" to compact no table at all in the background.
@@ -118,16 +116,14 @@ func (c *Config) engineConfig() (exec.Config, error) {
 	if err := c.validate(); err != nil {
 		return exec.Config{}, err
 	}
-	options, settings := c.splitOptions()
 	config := exec.Config{
 		Location:       c.Location,
 		Catalog:        c.Catalog,
-		Options:        options,
-		Settings:       settings,
-		Namespace:      strings.Split(cmp.Or(c.Namespace, dialect.Dialect(c.Dialect).DefaultNamespace()), "."),
+		Options:        maps.Clone(c.Options),
+		Namespace:      strings.Split(cmp.Or(c.Namespace, "default"), "."),
 		ReadOnly:       c.ReadOnly,
 		TimeZone:       cmp.Or(c.TimeZone, time.UTC),
-		Dialect:        dialect.Dialect(c.Dialect),
+		MySQL:          c.Dialect == "mysql",
 		ExternalAccess: !c.NoExternalAccess,
 		Threads:        cmp.Or(c.Threads, runtime.GOMAXPROCS(0)),
 		MemoryLimit:    c.MemoryLimit,
@@ -161,12 +157,6 @@ func (c *Config) upkeepOptions() map[string]string {
 			set[option.name] = value
 		}
 	}
-	switch {
-	case c.KeepSnapshots < 0:
-		delete(set, "keep_snapshots")
-	case c.KeepSnapshots == 0 && dialect.Dialect(c.Dialect) == dialect.Postgres:
-		set["keep_snapshots"] = "100"
-	}
 	return set
 }
 
@@ -183,7 +173,7 @@ func (c *Config) validate() error {
 		}
 	}
 	for name := range c.Options {
-		if !isCatalogOption(name, c.Location) && !c.isPostgresOption(name) {
+		if !isCatalogOption(name, c.Location) {
 			return unknownOption(name)
 		}
 	}

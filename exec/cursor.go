@@ -5,7 +5,6 @@ import (
 
 	"github.com/icebergsql/icebergsql/exec/internal/source"
 	"github.com/icebergsql/icebergsql/internal/function"
-	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -27,14 +26,13 @@ type Cursor struct {
 	batches source.Batches // nil once closed
 	meter   *meter
 	err     error
-	failed  func() // unless nil, it is told of an error in computing the rows
 }
 
 func (x *execution) cursor(ctx context.Context, cancel context.CancelFunc) *Cursor {
 	c := &Cursor{ctx: ctx, cancel: cancel, env: x.statement.Env, meter: x.meter}
 	if x.query == nil {
 		// The statement has taken effect, so its rows are due even if the context ends now.
-		c.ctx, c.batches = context.WithoutCancel(ctx), &storedBatches{rest: x.result.Rows}
+		c.ctx, c.batches = context.WithoutCancel(ctx), &storedBatches{x.result.Rows}
 		for _, column := range x.result.Columns {
 			c.columns = append(c.columns, Column{Name: column.Name, Type: column.Type})
 		}
@@ -63,9 +61,6 @@ func (c *Cursor) Next() (*vector.Batch, error) {
 	if batch == nil || err != nil {
 		c.err = err
 		c.Close()
-		if err != nil && c.failed != nil {
-			c.failed()
-		}
 		return nil, err
 	}
 	if c.meter != nil {
@@ -100,46 +95,8 @@ func (c *Cursor) discard() error {
 	}
 }
 
-// store computes all the rows now, and keeps them in memory.
-func (c *Cursor) store(budget *memory.Budget) error {
-	if _, stored := c.batches.(*storedBatches); stored || c.batches == nil {
-		return nil
-	}
-	stored, err := storeBatches(c.ctx, c.batches, budget)
-	if err != nil {
-		c.err = err
-		return err
-	}
-	c.batches.Close()
-	c.batches = stored
-	return nil
-}
-
 type storedBatches struct {
-	rest    []*vector.Batch
-	account *memory.Account // may be nil
-}
-
-// storeBatches reads rows to their end. It does not close them.
-func storeBatches(ctx context.Context, rows source.Batches, budget *memory.Budget) (_ *storedBatches, err error) {
-	stored := &storedBatches{account: budget.NewAccount()}
-	defer func() {
-		if err != nil {
-			stored.Close()
-		}
-	}()
-	defer sqlerr.Recover(&err)
-	reservation := stored.account.Reserve("the rows of a query that locks them or ends a script")
-	for {
-		batch, err := rows.Next(ctx)
-		if batch == nil || err != nil {
-			return stored, err
-		}
-		if err := reservation.Resize(ctx, reservation.Size()+batch.Weight(0, batch.Len)); err != nil {
-			return nil, err
-		}
-		stored.rest = append(stored.rest, batch.Clone())
-	}
+	rest []*vector.Batch
 }
 
 func (s *storedBatches) Next(context.Context) (*vector.Batch, error) {
@@ -151,9 +108,4 @@ func (s *storedBatches) Next(context.Context) (*vector.Batch, error) {
 	return batch, nil
 }
 
-func (s *storedBatches) Close() {
-	s.rest = nil
-	if s.account != nil {
-		s.account.Close()
-	}
-}
+func (s *storedBatches) Close() { s.rest = nil }

@@ -20,7 +20,7 @@ func (x *execution) execute(ctx context.Context, bound plan.Statement) (statemen
 	case *plan.Explain:
 		return x.explain(ctx, s)
 	case *plan.Begin:
-		return none, x.beginBlock(s)
+		return none, x.Begin(s.Isolation, s.ReadOnly)
 	case *plan.SetTransaction:
 		return none, x.setTransaction(s)
 	case *plan.Commit:
@@ -33,11 +33,7 @@ func (x *execution) execute(ctx context.Context, bound plan.Statement) (statemen
 	case *plan.Savepoint:
 		return none, x.savepoint(s)
 	case *plan.Set:
-		return none, x.setStatement(s)
-	case *plan.SetCharacteristics:
-		return none, x.setCharacteristics(s)
-	case *plan.Discard:
-		return none, x.discard(ctx, s.What)
+		return none, x.set(s)
 	case *plan.ShowSetting:
 		return x.show(s.Name)
 	case *plan.Use:

@@ -13,15 +13,12 @@ import (
 	"time"
 
 	"github.com/icebergsql/icebergsql/blobio"
-	"github.com/icebergsql/icebergsql/exec/internal/advisory"
 	"github.com/icebergsql/icebergsql/exec/internal/connect"
-	"github.com/icebergsql/icebergsql/exec/internal/lock"
 	"github.com/icebergsql/icebergsql/exec/internal/offload"
 	"github.com/icebergsql/icebergsql/exec/internal/sequence"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/exec/internal/upkeep"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/memory"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/planner"
@@ -33,11 +30,9 @@ type Config struct {
 	Catalog        catalog.Catalog
 	Options        map[string]string
 	Namespace      []string
-	Settings       map[string]string // further settings of every session, by the names that SET has for them
 	ReadOnly       bool
 	TimeZone       *time.Location
-	Dialect        dialect.Dialect
-	MySQL          bool // another way to say that Dialect is MySQL
+	MySQL          bool
 	ExternalAccess bool
 	Threads        int
 	MemoryLimit    int64
@@ -69,22 +64,16 @@ type Engine struct {
 	identities sequence.Blocks
 	committer  txn.Committer
 
-	opening       chan struct{} // a lock that a waiting context can give up on
-	closed        bool
-	catalog       catalog.Catalog
-	store         *blobio.Store
-	keeper        *upkeep.Keeper
-	given         settings
-	advisory      *advisory.Table
-	closeAdvisory func() error
-	cluster       *offload.Cluster // nil without the option engine
+	opening chan struct{} // a lock that a waiting context can give up on
+	closed  bool
+	catalog catalog.Catalog
+	store   *blobio.Store
+	keeper  *upkeep.Keeper
+	cluster *offload.Cluster // nil without the option engine
 }
 
 // NewEngine returns an engine that opens its catalog for the first session.
 func NewEngine(config Config) *Engine {
-	if config.MySQL {
-		config.Dialect = dialect.MySQL
-	}
 	return &Engine{config: config, budget: memory.NewBudget(config.MemoryLimit), opening: make(chan struct{}, 1)}
 }
 
@@ -107,30 +96,19 @@ func (e *Engine) NewSession(ctx context.Context) (_ *Session, err error) {
 		}
 	}
 	if e.catalog == nil {
-		if err := e.readSettings(); err != nil {
-			return nil, err
-		}
-		reach := connect.Config{
+		opened, store, err := connect.Open(ctx, connect.Config{
 			Location: c.Location, Catalog: c.Catalog, Options: c.Options,
 			ReadOnly: c.ReadOnly, CacheSize: c.CacheSize, Sequential: c.Sequential,
 			HTTPClient: c.HTTPClient, TokenSource: c.TokenSource, OpenBucket: c.OpenBucket, Logger: c.Logger,
-		}
-		opened, store, err := connect.Open(ctx, reach)
+		})
 		if err != nil {
 			return nil, err
-		}
-		e.advisory, e.closeAdvisory, err = connect.Locks(reach, opened)
-		if err != nil {
-			return nil, errors.Join(err, opened.Close(), store.Close())
 		}
 		e.catalog, e.store = opened, store
 		e.keeper = e.newKeeper()
 	}
 	session := &Session{engine: e}
 	session.settings = e.defaultSettings()
-	if session.hasBlocks() {
-		session.locks = lock.NewOwner(e.budget)
-	}
 	return session, nil
 }
 
@@ -141,7 +119,7 @@ func (e *Engine) Close() error {
 	var err error
 	if e.catalog != nil && !e.closed {
 		e.keeper.Close()
-		err = errors.Join(e.closeAdvisory(), e.catalog.Close(), e.store.Close())
+		err = errors.Join(e.catalog.Close(), e.store.Close())
 	}
 	e.closed = true
 	if e.cluster != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/lock"
 	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/internal/plan"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
@@ -17,9 +16,8 @@ import (
 type Session struct {
 	engine   *Engine
 	settings settings
-	open     *explicit   // nil while each statement commits by itself
-	locks    *lock.Owner // nil unless the dialect has locks
-	input    plan.Table  // the rows of a running Append
+	open     *explicit  // nil while each statement commits by itself
+	input    plan.Table // the rows of a running Append
 }
 
 // Script is parsed SQL text.
@@ -39,13 +37,8 @@ type Result struct {
 
 // Prepare parses text.
 func (s *Session) Prepare(text string) (_ *Script, err error) {
-	defer func() {
-		if err != nil {
-			s.spoil()
-		}
-	}()
 	defer sqlerr.Recover(&err)
-	return s.engine.scripts.ParseIn(s.engine.config.Dialect, text)
+	return s.engine.scripts.Parse(text, s.engine.config.MySQL)
 }
 
 // Exec runs a script and discards the rows that it returns.
@@ -63,25 +56,23 @@ func (s *Session) Query(ctx context.Context, script *Script, params []Param) (*C
 	return cursor, err
 }
 
-// runScript stops at the first error. Earlier statements stand, unless they are part of a transaction.
+// runScript stops at the first error. Earlier statements stand, unless they are part of a transaction
+// that the script began: nobody else would end that one.
 func (s *Session) runScript(ctx context.Context, script *Script, params []Param) (cursor *Cursor, result Result, err error) {
+	inherited := s.open
+	defer func() {
+		if err != nil && s.open != nil && s.open != inherited {
+			s.abort(ctx)
+		}
+	}()
+	defer sqlerr.Recover(&err)
 	values, err := matchParams(script, params)
 	if err != nil {
 		return nil, result, err
 	}
-	inherited := s.open
-	defer func() {
-		if err != nil {
-			s.failBlock(ctx, inherited)
-		}
-	}()
-	defer sqlerr.Recover(&err)
 	cursor = new(Cursor)
 	for _, parsed := range script.Statements {
 		if err := cursor.discard(); err != nil {
-			return nil, result, err
-		}
-		if err := s.enterBlock(script, parsed); err != nil {
 			return nil, result, err
 		}
 		var outcome statement.Result
@@ -93,10 +84,7 @@ func (s *Session) runScript(ctx context.Context, script *Script, params []Param)
 			result.LastInsertID = outcome.LastInsertID
 		}
 	}
-	if s.hasBlocks() {
-		err = s.leaveBlock(ctx, cursor)
-	}
-	return cursor, result, err
+	return cursor, result, nil
 }
 
 func matchParams(script *Script, params []Param) (planner.Params, error) {

@@ -12,7 +12,6 @@ import (
 	"github.com/icebergsql/icebergsql/exec/internal/statement"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
-	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/expr"
 	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/internal/plan"
@@ -20,7 +19,7 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// settings are what SET and USE change, until the connection returns to the pool or, in PostgreSQL's dialect, closes.
+// settings are what SET and USE change, until the connection returns to the pool.
 type settings struct {
 	catalog   catalog.Catalog
 	committer *txn.Committer // nil once USE REFERENCE has left the engine's catalog
@@ -30,33 +29,13 @@ type settings struct {
 	timeout   time.Duration
 	readOnly  bool
 	inert     map[string]string
-
-	lockTimeout time.Duration
-	isolation   string      // of transactions that name none, or empty
-	path        *searchPath // nil while names are looked up in namespace alone
 }
 
 func (e *Engine) defaultSettings() settings {
-	defaults := e.given
-	defaults.catalog, defaults.committer = e.catalog, &e.committer
-	return defaults
-}
-
-// readSettings finds the settings that a new session has.
-func (e *Engine) readSettings() error {
 	c := &e.config
-	given := settings{namespace: c.Namespace, timeZone: c.TimeZone, threads: c.Threads, readOnly: c.ReadOnly}
-	for name, value := range c.Settings {
-		found, err := e.findSetting(name)
-		if err != nil {
-			return err
-		}
-		if !found.set(&given, value) {
-			return sqlerr.New(sqlerr.InvalidConfig, "option %s must be %s", name, found.expects)
-		}
+	return settings{
+		catalog: e.catalog, committer: &e.committer, namespace: c.Namespace, timeZone: c.TimeZone, threads: c.Threads, readOnly: c.ReadOnly,
 	}
-	e.given = given
-	return nil
 }
 
 // catalogs are those that the session's names can lead to.
@@ -66,7 +45,7 @@ func (s *settings) catalogs() txn.Catalogs {
 
 type setting struct {
 	get func(*settings) string
-	set func(s *settings, value string) bool // nil if nothing changes it
+	set func(s *settings, value string) bool
 	// expects describes the values that set accepts.
 	expects string
 }
@@ -78,7 +57,7 @@ var settingAliases = map[string]string{
 
 var settingsByName = map[string]setting{
 	"namespace": {func(s *settings) string { return s.namespace.String() }, func(s *settings, value string) bool {
-		s.namespace, s.path = strings.Split(value, "."), nil
+		s.namespace = strings.Split(value, ".")
 		return !slices.Contains(s.namespace, "") && !strings.Contains(value, ",")
 	}, "one namespace"},
 	"timezone": {func(s *settings) string { return s.timeZone.String() }, func(s *settings, value string) bool {
@@ -98,11 +77,10 @@ var settingsByName = map[string]setting{
 		s.timeout, err = time.ParseDuration(strings.NewReplacer(" ", "", "min", "m").Replace(value))
 		return err == nil && s.timeout >= 0
 	}, "milliseconds, or a duration such as '5s'"},
-	"read_only": {func(s *settings) string { return switchText(s.readOnly) }, func(s *settings, value string) (ok bool) {
-		s.readOnly, ok = parseSwitch(value)
-		return ok
+	"read_only": {func(s *settings) string { return map[bool]string{true: "on", false: "off"}[s.readOnly] }, func(s *settings, value string) bool {
+		s.readOnly = isOneOf(value, "on", "true", "1")
+		return s.readOnly || isOneOf(value, "off", "false", "0")
 	}, "on or off"},
-	"lock_timeout": timeoutSetting(func(s *settings) *time.Duration { return &s.lockTimeout }),
 
 	// Clients set these as a matter of course. Each value that is accepted describes what we do anyway.
 	"application_name":            inert("application_name", ""),
@@ -116,7 +94,9 @@ var settingsByName = map[string]setting{
 // inert is a setting that is only remembered. With no allowed values it takes any.
 func inert(name, usual string, allowed ...string) setting {
 	return setting{func(s *settings) string { return cmp.Or(s.inert[name], usual) }, func(s *settings, value string) bool {
-		s.remember(name, value)
+		changed := map[string]string{}
+		maps.Copy(changed, s.inert)
+		changed[name], s.inert = value, changed
 		return len(allowed) == 0 || isOneOf(value, allowed...)
 	}, strings.Join(allowed, " or ")}
 }
@@ -125,122 +105,52 @@ func isOneOf(value string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, value) })
 }
 
-func (e *Engine) findSetting(name string) (setting, error) {
-	if e.config.Dialect == dialect.Postgres {
-		if found, ok := postgresSettings[name]; ok {
-			return found, nil
-		}
-		if isCustom(name) {
-			return inert(name, ""), nil
-		}
-	}
+func findSetting(name string) (setting, error) {
 	found, ok := settingsByName[cmp.Or(settingAliases[name], name)]
 	if !ok {
-		return found, noSuchSetting(name)
+		return found, sqlerr.New(sqlerr.UndefinedObject, "there is no session setting %q%s",
+			name, sqlerr.Suggest(name, slices.Sorted(maps.Keys(settingsByName))))
 	}
 	return found, nil
-}
-
-func noSuchSetting(name string) error {
-	return sqlerr.New(sqlerr.UndefinedObject, "there is no session setting %q%s",
-		name, sqlerr.Suggest(name, slices.Sorted(maps.Keys(settingsByName))))
 }
 
 func (s *Session) set(set *plan.Set) error {
 	defaults := s.engine.defaultSettings()
 	if set.Reset && set.Name == "all" {
-		s.change(change{apply: func(to *settings) {
-			earlier := *to
-			*to = defaults
-			to.catalog, to.committer = earlier.catalog, earlier.committer
-			to.keepCustomNames(&earlier)
-		}})
+		defaults.catalog, defaults.committer = s.settings.catalog, s.settings.committer
+		s.settings = defaults
 		return nil
 	}
-	found, err := s.engine.findSetting(set.Name)
+	found, err := findSetting(set.Name)
 	if err != nil {
 		return err
 	}
-	if found.set == nil {
-		return sqlerr.New(sqlerr.FixedSetting, "the setting %q cannot be changed", set.Name)
-	}
-	value, isPath := set.Value, set.Name == "search_path" && s.engine.config.Dialect == dialect.Postgres
-	switch {
-	case set.Reset && isPath:
-		s.change(change{local: set.Local, apply: func(to *settings) { to.namespace, to.path = defaults.namespace, defaults.path }})
-		return nil
-	case set.Reset:
+	changed, value := s.settings, set.Value
+	if set.Reset {
 		value = found.get(&defaults)
-	case isPath && set.List != nil:
-		value = listNames(set.List)
 	}
-	trial := defaults
-	if !found.set(&trial, value) {
+	if !found.set(&changed, value) {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "%s must be %s, not %q", set.Name, found.expects, value)
 	}
-	if defaults.readOnly && !trial.readOnly {
+	if defaults.readOnly && !changed.readOnly {
 		return sqlerr.New(sqlerr.ReadOnly, "the DSN says read_only, which SQL cannot lift")
 	}
-	s.change(change{local: set.Local, apply: func(to *settings) { found.set(to, value) }})
+	s.settings = changed
 	return nil
-}
-
-// setStatement is set, and also takes the settings that are the open transaction's mode.
-func (s *Session) setStatement(set *plan.Set) error {
-	readOnly, isSwitch := parseSwitch(set.Value)
-	switch {
-	case set.Name == "transaction_isolation" && !set.Reset:
-		return s.setTransaction(&plan.SetTransaction{Isolation: strings.ToLower(set.Value)})
-	case set.Name == "transaction_read_only" && isSwitch:
-		return s.setTransaction(&plan.SetTransaction{ReadOnly: readOnly})
-	}
-	return s.set(set)
-}
-
-func (s *Session) setCharacteristics(statement *plan.SetCharacteristics) error {
-	for _, set := range statement.Settings {
-		if err := s.set(set); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// setting returns a setting's value as text.
-func (s *Session) setting(name string) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch name {
-	case "transaction_isolation", "transaction isolation level":
-		return s.shownIsolation(), nil
-	case "transaction_read_only":
-		return switchText(s.settings.readOnly && s.open == nil || s.open != nil && s.open.In(mainCatalog).CheckWritable() != nil), nil
-	}
-	found, err := s.engine.findSetting(name)
-	if _, defined := s.settings.inert[name]; err != nil || isCustom(name) && !defined {
-		return "", noSuchSetting(name)
-	}
-	return found.get(&s.settings), nil
-}
-
-func (s *Session) shownIsolation() string {
-	level := s.settings.isolation
-	if s.open != nil {
-		level = s.open.isolation
-	}
-	if level == "snapshot" || level != "serializable" && s.engine.config.Dialect != dialect.Postgres {
-		return "repeatable read"
-	}
-	return cmp.Or(level, "read committed")
 }
 
 func (s *Session) show(name string) (statement.Result, error) {
-	value, err := s.setting(name)
-	if err != nil {
-		return statement.Result{}, err
-	}
-	if s.engine.config.Dialect == dialect.Postgres {
-		name = cmp.Or(postgresSpellings[name], name)
+	value := "repeatable read"
+	if name == "transaction_isolation" || name == "transaction isolation level" {
+		if s.open != nil && s.open.isolation == "serializable" {
+			value = s.open.isolation
+		}
+	} else {
+		found, err := findSetting(name)
+		if err != nil {
+			return statement.Result{}, err
+		}
+		value = found.get(&s.settings)
 	}
 	row := vector.NewBatch([]*vector.Type{vector.StringType})
 	row.AppendValues(vector.StringValue(value))
@@ -257,7 +167,7 @@ func (s *Session) use(ctx context.Context, st *statement.Context, name []string)
 		namespace, err = wanted, nil // it is created on first use
 	}
 	if err == nil {
-		s.change(change{apply: func(to *settings) { to.namespace, to.path = namespace, nil }})
+		s.settings.namespace = namespace
 	}
 	return err
 }

@@ -51,7 +51,6 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 		err = x.inTransaction(ctx)
 	} else {
 		err = x.autocommit(ctx)
-		finish = s.freeingLocks(finish)
 	}
 	if err != nil {
 		finish()
@@ -60,19 +59,6 @@ func (s *Session) run(ctx context.Context, parsed *planner.Statement, params pla
 	}
 	x.meter.stats.RowsAffected = x.result.RowsAffected
 	return x.cursor(ctx, finish), x.result, nil
-}
-
-// freeingLocks adds to the end of a statement outside a transaction that its locks are freed.
-func (s *Session) freeingLocks(finish func()) func() {
-	if s.locks == nil {
-		return finish
-	}
-	return func() {
-		finish()
-		if s.open == nil {
-			s.locks.RollbackTo(0)
-		}
-	}
 }
 
 // inTransaction undoes a statement that fails, and leaves the transaction usable.
@@ -199,7 +185,7 @@ func (x *execution) explain(ctx context.Context, s *plan.Explain) (statement.Res
 func (x *execution) newStatement(ctx context.Context, tx *txn.Set) *statement.Context {
 	config, switches := &x.engine.config, tuning.From(ctx)
 	env := &function.Env{
-		Location: x.settings.timeZone, Now: tx.Began, Catalog: mainCatalog, Namespace: x.settings.namespace.String(), Dialect: config.Dialect,
+		Location: x.settings.timeZone, Now: tx.Began, Catalog: mainCatalog, Namespace: x.settings.namespace.String(), MySQL: config.MySQL,
 	}
 	st := &statement.Context{
 		Transaction: tx.In(mainCatalog), CatalogName: mainCatalog, Transactions: tx, Env: env, Namespace: x.settings.namespace,

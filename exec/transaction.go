@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/icebergsql/icebergsql/exec/internal/lock"
 	"github.com/icebergsql/icebergsql/exec/internal/txn"
 	"github.com/icebergsql/icebergsql/exec/internal/upkeep"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
@@ -19,14 +18,11 @@ type explicit struct {
 	reader     *upkeep.Reader
 	isolation  string
 	savepoints []savepoint
-	// implicit is set for the transaction of a script, and spoiled after a failed statement; see block.go.
-	implicit, spoiled bool
 }
 
 type savepoint struct {
 	name  string
 	point txn.Mark
-	locks lock.Mark
 }
 
 // InTransaction reports whether a transaction is open.
@@ -67,21 +63,13 @@ func (s *Session) transactionOptions() txn.Options {
 func (s *Session) Commit(ctx context.Context) (err error) {
 	meter := s.startMeter(ctx, "COMMIT")
 	defer func() { meter.finish(err) }()
-	if s.open != nil && s.open.spoiled {
-		s.abort(ctx)
-		return errSpoiledCommit
-	}
 	return s.commitOpen(ctx, meter)
 }
 
 func (s *Session) commitOpen(ctx context.Context, meter *meter) error {
 	open := s.open
 	if open == nil {
-		return s.needless("COMMIT")
-	}
-	if open.spoiled {
-		s.abort(ctx)
-		return nil
+		return noTransaction("COMMIT")
 	}
 	s.open = nil
 	defer open.reader.Close()
@@ -96,11 +84,6 @@ func (s *Session) commit(ctx context.Context, tx *txn.Set, meter *meter) (err er
 		}
 		meter.stats.CommitRetries += int64(tx.Retries())
 		s.engine.recent.clear()
-		if err == nil || sqlerr.CodeOf(err) == sqlerr.CommitUnknown {
-			s.locks.Committed()
-		} else {
-			s.locks.RollbackTo(0)
-		}
 	}()
 	written := tx.In(mainCatalog).Versions()
 	if err := tx.Commit(ctx); err != nil || s.settings.committer == nil {
@@ -115,7 +98,7 @@ func (s *Session) commit(ctx context.Context, tx *txn.Set, meter *meter) (err er
 // Rollback ends the transaction and drops its work.
 func (s *Session) Rollback(ctx context.Context) error {
 	if s.open == nil {
-		return s.needless("ROLLBACK")
+		return noTransaction("ROLLBACK")
 	}
 	s.abort(ctx)
 	return nil
@@ -127,7 +110,6 @@ func (s *Session) abort(ctx context.Context) {
 	open := s.open
 	s.open = nil
 	defer open.reader.Close()
-	s.locks.RollbackTo(0)
 	open.Abort(ctx)
 }
 
@@ -139,7 +121,7 @@ func noTransaction(what string) error {
 func (s *Session) setTransaction(statement *plan.SetTransaction) error {
 	open := s.open
 	if open == nil {
-		return s.needless("SET TRANSACTION")
+		return noTransaction("SET TRANSACTION")
 	}
 	if open.Used() || len(open.savepoints) > 0 {
 		return sqlerr.New(sqlerr.ActiveTransaction, "SET TRANSACTION must come before the transaction's other statements")
@@ -154,17 +136,16 @@ func (s *Session) setTransaction(statement *plan.SetTransaction) error {
 		s.open = open
 		return err
 	}
-	s.open.implicit = open.implicit
 	open.reader.Close()
 	return nil
 }
 
 func (s *Session) savepoint(statement *plan.Savepoint) error {
-	if s.open == nil || s.open.implicit {
+	if s.open == nil {
 		return noTransaction("SAVEPOINT")
 	}
 	if !statement.Release {
-		s.open.savepoints = append(s.open.savepoints, savepoint{name: statement.Name, point: s.open.Mark(), locks: s.locks.Mark()})
+		s.open.savepoints = append(s.open.savepoints, savepoint{statement.Name, s.open.Mark()})
 		return nil
 	}
 	at, err := s.open.find(statement.Name)
@@ -175,15 +156,13 @@ func (s *Session) savepoint(statement *plan.Savepoint) error {
 }
 
 func (s *Session) rollbackTo(ctx context.Context, name string) error {
-	if s.open == nil || s.open.implicit {
+	if s.open == nil {
 		return noTransaction("ROLLBACK TO SAVEPOINT")
 	}
 	at, err := s.open.find(name)
 	if err == nil {
 		s.open.savepoints = s.open.savepoints[:at+1]
 		s.open.RollbackTo(ctx, s.open.savepoints[at].point)
-		s.locks.RollbackTo(s.open.savepoints[at].locks)
-		s.open.spoiled = false
 	}
 	return err
 }

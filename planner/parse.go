@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/icebergsql/icebergsql/internal/dialect"
-	"github.com/icebergsql/icebergsql/internal/function"
 	"github.com/icebergsql/icebergsql/planner/internal/syntax"
 )
 
@@ -29,9 +27,7 @@ type Script struct {
 // Statement is one statement of a Script.
 type Statement struct {
 	Text string
-	// HasEffects is set if it calls a function that changes the session or the database.
-	HasEffects bool
-	tree       syntax.Statement
+	tree syntax.Statement
 	// cache is nil unless the statement's plan is worth keeping.
 	cache *Cache
 }
@@ -40,15 +36,6 @@ type Statement struct {
 func (s *Statement) IsQuery() bool {
 	_, ok := s.tree.(*syntax.Query)
 	return ok
-}
-
-// EndsTransaction reports whether the statement is COMMIT, ROLLBACK or ROLLBACK TO.
-func (s *Statement) EndsTransaction() bool {
-	switch s.tree.(type) {
-	case *syntax.Commit, *syntax.Rollback:
-		return true
-	}
-	return false
 }
 
 // Cache keeps the scripts that were parsed most recently, and the plans of some of their statements.
@@ -61,23 +48,15 @@ type Cache struct {
 }
 
 type cacheKey struct {
-	text    string
-	dialect dialect.Dialect
+	text  string
+	mysql bool
 }
 
 func (k cacheKey) size() int { return len(k.text) + entryOverhead }
 
 // Parse parses text, in MySQL's dialect if mysql is set.
 func (c *Cache) Parse(text string, mysql bool) (*Script, error) {
-	if mysql {
-		return c.ParseIn(dialect.MySQL, text)
-	}
-	return c.ParseIn(dialect.Standard, text)
-}
-
-// ParseIn parses text in a dialect.
-func (c *Cache) ParseIn(d dialect.Dialect, text string) (*Script, error) {
-	key := cacheKey{text, d}
+	key := cacheKey{text, mysql}
 	if len(text) > maxCachedText {
 		return c.parse(key)
 	}
@@ -119,13 +98,13 @@ func (c *Cache) put(key cacheKey, script *Script) {
 }
 
 func (c *Cache) parse(key cacheKey) (*Script, error) {
-	statements, err := syntax.Parse(key.text, syntax.Options{Dialect: key.dialect})
+	statements, err := syntax.Parse(key.text, syntax.Options{MySQL: key.mysql})
 	if err != nil {
 		return nil, err
 	}
 	script := new(Script)
 	for _, parsed := range statements {
-		statement := &Statement{Text: parsed.Text, HasEffects: hasEffects(parsed.Statement), tree: parsed.Statement}
+		statement := &Statement{Text: parsed.Text, tree: parsed.Statement}
 		if len(parsed.Params) > 0 && len(key.text) <= maxPlannedText && hasTemplate(parsed.Statement) {
 			statement.cache = c
 		}
@@ -140,13 +119,4 @@ func (c *Cache) parse(key cacheKey) (*Script, error) {
 	slices.Sort(script.Names)
 	script.Names = slices.Compact(script.Names)
 	return script, nil
-}
-
-func hasEffects(statement syntax.Statement) (found bool) {
-	syntax.Walk(statement, func(node syntax.Node) bool {
-		call, isCall := node.(*syntax.Call)
-		found = found || isCall && function.HasSideEffect(call.Name)
-		return !found
-	})
-	return found
 }

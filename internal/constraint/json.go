@@ -10,13 +10,13 @@ import (
 
 var jsonTypes = map[string]*vector.Type{"json": vector.JSONType, "jsonb": vector.JSONBType}
 
-// NotatedFields returns, by field id, the types of the string fields that are not plain text. Unlike
+// JSONFields returns, by field id, the types of the fields that were declared json or jsonb. Unlike
 // Parse it passes over what it does not understand, since that must not keep a table from being read.
-func NotatedFields(properties map[string]string) map[int]*vector.Type {
+func JSONFields(properties map[string]string) map[int]*vector.Type {
 	var fields map[int]*vector.Type
 	for key, value := range properties {
 		suffix, isColumn := strings.CutPrefix(key, columnPrefix)
-		if !isColumn || !strings.Contains(value, `"json`) && !strings.Contains(value, `"coding"`) {
+		if !isColumn || !strings.Contains(value, `"json`) {
 			continue
 		}
 		column, err := decodedColumns.get(value)
@@ -24,17 +24,13 @@ func NotatedFields(properties map[string]string) map[int]*vector.Type {
 			err = json.Unmarshal([]byte(value), &column)
 		}
 		id, idErr := strconv.Atoi(suffix)
-		t := jsonTypes[column.Type]
-		if column.Coding != nil {
-			t = column.Coding.Type()
-		}
-		if err != nil || idErr != nil || t == nil {
+		if err != nil || idErr != nil || jsonTypes[column.Type] == nil {
 			continue
 		}
 		if fields == nil {
 			fields = map[int]*vector.Type{}
 		}
-		fields[id] = t
+		fields[id] = jsonTypes[column.Type]
 	}
 	return fields
 }

@@ -76,8 +76,6 @@ func SharesValues(from, to *vector.Type) bool {
 	switch {
 	case from.Equal(to):
 		return true
-	case from.IsCoded() || to.IsCoded():
-		return false
 	case from.IsJSON() && to.Kind == vector.String:
 		return true
 	case to.Kind == vector.Decimal:
@@ -93,14 +91,7 @@ func castImplementation(f *Scalar, from, to *vector.Type) implementation {
 	case from.Kind == vector.Null:
 		f.Total = true
 		return perRow((*row).setNull)
-	case from.Notation == vector.Inet && isPlainText(to):
-		return perRow(onNetwork(showNetwork))
-	case to.Notation == vector.CIText && from.Kind == vector.String:
-		f.Total = true
-		return perRow(firstArgument)
-	case to.IsCoded() && from.Kind != vector.Variant && !from.Equal(to):
-		return perRow(castToCoded)
-	case from.IsJSON() && to.Kind == vector.String, from.IsCoded() && isPlainText(to):
+	case from.IsJSON() && to.Kind == vector.String:
 		f.Total = true
 		return perRow(firstArgument)
 	case SharesValues(from, to):
@@ -232,8 +223,6 @@ func (r *row) setFromVariant(v variant.Value) error {
 			return err
 		}
 		x, err = fromJSON(jsontext.Value(borrowText(r.buffer)), to, &r.zone)
-	case to.IsCoded():
-		return r.setParsed(Format(v.Scalar(), r.env))
 	case to.Kind == vector.String:
 		return r.setData(appendScalar(r.out.Data, v.Scalar(), &r.zone))
 	default:

@@ -52,8 +52,6 @@ func CoercionOf(from, to *vector.Type) Coercion {
 		return Implicit
 	case t == vector.Null:
 		return NoCast
-	case from.IsCoded() || to.IsCoded():
-		return codedCoercion(from, to)
 	case f == t && f.IsNested():
 		return nestedCoercion(from, to)
 	case f == t && f == vector.Decimal && (to.Scale < from.Scale || wholeDigits(to) < wholeDigits(from) && to.Precision < vector.MaxPrecision),
@@ -213,8 +211,6 @@ func adaptConstants(args []Arg, mismatch error) (*vector.Type, error) {
 func adapts(arg Arg, t *vector.Type) bool {
 	value, known := arg.constant()
 	switch kind := arg.Type.Kind; {
-	case arg.Type.IsCoded():
-		return false
 	case t.IsJSON():
 		return fitsJSONB(arg) && arg.Type.Notation <= t.Notation
 	case kind == t.Kind || kind == vector.Null || arg.Untyped:
@@ -236,8 +232,6 @@ func widerType(a, b *vector.Type) *vector.Type {
 		return b
 	case a.Equal(b):
 		return a
-	case a.IsCoded() || b.IsCoded():
-		return widerCoded(a, b)
 	case a.IsJSON() && b.IsJSON():
 		return vector.JSONBType
 	case a.Kind == vector.String && b.Kind == vector.String:

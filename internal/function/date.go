@@ -243,7 +243,9 @@ func toQualifiedInterval(r *row) error {
 		return unreadable(r.text(0), vector.IntervalType, err)
 	}
 	p = q.Cut(p)
-	micros, ok := roundMicros(p.Micros, int(min(max(r.intOr(2, vector.MicroDigits), 0), vector.MicroDigits)))
+	step := decimal.NarrowPow10(6 - int(min(max(r.intOr(2, 6), 0), 6)))
+	rest := p.Micros % step
+	micros, ok := calendar.Add(p.Micros-rest, 2*rest/step*step)
 	p.Micros = micros
 	return r.setPeriod(p, ok)
 }

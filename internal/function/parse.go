@@ -79,9 +79,6 @@ func parse(text string, t *vector.Type, zone *calendar.Zone) (vector.Value, erro
 	case t.IsJSON():
 		x.Text = text
 		return x, checkJSON(text)
-	case t.IsCoded():
-		x.Text, err = spell(text, t, zone)
-		return x, err
 	case kind == vector.String:
 		x.Text = text
 	case kind == vector.Boolean:
@@ -89,7 +86,7 @@ func parse(text string, t *vector.Type, zone *calendar.Zone) (vector.Value, erro
 	case kind.IsNumeric():
 		x, err = parseNumber(strings.TrimSpace(text), t)
 	case kind == vector.Interval:
-		x.Period, err = calendar.ParseInterval(text, inSeconds)
+		x.Period, err = calendar.ParseInterval(text, calendar.Qualifier{First: calendar.Second, Last: calendar.Second})
 	case t.Layout() == vector.IntLayout:
 		x, err = parseMoment(text, t, zone)
 	case kind == vector.UUID:

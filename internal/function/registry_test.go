@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/function/internal/decimal"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 	"github.com/icebergsql/icebergsql/internal/vector"
@@ -139,7 +138,7 @@ var makesHugeResults = []string{"generate_series", "range"}
 
 func TestEveryFunctionKeepsItsPromises(t *testing.T) {
 	values, envs := sampleValues(t), []*Env{testEnv(t, "UTC"), testEnv(t, "America/New_York")}
-	for _, s := range append(scalarSections(), section[form]{string(dialect.Postgres), postgresScalarEntries()}) {
+	for _, s := range scalarSections() {
 		for _, e := range s.entries {
 			name := strings.Fields(e.names)[0]
 			if slices.Contains(makesHugeResults, name) {
@@ -150,7 +149,7 @@ func TestEveryFunctionKeepsItsPromises(t *testing.T) {
 				for _, form := range e.forms {
 					for attempt, done := 0, 0; attempt < 3000 && done < *rounds; attempt++ {
 						args, choices := randomArgs(random, parseSignature(form.signature), values)
-						f, err := ResolveScalarIn(dialect.Dialect(s.title), name, args)
+						f, err := ResolveScalar(name, args)
 						if err != nil {
 							continue
 						}

@@ -17,8 +17,6 @@ func scalarSections() []section[form] {
 		{"Lists", listFunctions()},
 		{"Structs and maps", mapFunctions()},
 		{"JSON and variants", jsonFunctions()},
-		{"Enums", enumFunctions()},
-		{"Network addresses", networkFunctions()},
 		{"The session", sessionFunctions()},
 	}
 }

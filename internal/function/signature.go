@@ -34,7 +34,6 @@ var namedTypes = map[string]*vector.Type{
 	"float": vector.FloatType, "double": vector.DoubleType, "date": vector.DateType, "time": vector.TimeType,
 	"timestamp": vector.TimestampType, "timestamptz": vector.TimestampTZType, "interval": vector.IntervalType,
 	"text": vector.StringType, "uuid": vector.UUIDType, "binary": vector.BinaryType, "variant": vector.VariantType,
-	"inet": vector.InetType, "cidr": vector.CIDRType,
 }
 
 func parseSignature(text string) signature {
@@ -179,9 +178,6 @@ func fit(word string, arg Arg, common *vector.Type, all []Arg) (*vector.Type, in
 	case CoercionOf(arg.Type, t) != Implicit:
 		return nil, 0
 	}
-	if arg.Type.IsCoded() && !arg.Type.Equal(t) {
-		return t, 1
-	}
 	return t, implicitCosts[[2]vector.Kind{arg.Type.Kind, t.Kind}]
 }
 
@@ -222,7 +218,7 @@ func familyMember(word string, arg Arg) *vector.Type {
 
 // costOfReading prefers to read a string literal as text, and next as the type of another argument.
 func costOfReading(arg Arg, t *vector.Type, all []Arg) int {
-	if t.Kind == vector.String && !t.IsCoded() {
+	if t.Kind == vector.String {
 		return 0
 	}
 	if value, ok := arg.constant(); ok {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
@@ -36,7 +35,7 @@ func appendIdentifier(dst []byte, name string) []byte {
 
 // literalOf quotes text so that the session reads it back unchanged.
 func (r *row) literalOf(text string) string {
-	if r.env.Dialect == dialect.MySQL {
+	if r.env.MySQL {
 		return quoted(strings.ReplaceAll(text, `\`, `\\`), "'")
 	}
 	if strings.Contains(text, `\`) {

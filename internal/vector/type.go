@@ -102,14 +102,24 @@ func (k Kind) IsNested() bool { return k >= Struct }
 // MaxPrecision is the most digits that a decimal holds.
 const MaxPrecision = 38
 
+// Notation says whether a String is JSON. JSON is stored, hashed and compared by operators as the text
+// that it is; the planner gives them keys where jsonb must go by value. Since other engines write to
+// the same columns, no reader may count on its being valid.
+type Notation uint8
+
+// The notations. Where two meet, the later wins, unless one is PlainText.
+const (
+	PlainText Notation = iota
+	JSON               // embeds as JSON
+	JSONB              // and compares by value
+)
+
 // Type is a SQL type. Types are immutable and shared; compare them with Equal.
 type Type struct {
 	Kind             Kind
 	Notation         Notation // String
-	Precision, Scale int      // Decimal; Precision is also the digits of a second in TimeTZ and IntervalText
-	Length           int      // Fixed, and bit strings
-	Qualifier string // IntervalText: its fields, such as "day to second", if it declares any
-	Enum *Enumeration // Enum
+	Precision, Scale int      // Decimal
+	Length           int      // Fixed
 	Fields           []Field  // Struct: its fields; List: the element; Map: the key and the value
 }
 
@@ -170,7 +180,7 @@ func (t *Type) Layout() Layout { return kinds[t.Kind].layout }
 func (t *Type) Element() *Type { return t.Fields[0].Type }
 
 // IsJSON reports whether t is json or jsonb.
-func (t *Type) IsJSON() bool { return t.Notation == JSON || t.Notation == JSONB }
+func (t *Type) IsJSON() bool { return t.Notation != PlainText }
 
 // HoldsJSONB reports whether t or some part of it is jsonb.
 func (t *Type) HoldsJSONB() bool {
@@ -199,8 +209,7 @@ func (t *Type) MapLeaves(change func(*Type) *Type) *Type {
 // Equal reports whether two types are the same, parameters and field names included.
 func (t *Type) Equal(other *Type) bool {
 	return t == other || t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
-		t.Length == other.Length && t.Notation == other.Notation && t.Qualifier == other.Qualifier && t.Enum.equal(other.Enum) &&
-slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
+		t.Length == other.Length && t.Notation == other.Notation && slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
 		return a.Name == b.Name && a.Type.Equal(b.Type)
 	})
 }
@@ -210,8 +219,10 @@ func (t *Type) String() string {
 	switch {
 	case t.Kind == Decimal:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
-	case t.Notation != PlainText:
-		return t.notatedName()
+	case t.Notation == JSON:
+		return "JSON"
+	case t.Notation == JSONB:
+		return "JSONB"
 	case t.Kind == Fixed:
 		return fmt.Sprintf("FIXED(%d)", t.Length)
 	case t.Kind.IsNested():

@@ -6,21 +6,21 @@ import (
 	"github.com/icebergsql/icebergsql/internal/vector"
 )
 
-// declaredType returns the SQL type of a field. Iceberg stores as strings those that notatedFields lists.
-func declaredType(field *iceberg.Field, notatedFields map[int]*vector.Type) *vector.Type {
-	if declared := notatedFields[field.ID]; declared != nil && field.Type.Kind == iceberg.String {
+// declaredType returns the SQL type of a field. Iceberg stores as strings those that jsonFields lists.
+func declaredType(field *iceberg.Field, jsonFields map[int]*vector.Type) *vector.Type {
+	if declared := jsonFields[field.ID]; declared != nil && field.Type.Kind == iceberg.String {
 		return declared
 	}
 	t := datafile.VectorType(field.Type)
-	for i := 0; i < len(t.Fields) && notatedFields != nil; i++ {
-		t.Fields[i].Type = declaredType(&field.Type.Fields[i], notatedFields)
+	for i := 0; i < len(t.Fields) && jsonFields != nil; i++ {
+		t.Fields[i].Type = declaredType(&field.Type.Fields[i], jsonFields)
 	}
 	return t
 }
 
 // labelled returns the values of one of the scan's columns under the type that the plan gave it.
 func (r *running) labelled(values *vector.Vector, position int) *vector.Vector {
-	if t := r.Scan.Reads[position].Column.Type; r.hasNotations && !values.Type.Equal(t) {
+	if t := r.Scan.Reads[position].Column.Type; r.declaresJSON && !values.Type.Equal(t) {
 		return values.Relabelled(t)
 	}
 	return values

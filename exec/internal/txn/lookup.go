@@ -110,8 +110,7 @@ func (t *Transaction) Write(ctx context.Context, id catalog.Ident) (*Table, erro
 // ListTables returns the names of a namespace's tables, sorted.
 func (t *Transaction) ListTables(ctx context.Context, ns catalog.Namespace) ([]string, error) {
 	names, err := t.catalog.ListTables(ctx, ns)
-	names = t.overlay(ns, names, func(e entry) bool { return e.table != nil })
-	return slices.DeleteFunc(names, func(name string) bool { return name == objectsTableName }), err
+	return t.overlay(ns, names, func(e entry) bool { return e.table != nil }), err
 }
 
 // ListViews returns the names of a namespace's views, sorted.
@@ -141,9 +140,7 @@ func (t *Transaction) overlay(ns catalog.Namespace, committed []string, listed f
 func (t *Transaction) Known() []Relation {
 	known := make([]Relation, 0, len(t.names))
 	for _, e := range t.names {
-		if e.ident.Name != objectsTableName {
-			known = append(known, Relation{e.ident, e.table, e.view})
-		}
+		known = append(known, Relation{e.ident, e.table, e.view})
 	}
 	return known
 }

@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -21,8 +20,8 @@ const (
 
 // Options select the dialect.
 type Options struct {
-	// In MySQL's, "x" is a string, a backslash an escape and # the start of a comment.
-	Dialect dialect.Dialect
+	// MySQL makes "x" a string, a backslash an escape and # the start of a comment.
+	MySQL bool
 }
 
 // Parse parses a script of statements separated by semicolons. Empty statements are left out.

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/icebergsql/icebergsql/internal/dialect"
 	"github.com/icebergsql/icebergsql/internal/sqlerr"
 )
 
@@ -30,7 +29,7 @@ func examples(t testing.TB) (all []example) {
 }
 
 func (e example) run() string {
-	options := optionsFor(strings.HasPrefix(e.mode, "mysql-"))
+	options := Options{MySQL: strings.HasPrefix(e.mode, "mysql-")}
 	var trees []Node
 	var err error
 	if strings.HasSuffix(e.mode, "expr") {
@@ -147,7 +146,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(e.text, strings.HasPrefix(e.mode, "mysql-"))
 	}
 	f.Fuzz(func(t *testing.T, text string, mysql bool) {
-		script, err := Parse(text, optionsFor(mysql))
+		script, err := Parse(text, Options{MySQL: mysql})
 		if err != nil && (sqlerr.CodeOf(err) == sqlerr.Internal || !strings.Contains(err.Error(), "(line ")) {
 			t.Fatal(err)
 		}
@@ -179,11 +178,4 @@ func BenchmarkParse(b *testing.B) {
 			}
 		})
 	}
-}
-
-func optionsFor(mysql bool) Options {
-	if mysql {
-		return Options{Dialect: dialect.MySQL}
-	}
-	return Options{}
 }

@@ -6,17 +6,14 @@ import (
 )
 
 // ValueKey returns the function whose results are equal, and ordered, as values of t are when its
-// notated parts go by value. It promises nothing about the order of the text, so nothing prunes through it.
+// jsonb parts go by value. It promises nothing about the order of the text, so nothing prunes through it.
 func ValueKey(t *vector.Type) *Scalar {
 	f := &Scalar{Name: "jsonb_key", Args: []*vector.Type{t}, Result: t.MapLeaves(keyType), Strict: true, Total: true}
-	if !t.HoldsJSONB() {
-		f.Name = "value_key"
-	}
 	compute := func(r *row) error {
 		if err := r.admitElements(r.text(0), perListedValue); err != nil {
 			return err
 		}
-		return r.setData(appendKey(r.out.Data, r.text(0), t))
+		return r.setData(jsontext.AppendKey(r.out.Data, r.text(0)))
 	}
 	if t.Kind.IsNested() {
 		compute = func(r *row) error {
@@ -29,16 +26,16 @@ func ValueKey(t *vector.Type) *Scalar {
 }
 
 func keyType(t *vector.Type) *vector.Type {
-	if t.OrdersByKey() {
+	if t.Notation == vector.JSONB {
 		return vector.BinaryType
 	}
 	return t
 }
 
-// keyOf replaces the text of the notated parts of x, which it takes over, with their keys.
+// keyOf replaces the text of the jsonb parts of x, which it takes over, with their keys.
 func keyOf(x vector.Value) vector.Value {
-	if x.Type.Kind == vector.String && x.Type.OrdersByKey() && !x.Null {
-		x.Text = borrowText(appendKey(nil, x.Text, x.Type))
+	if x.Type.Notation == vector.JSONB && !x.Null {
+		x.Text = borrowText(jsontext.AppendKey(nil, x.Text))
 	}
 	for i, item := range x.Items {
 		x.Items[i] = keyOf(item)
@@ -46,9 +43,9 @@ func keyOf(x vector.Value) vector.Value {
 	return x
 }
 
-// compareValues is vector.Compare with notated text by value, for functions that compare their own arguments.
+// compareValues is vector.Compare with jsonb by value, for functions that compare their own arguments.
 func compareValues(a *vector.Vector, i int, b *vector.Vector, j int) int {
-	if t := a.Type; t.Kind >= vector.String && t.OrdersByKey() {
+	if t := a.Type; t.Kind >= vector.String && t.HoldsJSONB() {
 		return keyOf(a.Value(i)).Compare(keyOf(b.Value(j)))
 	}
 	return vector.Compare(a, i, b, j)

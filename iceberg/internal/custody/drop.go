@@ -81,12 +81,16 @@ func (d Drop) obituary() []*notice {
 
 // IsAlone reports whether a table shares no files with another, so that a server may purge it.
 func IsAlone(ctx context.Context, t *catalog.Table) (bool, error) {
+	// A server also deletes the files that a manifest lists as deleted, for which no notice is kept.
+	if len(listed(t.Metadata, importedFrom)) > 0 {
+		return false, nil
+	}
 	notices, err := noticesFor(ctx, t)
 	if IsForbidden(err) {
-		return !IsRegistered(t.Metadata) && len(listed(t.Metadata, importedFrom)) == 0, nil
+		return !IsRegistered(t.Metadata), nil
 	}
 	self := holderOf(t.Metadata)
-	if err != nil || slices.ContainsFunc(notices, func(n *notice) bool { return n.Borrowed || n.holder != self }) {
+	if err != nil || slices.ContainsFunc(notices, func(n *notice) bool { return n.holder != self }) {
 		return false, err
 	}
 	source, err := fileCatalogSource(ctx, t)

@@ -79,7 +79,7 @@ func (h heedless) RegisterTable(ctx context.Context, id catalog.Ident, file stri
 func (h heedless) Commit(ctx context.Context, changes ...catalog.Change) ([]*catalog.Table, error) {
 	id, action := changes[0].Ident, changes[0].Action
 	if action != catalog.DropTable && action != catalog.PurgeTable {
-		return h.Catalog.Commit(ctx, changes...)
+		return h.commitAndTrimLog(ctx, changes)
 	}
 	if action == catalog.PurgeTable {
 		table, err := h.LoadTable(ctx, id)
@@ -90,6 +90,23 @@ func (h heedless) Commit(ctx context.Context, changes ...catalog.Change) ([]*cat
 	}
 	_, err := h.db.ExecContext(ctx, `DELETE FROM iceberg_tables WHERE table_namespace = ? AND table_name = ?`, id.Namespace.String(), id.Name)
 	return nil, err
+}
+
+// commitAndTrimLog deletes whatever a commit drops from a table's metadata log, if the table asks for that.
+func (h heedless) commitAndTrimLog(ctx context.Context, changes []catalog.Change) ([]*catalog.Table, error) {
+	before, loadErr := h.LoadTable(ctx, changes[0].Ident)
+	tables, err := h.Catalog.Commit(ctx, changes...)
+	if err != nil || loadErr != nil || tables[0] == nil {
+		return tables, err
+	}
+	after := tables[0].Metadata
+	anywhere := blobio.New(blobio.Options{OpenBucket: inMemory})
+	for _, logged := range before.Metadata.MetadataLog {
+		if after.BoolProperty("write.metadata.delete-after-commit.enabled", false) && !slices.Contains(after.MetadataLog, logged) {
+			_ = anywhere.Delete(ctx, logged.File)
+		}
+	}
+	return tables, nil
 }
 
 func deleteEverything(ctx context.Context, table *catalog.Table) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/icebergsql/icebergsql/iceberg"
 	"github.com/icebergsql/icebergsql/iceberg/catalog"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/draft"
 	"github.com/icebergsql/icebergsql/iceberg/catalog/internal/stored"
@@ -51,6 +52,15 @@ func (c *restCatalog) acceptableName(ctx context.Context, file string) (string, 
 		return file, nil
 	}
 	data, err := c.store.ReadAll(ctx, file)
+	if err != nil {
+		return "", err
+	}
+	saved, err := iceberg.ParseMetadata(data, file)
+	if err != nil {
+		return "", err
+	}
+	// The server would delete the logged versions, whose names may be another table's by now.
+	data, err = custody.WithoutVersions(saved).MarshalJSON()
 	if err != nil {
 		return "", err
 	}

@@ -81,8 +81,8 @@ func (d Drop) obituary() []*notice {
 
 // IsAlone reports whether a table shares no files with another, so that a server may purge it.
 func IsAlone(ctx context.Context, t *catalog.Table) (bool, error) {
-	// A server also deletes the files that a manifest lists as deleted, for which no notice is kept.
-	if len(listed(t.Metadata, importedFrom)) > 0 {
+	// A server also deletes what the log names and what manifests list as deleted, for which no notice is kept.
+	if logsReusedNames(t.Metadata) || len(listed(t.Metadata, importedFrom)) > 0 {
 		return false, nil
 	}
 	notices, err := noticesFor(ctx, t)

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/icebergsql/icebergsql/iceberg"
 )
 
 // The files of a file catalog that bear on custody.
@@ -18,6 +20,24 @@ var numberedVersion = regexp.MustCompile(`^v([0-9]+)\..*json`)
 
 // IsNumberedVersion reports whether a file is named as a file catalog names the versions of a table or view.
 func IsNumberedVersion(location string) bool { return numberedVersion.MatchString(baseName(location)) }
+
+// logsReusedNames reports whether a table that has left a file catalog still logs its versions
+// there. That catalog gives the same names to the next table.
+func logsReusedNames(md *iceberg.Metadata) bool {
+	return !IsNumberedVersion(md.File) && len(WithoutVersions(md).MetadataLog) < len(md.MetadataLog)
+}
+
+// WithoutVersions returns a copy of md whose log has none of a file catalog's versions.
+func WithoutVersions(md *iceberg.Metadata) *iceberg.Metadata {
+	stripped := *md
+	stripped.MetadataLog = nil
+	for _, logged := range md.MetadataLog {
+		if !IsNumberedVersion(logged.File) {
+			stripped.MetadataLog = append(stripped.MetadataLog, logged)
+		}
+	}
+	return &stripped
+}
 
 // versionOf returns the number of such a file, and otherwise 0.
 func versionOf(location string) int {

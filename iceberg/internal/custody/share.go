@@ -61,7 +61,8 @@ func (a *Adoption) Metadata() (*iceberg.Metadata, error) {
 // Updates does the same through a server, which cannot be told to clear the log, only to leave its files alone.
 func (a *Adoption) Updates() iceberg.Updates {
 	properties := map[string]string{registrationProperty: a.registration}
-	if a.Shared && a.source.BoolProperty(deleteAfterCommit, false) {
+	logsOthersFiles := a.Shared || logsReusedNames(a.source)
+	if logsOthersFiles && a.source.BoolProperty(deleteAfterCommit, false) {
 		properties[deleteAfterCommit] = "false"
 	}
 	return append(a.withoutUpkeep(), iceberg.SetProperties{Properties: properties})

@@ -15,10 +15,15 @@ func TestARegisteredTableLeavesTheVersionsOfALaterTable(t *testing.T) {
 		s.run(s.a, `ALTER TABLE t SET TBLPROPERTIES ('write.metadata.previous-versions-max' = '2')`)
 	}
 	stories := map[string]func(story){}
-	for name, script := range map[string]string{"purged": `DROP TABLE u PURGE`, "written": strings.Repeat(write, 5)} {
+	for name, act := range map[string]func(story){
+		"purged":    func(s story) { s.run(s.b, `DROP TABLE u PURGE`) },
+		"written":   func(s story) { sqltest.Exec(s.T, s.b, strings.Repeat(write, 5)) },
+		"swept":     func(s story) { s.sweep(s.b, "u") },
+		"borrowing": func(s story) { s.borrowAndRavage(s.b, "u", s.a, "t") },
+	} {
 		outlive := func(s story) {
 			s.create(s.a, "t", "")
-			sqltest.Exec(s.T, s.b, script)
+			act(s)
 			s.wantWhole(s.a, "t")
 		}
 		stories[name+" after its source's purge"] = func(s story) {

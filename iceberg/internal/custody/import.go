@@ -106,7 +106,8 @@ func (s *lenderSearch) livesAloneIn(ctx context.Context, dir string) (bool, erro
 		if err != nil || name == RenamedMarker {
 			return false, err
 		}
-		if !isMetadataFile(name) || IsSavedDrop(name) || logged[name] {
+		isOwn := logged[name] && !mayBeAnothers(s.table, file.Location)
+		if !isMetadataFile(name) || IsSavedDrop(name) || isOwn {
 			continue
 		}
 		data, err := store.ReadAll(ctx, file.Location)

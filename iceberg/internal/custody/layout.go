@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/icebergsql/icebergsql/iceberg"
+	"github.com/icebergsql/icebergsql/iceberg/catalog"
 )
 
 // The files of a file catalog that bear on custody.
@@ -25,6 +26,13 @@ func IsNumberedVersion(location string) bool { return numberedVersion.MatchStrin
 // there. That catalog gives the same names to the next table.
 func logsReusedNames(md *iceberg.Metadata) bool {
 	return !IsNumberedVersion(md.File) && len(WithoutVersions(md).MetadataLog) < len(md.MetadataLog)
+}
+
+// mayBeAnothers reports whether a metadata file must be read to tell whose it is, though a table knows its
+// name. The name of a file catalog's version says so only in the directory that the table has in that catalog.
+func mayBeAnothers(t *catalog.Table, location string) bool {
+	isAtHome := parent(t.Store.Canonical(location)) == parent(t.Store.Canonical(t.Metadata.File))
+	return IsNumberedVersion(location) && (!isAtHome || !IsNumberedVersion(t.Metadata.File))
 }
 
 // WithoutVersions returns a copy of md whose log has none of a file catalog's versions.

@@ -196,7 +196,7 @@ func (s *Sweep) heedMetadata(ctx context.Context) error {
 		case !isMetadataFile(name):
 		case dir != own && !slices.Contains(s.homes, home):
 			s.foreign = append(s.foreign, home)
-		case !s.needed[name]:
+		case !s.needed[name] || mayBeAnothers(s.Table, file.Location):
 			unexplained = append(unexplained, file.Location)
 		}
 	}
@@ -232,7 +232,7 @@ func (s *Sweep) explainsRename() bool {
 	return slices.ContainsFunc(s.neighbours, wasHere) || slices.ContainsFunc(s.notices, func(n *notice) bool { return n.kind == holds })
 }
 
-// isAnotherTable reports whether a metadata file that no log names may be that of a table whose needs are not known.
+// isAnotherTable reports whether a metadata file may be that of a table whose needs are not known.
 func (s *Sweep) isAnotherTable(other *iceberg.Metadata) bool {
 	md := s.Table.Metadata
 	if other.UUID != md.UUID {
@@ -240,6 +240,9 @@ func (s *Sweep) isAnotherTable(other *iceberg.Metadata) bool {
 	}
 	if holderOf(other) != holderOf(md) {
 		return false // a registration that matters has a notice
+	}
+	if s.needed.has(other.File) {
+		return false
 	}
 	// Another engine may have registered the table elsewhere. What is older than the log is only our
 	// own past, and a commit that failed is named like ours and builds on a version of ours.

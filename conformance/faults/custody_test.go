@@ -63,16 +63,6 @@ func (s story) ravage(db *sql.DB, table string) {
 	s.run(db, `DROP TABLE %s PURGE`, table)
 }
 
-// borrowAndRavage adds a new file of the lender to the borrower, which must leave it whatever it then deletes.
-func (s story) borrowAndRavage(db *sql.DB, borrower string, lenderDB *sql.DB, lender string) {
-	s.Helper()
-	s.run(lenderDB, `INSERT INTO %s VALUES (3, 'lent')`, lender)
-	file := sqltest.Rows(s.T, lenderDB, `SELECT file_path FROM "`+lender+`$files" WHERE record_count = 1`)[0]
-	s.run(db, `CALL add_files('%s', '%s')`, borrower, file)
-	s.ravage(db, borrower)
-	s.wantWhole(lenderDB, lender)
-}
-
 func (s story) wantWhole(db *sql.DB, table string) {
 	s.Helper()
 	sqltest.Want(s.T, db, `SELECT v FROM `+table+` WHERE id <= 2 ORDER BY id`, victim, survivor)
@@ -137,24 +127,6 @@ func custodyStories() map[string]func(story) {
 			s.create(s.a, "t", "")
 			s.ravage(s.a, "t")
 			s.wantWhole(s.a, "q")
-		},
-		"a new table borrows from its name's former owner": func(s story) {
-			s.run(s.a, `ALTER TABLE t RENAME TO q; CREATE TABLE t (id int, v text)`)
-			s.borrowAndRavage(s.a, "t", s.a, "q")
-		},
-		"a renamed table borrows from its name's next owner": func(s story) {
-			s.run(s.a, `ALTER TABLE t RENAME TO q`)
-			s.create(s.a, "t", "")
-			s.borrowAndRavage(s.a, "q", s.a, "t")
-		},
-		"a file that was put in the location and added is the table's": func(s story) {
-			file := describe(s.T, s.a, "t", "Location") + "/data/landed.parquet"
-			content, err := s.store.ReadAll(s.Context(), s.dataFile("t"))
-			must(s, err)
-			must(s, s.store.WriteFile(s.Context(), file, content))
-			s.run(s.a, `ALTER TABLE t SET TBLPROPERTIES ('write.metadata.previous-versions-max' = '1'); TRUNCATE t`)
-			s.run(s.a, `CALL add_files('t', '%s'); DROP TABLE t PURGE`, file)
-			s.wantTraces()
 		},
 		"a changed data path is still the table's": func(s story) {
 			s.run(s.a, `DROP TABLE t PURGE`)
@@ -274,22 +246,6 @@ func custodyStories() map[string]func(story) {
 		s.erase(s.a, "t")
 		s.wantTraces(survivor)
 	})
-	inBoth(stories, "a registered table borrows from its source", func(s story, second *sql.DB) {
-		s.register(second, "u", metadataFile(s.T, s.a, "t"))
-		s.borrowAndRavage(second, "u", s.a, "t")
-	})
-	inBoth(stories, "a source borrows from its registered table", func(s story, second *sql.DB) {
-		s.register(second, "u", metadataFile(s.T, s.a, "t"))
-		s.borrowAndRavage(s.a, "t", second, "u")
-	})
-	inBoth(stories, "a table borrows from another in the same location", func(s story, second *sql.DB) {
-		_, err := second.Exec(`CREATE TABLE u (id int, v text) LOCATION '` + describe(s.T, s.a, "t", "Location") + `'`)
-		if sqltest.Code(err) == notSupported {
-			s.Skip("a file catalog fixes its tables' locations")
-		}
-		must(s, err)
-		s.borrowAndRavage(second, "u", s.a, "t")
-	})
 	inBoth(stories, "two tables share a data path and a file in it", func(s story, second *sql.DB) {
 		shared := `'write.data.path' = '` + s.root + `/shared'`
 		s.create(s.a, "lender", ", "+shared)
@@ -346,6 +302,7 @@ func TestNoTableLosesAFileAndErasedRowsLeave(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			tell(t, c.scheme, c.a, c.b, custodyStories())
+			tell(t, c.scheme, c.a, c.b, borrowingStories())
 		})
 	}
 }

@@ -67,7 +67,7 @@ func (s *lenderSearch) above(ctx context.Context, dir string) ([]*notice, error)
 	return notices, nil
 }
 
-// inspect reports whether dir is some table's location, and whether another table writes there from elsewhere.
+// inspect reports whether dir is or was some table's location, and whether another table has left word that it wrote there.
 func (s *lenderSearch) inspect(ctx context.Context, dir string) (isHome, hasWriter bool, err error) {
 	if strings.Contains(baseName(dir), "=") {
 		return false, false, nil
@@ -76,13 +76,18 @@ func (s *lenderSearch) inspect(ctx context.Context, dir string) (isHome, hasWrit
 	if err != nil {
 		return false, false, err
 	}
-	hasWriter = slices.ContainsFunc(notices, func(n *notice) bool { return n.kind == writes && n.holder != holderOf(s.table.Metadata) })
+	hasWriter = slices.ContainsFunc(notices, s.showsWriter)
 	for file, err := range s.table.Store.Walk(ctx, blobio.Join(dir, "metadata")) {
-		if name := baseName(file.Location); err != nil || isMetadataFile(name) || strings.HasSuffix(name, ".avro") {
+		if name := baseName(file.Location); err != nil || belongsToName(name) || strings.HasSuffix(name, ".avro") {
 			return err == nil, hasWriter, err
 		}
 	}
 	return false, hasWriter, nil
+}
+
+// showsWriter reports whether a notice is that of another table which may have written in its directory.
+func (s *lenderSearch) showsWriter(n *notice) bool {
+	return n.holder != holderOf(s.table.Metadata) && (n.kind == writes || n.kind == holds)
 }
 
 // livesAloneIn reports whether dir is the table's location and shows no sign of another table, which
@@ -93,8 +98,7 @@ func (s *lenderSearch) livesAloneIn(ctx context.Context, dir string) (bool, erro
 		return false, nil
 	}
 	notices, err := noticesIn(ctx, store, dir)
-	isOccupant := func(n *notice) bool { return n.holder != holderOf(md) && n.kind != imports }
-	if err != nil || slices.ContainsFunc(notices, isOccupant) {
+	if err != nil || slices.ContainsFunc(notices, s.showsWriter) {
 		return false, err
 	}
 	logged := names{}

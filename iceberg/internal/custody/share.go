@@ -128,10 +128,10 @@ func signposts(id catalog.Ident, md *iceberg.Metadata, dirs []string) []*notice 
 }
 
 // Announce follows a commit, and marks the directories outside its location that the table has begun
-// to use. Before is nil for a new table. A failure leaves them known only to the table's own catalog.
+// to use or has left. Before is nil for a new table. A failure leaves them known only to the table's own catalog.
 func Announce(ctx context.Context, t *catalog.Table, before *iceberg.Metadata) {
 	unobvious := func(md *iceberg.Metadata) []string {
-		dirs := append(externalPaths(md), listed(md, formerPaths)...)
+		dirs := slices.Concat(externalPaths(md), listed(md, formerPaths), listed(md, formerLocations))
 		if !blobio.Within(md.MetadataLocation(), md.Location) {
 			dirs = append(dirs, md.Location)
 		}

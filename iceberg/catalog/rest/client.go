@@ -112,10 +112,10 @@ func decode(req request, resp *response, result any) error {
 	return sqlerr.New(code, "the answer to %s is not that of an Iceberg catalog: %w", req.shown(), err)
 }
 
-// do returns a response of status 2xx or 304. Any other is an error that wraps a *refusal. If a
-// change may have been made without our hearing of it, the error is CommitUnknown and wraps nothing.
 var retries = backoff.Policy{First: 50 * time.Millisecond, Attempts: maxAttempts}
 
+// do returns a response of status 2xx or 304. Any other is an error that wraps a *refusal. If a
+// change may have been made without our hearing of it, the error is CommitUnknown and wraps nothing.
 func (c *client) do(ctx context.Context, req request) (*response, error) {
 	var body []byte
 	if req.body != nil {

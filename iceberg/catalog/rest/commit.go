@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -220,9 +221,12 @@ func (c *restCatalog) updateTable(ctx context.Context, change catalog.Change) (*
 	if err != nil {
 		return nil, lostRace(err, draft.LostRace(id))
 	}
-	// The commit has happened, even if what came back cannot be read.
-	if table, err := c.tableOf(ctx, id, req, resp, false); err == nil && c.accesses.Contains(req.url+table.Metadata.UUID) {
+	table, err := c.tableOf(ctx, id, req, resp, false)
+	if err == nil && c.accesses.Contains(req.url+table.Metadata.UUID) {
 		return table, nil
+	}
+	if err := confirmTableCommit(req, resp); err != nil {
+		return nil, err
 	}
 	return c.committed(ctx, id), nil
 }
@@ -262,7 +266,7 @@ func (c *restCatalog) commitSeveral(ctx context.Context, changes []catalog.Chang
 	for i, change := range changes {
 		body[i], names[i] = tableChangeOf(change), change.Ident
 	}
-	if err := c.invoke(ctx, http.MethodPost, transactionRoute, catalog.Ident{}, map[string]any{"table-changes": body}, nil); err != nil {
+	if err := c.postTransaction(ctx, body); err != nil {
 		if sqlerr.CodeOf(err) == sqlerr.FeatureNotSupported {
 			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "%w; set multi_table=sequential to commit tables one after another", err)
 		}
@@ -279,4 +283,19 @@ func (c *restCatalog) commitSeveral(ctx context.Context, changes []catalog.Chang
 		tables[i] = c.committed(ctx, id)
 	}
 	return tables, nil
+}
+
+func (c *restCatalog) postTransaction(ctx context.Context, changes []tableChange) error {
+	req, err := c.request(http.MethodPost, transactionRoute, catalog.Ident{}, map[string]any{"table-changes": changes})
+	if err != nil {
+		return err
+	}
+	resp, err := c.do(ctx, req)
+	if err != nil {
+		return err
+	}
+	if err := confirmTransaction(req, resp); err != nil {
+		return fmt.Errorf("%w; if it cannot commit several tables at once, set multi_table=sequential", err)
+	}
+	return nil
 }

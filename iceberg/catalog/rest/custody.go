@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
@@ -133,8 +134,7 @@ func (c *restCatalog) requestDrop(ctx context.Context, id catalog.Ident, purge b
 	if err != nil {
 		return err
 	}
-	if purge {
-		req.query = url.Values{"purgeRequested": {"true"}}
-	}
+	// Lakekeeper purges unless it is told not to.
+	req.query = url.Values{"purgeRequested": {strconv.FormatBool(purge)}}
 	return meaning{missing: draft.NoTable(id)}.explain(c.call(ctx, req, nil))
 }

@@ -107,7 +107,8 @@ func TestReadsAreRetried(t *testing.T) {
 }
 
 func TestCommitOutcomes(t *testing.T) {
-	accept := func(w http.ResponseWriter, _ *http.Request) { reply(w, object{}) }
+	committed := newServer(t)
+	accept := func(w http.ResponseWriter, _ *http.Request) { committed.table(w, nil) }
 	conflict, busy := refuse(409, "CommitFailedException", "moved"), refuse(503, "", "", "Retry-After", "0")
 	redirect := func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.Path, http.StatusFound) }
 	for name, test := range map[string]struct {

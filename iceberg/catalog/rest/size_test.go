@@ -16,10 +16,12 @@ import (
 func TestATableAtTheLimitOfAnAnswerMayOnlyShrink(t *testing.T) {
 	commits := 0
 	server := transport.Func(func(req *http.Request) (*http.Response, error) {
+		answer := "{}"
 		if req.Method == http.MethodPost {
 			commits++
+			answer = `{"metadata": {"format-version": 2}}`
 		}
-		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(answer))}, nil
 	})
 	store := blobio.New(blobio.Options{HTTPClient: &http.Client{Transport: server}})
 	cat, err := Open(t.Context(), store, Config{URI: "http://localhost"})

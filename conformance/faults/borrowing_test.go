@@ -47,22 +47,14 @@ func borrowingStories() map[string]func(story) {
 		s.borrowAndRavage(s.a, "t", second, "u")
 	})
 	inBoth(stories, "a table borrows from another in the same location", func(s story, second *sql.DB) {
-		_, err := second.Exec(`CREATE TABLE u (id int, v text) LOCATION '` + describe(s.T, s.a, "t", "Location") + `'`)
-		if sqltest.Code(err) == notSupported {
-			s.Skip("a file catalog fixes its tables' locations")
-		}
-		must(s, err)
+		s.locate(second, `CREATE TABLE u (id int, v text) LOCATION '`+describe(s.T, s.a, "t", "Location")+`'`)
 		s.borrowAndRavage(second, "u", s.a, "t")
 	})
 	for name, moveToQ := range map[string]func(story){
 		"renamed":    func(s story) { s.run(s.a, `ALTER TABLE t RENAME TO q`) },
 		"registered": func(s story) { s.register(s.a, "q", s.drop(s.a, "t")) },
 		"relocated": func(s story) {
-			_, err := s.a.Exec(`ALTER TABLE t SET LOCATION '` + s.root + `/moved'`)
-			if sqltest.Code(err) == notSupported {
-				s.Skip("a file catalog fixes its tables' locations")
-			}
-			must(s, err)
+			s.locate(s.a, `ALTER TABLE t SET LOCATION '`+s.root+`/moved'`)
 			s.run(s.a, `ALTER TABLE t RENAME TO q`)
 		},
 	} {

@@ -41,6 +41,16 @@ func (s story) register(db *sql.DB, table, file string) {
 	s.run(db, `CALL register_table('%s', '%s')`, table, file)
 }
 
+// locate runs a statement that gives a table a location, and skips the story on a catalog that allows none.
+func (s story) locate(db *sql.DB, statement string) {
+	s.Helper()
+	_, err := db.Exec(statement)
+	if sqltest.Code(err) == notSupported {
+		s.Skip("a file catalog fixes its tables' locations")
+	}
+	must(s, err)
+}
+
 func (s story) erase(db *sql.DB, table string) {
 	s.Helper()
 	s.run(db, `DELETE FROM %[1]s WHERE id = 1; CALL rewrite_data_files('%[1]s'); CALL expire_snapshots('%[1]s', %[2]s)`, table, soon)
@@ -139,11 +149,7 @@ func custodyStories() map[string]func(story) {
 			s.wantNoFiles()
 		},
 		"a former location is still the table's": func(s story) {
-			_, err := s.a.Exec(`ALTER TABLE t SET LOCATION '` + s.root + `/moved'`)
-			if sqltest.Code(err) == notSupported {
-				s.Skip("a file catalog fixes its tables' locations")
-			}
-			must(s, err)
+			s.locate(s.a, `ALTER TABLE t SET LOCATION '`+s.root+`/moved'`)
 			s.erase(s.a, "t")
 			s.wantTraces(survivor)
 			s.run(s.a, `DROP TABLE t PURGE`)

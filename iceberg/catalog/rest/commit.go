@@ -225,8 +225,8 @@ func (c *restCatalog) updateTable(ctx context.Context, change catalog.Change) (*
 	if err == nil && c.accesses.Contains(req.url+table.Metadata.UUID) {
 		return table, nil
 	}
-	if err := confirmTableCommit(req, resp); err != nil {
-		return nil, err
+	if err != nil && !confirmsTableCommit(resp) {
+		return nil, unconfirmed(req, resp)
 	}
 	return c.committed(ctx, id), nil
 }
@@ -294,8 +294,8 @@ func (c *restCatalog) postTransaction(ctx context.Context, changes []tableChange
 	if err != nil {
 		return err
 	}
-	if err := confirmTransaction(req, resp); err != nil {
-		return fmt.Errorf("%w; if it cannot commit several tables at once, set multi_table=sequential", err)
+	if !confirmsTransaction(resp) {
+		return fmt.Errorf("%w; if it cannot commit several tables at once, set multi_table=sequential", unconfirmed(req, resp))
 	}
 	return nil
 }

@@ -11,23 +11,17 @@ import (
 
 // A status of 2xx alone confirms no commit: Glue sends 200 for an operation that it does not have, and so may a proxy's login page.
 
-// confirmTableCommit accepts an answer that has the table's metadata, even if that cannot be read.
-func confirmTableCommit(req request, resp *response) error {
+// confirmsTableCommit reports whether an answer has the table's metadata, even if that cannot be read.
+func confirmsTableCommit(resp *response) bool {
 	var answer struct{ Metadata map[string]json.RawMessage }
-	if json.Unmarshal(resp.body, &answer) != nil || len(answer.Metadata) == 0 {
-		return unconfirmed(req, resp)
-	}
-	return nil
+	return json.Unmarshal(resp.body, &answer) == nil && len(answer.Metadata) > 0
 }
 
-// confirmTransaction accepts an answer that says nothing. Not every server marks it with 204.
-func confirmTransaction(req request, resp *response) error {
+// confirmsTransaction reports whether an answer says nothing. Not every server marks that with 204.
+func confirmsTransaction(resp *response) bool {
 	isDone := resp.status == http.StatusNoContent || resp.status == http.StatusOK
 	isEmpty := slices.Contains([]string{"", "{}", "null"}, strings.TrimSpace(string(resp.body)))
-	if !isDone || !isEmpty {
-		return unconfirmed(req, resp)
-	}
-	return nil
+	return isDone && isEmpty
 }
 
 func unconfirmed(req request, resp *response) error {

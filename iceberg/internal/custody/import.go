@@ -55,7 +55,10 @@ func (s *lenderSearch) above(ctx context.Context, dir string) ([]*notice, error)
 		}
 	}
 	if isHome || hasWriter {
-		isOwn, err := s.livesAloneIn(ctx, dir)
+		isOwn := false
+		if !hasWriter {
+			isOwn, err = s.livesAloneIn(ctx, dir)
+		}
 		if err != nil && !IsForbidden(err) {
 			return nil, err
 		}
@@ -90,16 +93,12 @@ func (s *lenderSearch) showsWriter(n *notice) bool {
 	return n.holder != holderOf(s.table.Metadata) && (n.kind == writes || n.kind == holds)
 }
 
-// livesAloneIn reports whether dir is the table's location and shows no sign of another table, which
+// livesAloneIn reports whether dir is the table's location and has no metadata of another table, which
 // could have written the files there. A former location never counts, since its next owner need leave no notice.
 func (s *lenderSearch) livesAloneIn(ctx context.Context, dir string) (bool, error) {
 	store, md := s.table.Store, s.table.Metadata
 	if dir != strings.TrimRight(store.Canonical(md.Location), "/") {
 		return false, nil
-	}
-	notices, err := noticesIn(ctx, store, dir)
-	if err != nil || slices.ContainsFunc(notices, s.showsWriter) {
-		return false, err
 	}
 	logged := names{}
 	for _, file := range MetadataFiles(md, nil) {
@@ -114,14 +113,9 @@ func (s *lenderSearch) livesAloneIn(ctx context.Context, dir string) (bool, erro
 		if !isMetadataFile(name) || IsSavedDrop(name) || isOwn {
 			continue
 		}
-		data, err := store.ReadAll(ctx, file.Location)
-		if err != nil && !IsMissing(err) {
+		other, err := tableIn(ctx, store, file.Location)
+		if err != nil || other != nil && other.UUID != md.UUID {
 			return false, err
-		}
-		// A file that does not parse belongs to nobody.
-		other, err := iceberg.ParseMetadata(data, file.Location)
-		if err == nil && other.UUID != md.UUID {
-			return false, nil
 		}
 	}
 	return true, nil

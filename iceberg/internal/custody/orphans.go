@@ -203,15 +203,9 @@ func (s *Sweep) heedMetadata(ctx context.Context) error {
 	s.foreign = distinct(s.foreign)
 	isForeign := make([]bool, len(unexplained))
 	err := s.Progress.each(ctx, "reading old metadata", len(unexplained), func(ctx context.Context, i int) error {
-		data, err := store.ReadAll(ctx, unexplained[i])
-		if err != nil && !IsMissing(err) {
-			return err
-		}
-		// A file that does not parse belongs to nobody.
-		if other, err := iceberg.ParseMetadata(data, unexplained[i]); err == nil {
-			isForeign[i] = s.isAnotherTable(other)
-		}
-		return nil
+		other, err := tableIn(ctx, store, unexplained[i])
+		isForeign[i] = other != nil && s.isAnotherTable(other)
+		return err
 	})
 	for i, file := range unexplained {
 		if err != nil || !isForeign[i] {

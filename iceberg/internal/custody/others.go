@@ -65,6 +65,19 @@ func fileCatalogSource(ctx context.Context, t *catalog.Table) ([]*catalog.Table,
 	return []*catalog.Table{{Ident: catalog.Ident{Name: blobio.Redact(t.Metadata.Location)}, Metadata: md, Store: t.Store}}, nil
 }
 
+// tableIn returns the table in a metadata file, or nil for a file that is gone or does not parse, and so belongs to nobody.
+func tableIn(ctx context.Context, store *blobio.Store, location string) (*iceberg.Metadata, error) {
+	data, err := store.ReadAll(ctx, location)
+	if err != nil && !IsMissing(err) {
+		return nil, err
+	}
+	md, err := iceberg.ParseMetadata(data, location)
+	if err != nil {
+		return nil, nil //nolint:nilerr // it is nobody's
+	}
+	return md, nil
+}
+
 func isSame(a, b *catalog.Table) bool {
 	return a.Ident.Key() == b.Ident.Key() && holderOf(a.Metadata) == holderOf(b.Metadata)
 }
